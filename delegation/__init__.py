@@ -1,0 +1,19 @@
+"""Measure how much code a supervising agent hands to a cheaper one."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from delegation.api import count, report
+
+__all__ = ["__version__", "count", "report"]
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on demand, since the hook imports this package too.
+    if name not in ("count", "report"):
+        raise AttributeError(f"module 'delegation' has no attribute {name!r}")
+    from delegation import api
+
+    return getattr(api, name)

@@ -1,0 +1,185 @@
+"""Read a simple command's arguments: look through wrappers and find typed programs."""
+
+from __future__ import annotations
+
+import re
+
+from delegation.counting.shell import programs
+from delegation.counting.shell.programs import Options
+from delegation.counting.writes import MAX_NESTING, LimitError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from delegation.counting.shell.tree import Word
+
+STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
+
+_FIRST_WORDS = {name.split()[0] for name in (*programs.WRAPPERS, *programs.DASHED_WRAPPERS)}
+_ASSIGNMENT = re.compile(r"\w++=")
+_FILE_WRITE = re.compile(
+    r"""\b(?:open|fopen)\b[^\n]{0,200}?,\s*+(?:mode\s*+=\s*+)?["'](?:[wax]|r[bt]?\+|>)"""
+    r"""|\.open\(\s*+(?:mode\s*+=\s*+)?["'][wax][bt+]*["']|\binplace\s*+=\s*+(?:True|1)"""
+    r"|\bwrite_(?:text|bytes)\b|\b(?:write|append)(?:Text)?File|\bcreateWriteStream\b"
+    r"|\b(?:File|IO|Bun)\.(?:bin)?write\b|\bfile_put_contents\b|\bwriteLines\b"
+)
+
+
+class Text:
+    """An expanded word or a piece of output, with the typed words that it came from."""
+
+    __slots__ = ("is_file", "origin", "value", "words")
+
+    def __init__(self, value: str, words: list[Word], origin: str = "") -> None:
+        self.value = value
+        self.words = words
+        self.origin = origin
+        # True for `<(...)`, whose value is the file's content and not its name.
+        self.is_file = False
+
+    @property
+    def counted(self) -> bool:
+        return all(word.counted for word in self.words)
+
+    def suffix(self, start: int) -> Text:
+        return Text(self.value[start:], self.words)
+
+
+class Parsed:
+    """Arguments sorted into options with their values, typed programs and operands."""
+
+    __slots__ = ("operands", "options", "programs")
+
+    def __init__(self, arguments: list[Text], spec: Options, anywhere: bool = False) -> None:
+        """Options end at the first operand unless `anywhere`, as with GNU tools."""
+        self.options: dict[str, str] = {}
+        self.programs: list[Text] = []
+        self.operands: list[Text] = []
+        index = 0
+        while index < len(arguments) and not (spec.program == {"-c"} and self._is_complete()):
+            argument = arguments[index]
+            index += 1
+            word = argument.value
+            if word == "--":
+                break
+            if (word[:1] != "-" and word not in spec.valued) or word == "-" or argument.is_file:
+                self.operands.append(argument)
+                if not anywhere:
+                    break
+                continue
+            option, value = self._split(argument, spec)
+            following = arguments[index] if index < len(arguments) else None
+            # In `node -p -e CODE`, the first option takes no value.
+            takes_next = following and option in spec.valued and following.value not in spec.program
+            if value is None and takes_next:
+                value = following
+                index += 1
+            self.options[option] = value.value if value else ""
+            if value and option in spec.program:
+                self.programs.append(value)
+        self.operands += arguments[index:]
+
+    def _is_complete(self) -> bool:
+        """What follows Python's `-c CODE` or `-m MODULE` belongs to that program."""
+        return "-c" in self.options or "-m" in self.options
+
+    def _split(self, argument: Text, spec: Options) -> tuple[str, Text | None]:
+        word = argument.value
+        if word in spec.valued:
+            return word, None
+        if word.startswith("--"):
+            option, equals, _ = word.partition("=")
+            return option, argument.suffix(len(option) + 1) if equals else None
+        for end, letter in enumerate(word[1:], 2):
+            option = "-" + letter
+            if option in spec.valued or option in spec.attached:
+                return option, argument.suffix(end) if word[end:] else None
+            self.options[option] = ""
+        return word[:2], None
+
+
+def program_name(word: str) -> str:
+    """Reduce `/opt/bin/Python3.12.exe` or `$PYTHON` to `python`."""
+    name = word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe").lstrip("$")
+    return name.rstrip("0123456789.") or name
+
+
+def unwrap(argv: list[Text]) -> tuple[list[Text], dict[str, dict[str, str]]]:
+    """Return the command that wrappers run, and each wrapper's options."""
+    wrappers: dict[str, dict[str, str]] = {}
+    for _ in range(MAX_NESTING):
+        if not argv or (first := program_name(argv[0].value)) not in _FIRST_WORDS:
+            return argv, wrappers
+        words = [first, *(argument.value for argument in argv[1:3])]
+        if words[0] in programs.DASHED_WRAPPERS:
+            dashes = [index for index, argument in enumerate(argv) if argument.value == "--"]
+            argv = argv[dashes[0] + 1 :] if dashes else []
+            continue
+        names = (" ".join(words[:length]) for length in (3, 2, 1))
+        name = next((name for name in names if name in programs.WRAPPERS), None)
+        if name is None:
+            return argv, wrappers
+        spec, skipped = programs.WRAPPERS[name]
+        parsed = Parsed(argv[name.count(" ") + 1 :], spec)
+        wrappers[name] = parsed.options
+        rest = parsed.operands
+        while skipped < len(rest) and _ASSIGNMENT.match(rest[skipped].value):
+            skipped += 1
+        argv = rest[skipped:]
+        if name == "command" and parsed.options.keys() & {"-v", "-V"}:
+            argv = []
+        elif name == "uv run" and argv and argv[0].value == "-":
+            argv = [Text("python", []), *argv]
+    raise LimitError(f"a command behind more than {MAX_NESTING} wrappers")
+
+
+def found_commands(arguments: list[Text]) -> list[list[Text]]:
+    """The commands that `find` is told to run."""
+    commands: list[list[Text]] = []
+    inside = False
+    for argument in arguments:
+        if inside and argument.value not in (";", "+"):
+            commands[-1].append(argument)
+        elif inside := argument.value in ("-exec", "-execdir", "-ok", "-okdir"):
+            commands.append([])
+    return commands
+
+
+def interpreter_arguments(name: str, arguments: list[Text]) -> Parsed:
+    spec = programs.INTERPRETERS[name]
+    parsed = Parsed(arguments, spec)
+    action = parsed.operands[0].value if parsed.operands and name in ("deno", "bun") else ""
+    if action in ("run", "eval"):
+        parsed = Parsed(parsed.operands[1:], spec)
+        if action == "eval":
+            parsed.programs = parsed.operands[:1]
+    return parsed
+
+
+def runs_a_named_program(name: str, parsed: Parsed) -> bool:
+    """Whether an option, such as `python -m`, makes standard input mere data."""
+    options = {"php": ("-f", "-l"), "r": ("-f", "--file"), "perl": (), "ruby": ()}
+    return not parsed.options.keys().isdisjoint(options.get(name, ("-m", "--test")))
+
+
+def sed_in_place(arguments: list[Text]) -> Parsed | None:
+    """Sort the arguments of `sed -i` into scripts and files. Any other `sed` only prints."""
+    # BSD sed takes the backup suffix as a word of its own.
+    arguments = [
+        argument
+        for before, argument in zip([Text("", []), *arguments], arguments, strict=False)
+        if not (before.value[:1] == "-" and before.value[-1] in "iI" and _is_suffix(argument.value))
+    ]
+    parsed = Parsed(arguments, programs.SED, anywhere=True)
+    if parsed.options.keys().isdisjoint(("-i", "-I", "--in-place")):
+        return None
+    if not parsed.programs and parsed.options.keys().isdisjoint(("-f", "--file")):
+        parsed.programs, parsed.operands = parsed.operands[:1], parsed.operands[1:]
+    return parsed
+
+
+def _is_suffix(word: str) -> bool:
+    return not word or (word[0] == "." and word[1:].isalnum())
+
+
+def shows_a_file_write(program: str) -> bool:
+    return _FILE_WRITE.search(program) is not None

@@ -1,0 +1,86 @@
+"""What each known program does with its arguments. Tables only."""
+
+from __future__ import annotations
+
+
+class Options:
+    """How a program spells its options, each given as a space-separated list."""
+
+    __slots__ = ("attached", "program", "valued")
+
+    def __init__(self, valued: str = "", program: str = "", attached: str = "") -> None:
+        # Options whose value is the program's text.
+        self.program = frozenset(program.split())
+        self.valued = frozenset(valued.split()) | self.program
+        # Options that take the rest of their word as a value, and never the next word.
+        self.attached = frozenset(attached.split())
+
+
+_PYTHON = Options("-m -W -X --check-hash-based-pycs", "-c")
+_NODE = Options(
+    "-r --require --import --loader --experimental-loader --input-type -C --conditions "
+    "--env-file --preload --cwd --tsconfig -P --project -O --compiler-options",
+    "-e --eval -p --print -pe",
+)
+_DASH_E = Options("-l", "-e")
+
+INTERPRETERS = {
+    **dict.fromkeys(("python", "pythonw", "pypy", "ipython", "py"), _PYTHON),
+    **dict.fromkeys(("node", "nodejs", "bun", "tsx", "ts-node"), _NODE),
+    **dict.fromkeys(("lua", "luajit", "osascript", "rscript", "groovy", "swift"), _DASH_E),
+    "deno": Options("--ext -c --config --import-map"),
+    "ruby": Options("-I -r -C -E", "-e", "-i -F -x -K -W"),
+    "perl": Options("-I", "-e -E", "-i -M -m -F -x -C -d -D -V"),
+    "php": Options("-d -c -f -S -t", "-r -R -B -E"),
+    "r": Options("-f --file", "-e"),
+    "julia": Options("-t --threads -L --load", "-e --eval -E --print"),
+    "elixir": Options("-r -S", "-e --eval"),
+}
+SED = Options("-f --file -l --line-length", "-e --expression", "-i -I")
+SHELL = Options("-o -O +o +O --rcfile --init-file")
+NESTED_SHELLS = frozenset(("bash", "sh", "zsh", "dash", "ksh", "ash"))
+PATCH_TOOLS = frozenset(("apply_patch", "applypatch"))
+DELEGATES = frozenset(("codex", "claude", "gemini", "opencode", "copilot"))
+GIT = Options("-C -c --git-dir --work-tree")
+SSH = Options("-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w")
+
+_UV = (
+    "--with -w --with-editable --with-requirements --python -p --project --directory --package "
+    "--extra --group --only-group --no-group --env-file --index --index-url --from --spec"
+)
+_NPX = "-p --package -w --workspace --filter -F -C --dir --prefix --cwd"
+_CONTAINER = (
+    "-e --env --env-file -u --user -w --workdir -v --volume -p --publish --name --network "
+    "--platform --mount --entrypoint -f --file -m --memory --cpus"
+)
+_CONDA = "-n --name -p --prefix --cwd"
+
+# Wrapper: its options that take a value, and how many operands come before the command.
+WRAPPERS = {
+    name: (Options(valued), operands)
+    for names, valued, operands in (
+        ("command,builtin,nohup,setsid,unbuffer,chronic,busybox,noglob,winpty", "", 0),
+        ("bundle exec,pipenv run,pdm run,hatch run,rye run,pixi run,pyenv exec,asdf exec", "", 0),
+        ("exec", "-a", 0),
+        ("env", "-u --unset -C --chdir", 0),
+        ("sudo,doas", "-u --user -g --group -h -p -C -D -R -T -U -r -t", 0),
+        ("time", "-f --format -o --output", 0),
+        ("nice,ionice", "-n --adjustment -c", 0),
+        ("stdbuf", "-i -o -e", 0),
+        ("caffeinate", "-t -w", 0),
+        ("timeout,gtimeout", "-s --signal -k --kill-after", 1),
+        ("flock", "-w --timeout -E", 1),
+        ("taskset,chroot,direnv exec", "", 1),
+        ("xargs", "-I -n -P -L -s -d -E -a -J --max-args --max-procs --delimiter", 0),
+        ("uv run,uvx,uv tool run,pipx run", _UV, 0),
+        ("poetry run", "-C --directory -P --project", 0),
+        ("conda run,mamba run,micromamba run", _CONDA, 0),
+        ("npx,bunx,pnpx,bun x,npm exec,pnpm exec,pnpm dlx,pnpm,yarn exec,yarn dlx,yarn", _NPX, 0),
+        ("docker exec,docker run,podman exec,podman run", _CONTAINER, 1),
+        ("docker compose exec,docker compose run,docker-compose exec", _CONTAINER, 1),
+        ("delegation run", "--timeout --idle --stdin", 0),
+    )
+    for name in names.split(",")
+}
+# Wrappers whose command always follows `--`.
+DASHED_WRAPPERS = frozenset(("kubectl", "mise", "dotenv", "op", "doppler"))
