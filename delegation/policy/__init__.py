@@ -1,0 +1,1 @@
+"""Roles, exclusions and the verdict. Pure, and standard library only."""

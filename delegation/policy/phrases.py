@@ -1,0 +1,33 @@
+"""How figures and untrusted text are put into words, the same in every view."""
+
+from __future__ import annotations
+
+
+def printable(text: str) -> str:
+    """Make text from a log inert: escapes and other controls are spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def percent(rate: float | None) -> str:
+    if rate is None:
+        return "n/a"
+    # Rounded down, so that a rate under a threshold is never shown as having reached it.
+    tenths = int(rate * 1000 + 1e-9)
+    return "<0.1%" if rate and not tenths else f"{tenths / 10:.1f}%"
+
+
+def threshold(rate: float) -> str:
+    return f"{rate * 100:g}%"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= 2 * length or seconds == length:
+            return f"{int(seconds // length)}{unit}"
+    return f"{max(0, int(seconds))}s"

@@ -1,0 +1,52 @@
+"""Where our own files are.
+
+A test holds these to platformdirs, whose import would cost more than a whole hook call.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+_XDG_DEFAULTS = {"CONFIG": "~/.config", "DATA": "~/.local/share", "CACHE": "~/.cache"}
+
+
+def _folder(kind: str) -> str:
+    if home := os.environ.get("DELEGATION_HOME"):
+        home = os.path.abspath(os.path.expanduser(home))
+        return home if kind == "CONFIG" else os.path.join(home, kind.lower())
+    if sys.platform == "win32":
+        base = os.environ.get("LOCALAPPDATA") or os.path.expanduser("~\\AppData\\Local")
+        return os.path.join(base, "delegation", kind.lower())
+    default = _XDG_DEFAULTS[kind]
+    if sys.platform == "darwin":
+        default = "~/Library/Caches" if kind == "CACHE" else "~/Library/Application Support"
+    base = os.environ.get(f"XDG_{kind}_HOME", "")
+    return os.path.join(base if os.path.isabs(base) else os.path.expanduser(default), "delegation")
+
+
+def config_file() -> str:
+    return os.path.join(_folder("CONFIG"), "config.toml")
+
+
+def data(*names: str) -> str:
+    return os.path.join(_folder("DATA"), *names)
+
+
+def cache(*names: str) -> str:
+    return os.path.join(_folder("CACHE"), *names)
+
+
+def history_file() -> str:
+    return data("history.duckdb")
+
+
+def claude_home() -> str:
+    return os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+
+
+def claude_settings(project: str = "") -> str:
+    """The user's settings file, or a project's local one."""
+    if project:
+        return os.path.join(project, ".claude", "settings.local.json")
+    return os.path.join(claude_home(), "settings.json")

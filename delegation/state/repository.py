@@ -1,0 +1,72 @@
+"""Find a folder's Git repository by reading its files. Starting git would be too slow for a hook."""
+
+from __future__ import annotations
+
+import os
+
+from delegation.counting.paths import normalize
+
+_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+
+
+def _text(*path: str) -> str:
+    try:
+        with open(os.path.join(*path), "rb") as file:
+            return os.fsdecode(file.read(1 << 20)).strip()
+    except (OSError, ValueError):
+        return ""
+
+
+class Repository:
+    def __init__(self, worktree: str) -> None:
+        self._git_dir = os.path.join(worktree, ".git")
+        if pointer := _text(self._git_dir).removeprefix("gitdir:").strip():
+            self._git_dir = os.path.join(worktree, pointer)
+        self._common_dir = os.path.realpath(self._git_dir)
+        main = worktree
+        parent, _ = os.path.split(self._common_dir)
+        if pointer and os.path.basename(parent) == "worktrees":
+            self._common_dir = main = os.path.dirname(parent)
+            if os.path.basename(main).startswith("."):
+                main = os.path.dirname(main)
+        # The main checkout, also for a linked worktree.
+        self.root = normalize(os.path.realpath(main))
+
+    def is_merging(self) -> bool:
+        return any(os.path.exists(os.path.join(self._git_dir, name)) for name in _UNDER_WAY)
+
+    def origin_url(self) -> str:
+        section = _text(self._common_dir, "config").partition('[remote "origin"]')[2]
+        for line in section.partition("\n[")[0].splitlines():
+            key, _, value = line.partition("=")
+            if key.strip() == "url":
+                return value.strip()
+        return ""
+
+    def linked_worktrees(self) -> list[str]:
+        """Including deleted ones that Git has not pruned yet."""
+        folder = os.path.join(self._common_dir, "worktrees")
+        try:
+            links = [(name, _text(folder, name, "gitdir")) for name in os.listdir(folder)]
+        except OSError:
+            return []
+        return [normalize(os.path.join(folder, name, link, "..")) for name, link in links if link]
+
+
+def find(folder: str) -> Repository | None:
+    """The repository that holds a folder, which itself may no longer exist."""
+    home = os.path.expanduser("~")
+    start = folder
+    while os.path.isabs(folder):
+        # Dotfiles kept in the home folder do not make one project of all that lies under it.
+        if os.path.exists(os.path.join(folder, ".git")) and (folder != home or start == home):
+            return Repository(folder)
+        folder, child = os.path.split(folder)
+        if not child:
+            break
+    return None
+
+
+def root_of(folder: str) -> str:
+    repository = find(folder)
+    return repository.root if repository else normalize(folder)
