@@ -1,0 +1,251 @@
+"""Read a log of JSON lines from where the last read stopped."""
+
+import json
+import os
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from io import BufferedIOBase
+from typing import Any, ClassVar
+
+import msgspec
+from stringzilla import Str
+
+from delegation.agents.findings import Findings, milliseconds, trim
+from delegation.state.positions import Position
+
+MAX_LINE_BYTES = 64 << 20
+MAX_EXPANSION = 1000
+MIN_DECOMPRESSED_LIMIT = 256 << 20
+
+_BLOCK_BYTES = 256 << 10
+# The first block is parsed whole, for the header and the start time.
+_FIRST_BLOCK_BYTES = 4 << 10
+_CHECKED_BYTES = 512
+_RESULT_ID = re.compile(rb'"(?:tool_use_id|call_id|toolCallId)": ?"([\w-]++)"')
+_BLANKS = re.compile(r"[\s\ufeff\0]*")
+_TOLERANT = json.JSONDecoder(strict=False)
+_UNPARSED = (ValueError, RecursionError, msgspec.DecodeError)
+
+
+def offsets(text: Str, key: bytes) -> list[int]:
+    found = []
+    find = text.find
+    at = find(key)
+    while at >= 0:
+        found.append(at)
+        at = find(key, at + 1)
+    return found
+
+
+class LineReader(msgspec.Struct):
+    """An agent's parser. Its fields are the state that is kept between reads."""
+
+    # The struct that holds the few fields of a record that matter. The rest is never built.
+    decoder: ClassVar[msgspec.json.Decoder[Any]]
+    # The record types that can matter. Any other may have any shape.
+    record_types: ClassVar[tuple[str, ...]]
+
+    started: int = 0
+    # Calls with no result yet, and whether that result matters.
+    waiting: dict[str, bool] = {}
+
+    def feed(self, row: Any, found: Findings) -> None:
+        raise NotImplementedError
+
+    def marks(self, text: Str, block: bytes) -> list[int] | None:
+        """Offsets of keys in all the lines that can matter, or None to have every line parsed.
+
+        Only keys are searched for, so their order and spacing cannot change the result.
+        """
+        return None
+
+    def start_time(self, row: Any) -> int:
+        return milliseconds(row.timestamp)
+
+    @classmethod
+    def read(cls, found: Findings, position: Position) -> int:
+        """Read on from `position`, update it, and return the number of bytes read."""
+        with open(found.path, "rb") as file:
+            if found.path.endswith(".zst"):
+                _Pass(cls(), found, position).read_compressed(file)
+                return file.tell()
+            head, tail = _edges(file, position.offset)
+            checked = len(head) + len(tail)
+            if position.offset and zlib.crc32(head + tail) != position.checksum:
+                position.offset, position.bad_lines, head, tail = 0, 0, b"", b""
+            start = file.seek(position.offset)
+            found.continued = start > 0
+            reader = msgspec.msgpack.decode(position.state, type=cls) if start else cls()
+            reading = _Pass(reader, found, position)
+            reading.head, reading.tail = head, tail
+            reading.read(file)
+            trim(reader.waiting)
+            position.state = msgspec.msgpack.encode(reader)
+            position.checksum = zlib.crc32(reading.head + reading.tail)
+            return checked + file.tell() - start
+
+
+def _edges(file: BufferedIOBase, offset: int) -> tuple[bytes, bytes]:
+    """The first bytes of the file and the last before `offset`."""
+    length = min(offset, _CHECKED_BYTES)
+    file.seek(0)
+    head = file.read(length)
+    file.seek(offset - length)
+    return head, file.read(length)
+
+
+def _looks_sound(text: Str) -> bool:
+    """Whether every line starts and ends as a record does. If not, one is bad and must be counted."""
+    inner_breaks = text.count(b"\n") - 1
+    return text.startswith(b"{") and text.endswith(b"}\n") and text.count(b"}\n{") == inner_breaks
+
+
+class _Pass:
+    """One run over the unread part of a log."""
+
+    def __init__(self, reader: LineReader, found: Findings, position: Position) -> None:
+        self._reader = reader
+        self._found = found
+        self._position = position
+        # Taken from the bytes that were parsed, so that a rewrite during the read shows later.
+        self.head = self.tail = b""
+        found.started = reader.started
+
+    def read_compressed(self, file: BufferedIOBase) -> None:
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+
+        limit = max(MIN_DECOMPRESSED_LIMIT, MAX_EXPANSION * os.fstat(file.fileno()).st_size)
+        try:
+            self.read(zstd.ZstdFile(file), limit)
+        except (zstd.ZstdError, EOFError):
+            self._position.problem = "is damaged or incomplete zstd data"
+        self._position.offset = 0
+
+    def read(self, file: BufferedIOBase, limit: int = sys.maxsize) -> None:
+        position = self._position
+        while block := file.read(_BLOCK_BYTES if position.offset else _FIRST_BLOCK_BYTES):
+            if position.offset == 0 and block[:2] in (b"\xff\xfe", b"\xfe\xff"):
+                position.problem = "is UTF-16 text; convert it to UTF-8"
+                return
+            whole = block.rfind(b"\n") + 1
+            self._parse(block, whole)
+            if whole < len(block) and not self._finish_line(block[whole:], file, limit):
+                break
+            if position.offset > limit:
+                break
+        if position.offset > limit:
+            position.problem = (
+                f"expands to over {MAX_EXPANSION:,} times its size; the rest is skipped"
+            )
+
+    def _finish_line(self, start: bytes, file: BufferedIOBase, limit: int) -> bool:
+        """Read the line that a block ended in. False if the file ends inside it."""
+        pieces, size = [start], len(start)
+        while not pieces[-1].endswith(b"\n") and (piece := file.readline(_BLOCK_BYTES)):
+            pieces.append(piece)
+            size += len(piece)
+            if size > MAX_LINE_BYTES:
+                for skipped in pieces[:-1]:
+                    self._advance(skipped)
+                del pieces[:-1]
+                if self._position.offset > limit:
+                    return False
+        line = b"".join(pieces)
+        del pieces
+        if size > MAX_LINE_BYTES:
+            self._position.bad_lines += 1
+            self._advance(line)
+        elif line.endswith(b"\n"):
+            self._parse(line, len(line))
+        else:
+            # The writer may be halfway through it, so only what parses is taken.
+            rows, parsed = self._salvage(line)
+            self._feed(rows)
+            self._advance(line[:parsed])
+        return line.endswith(b"\n")
+
+    def _parse(self, block: bytes, end: int) -> None:
+        """Take the block's whole lines, which stop at `end`."""
+        lines = memoryview(block)[:end]
+        text = Str(block)[:end]
+        skims = end and self._reader.started and not self._found.tokens and _looks_sound(text)
+        marks = self._reader.marks(text, block) if skims else None
+        if marks is None:
+            self._feed(self._decode(lines))
+        else:
+            self._skim(block, sorted(marks))
+        self._advance(lines)
+
+    def _skim(self, block: bytes, marks: list[int]) -> None:
+        """Parse the marked lines, except results of calls that are known to have written nothing."""
+        reader, found, view = self._reader, self._found, memoryview(block)
+        matters, result_id, feed = reader.waiting.get, _RESULT_ID.match, reader.feed
+        line_end = 0
+        for at in marks:
+            if at < line_end or (
+                (key := result_id(block, at)) and matters(key[1].decode()) is False
+            ):
+                continue
+            line_end = block.find(b"\n", at)
+            for row in self._decode(view[block.rfind(b"\n", 0, at) + 1 : line_end]):
+                try:
+                    feed(row, found)
+                except _UNPARSED:
+                    self._position.bad_lines += 1
+
+    def _decode(self, lines: memoryview) -> list[Any]:
+        try:
+            return self._reader.decoder.decode_lines(lines)
+        except _UNPARSED:
+            return [row for line in bytes(lines).split(b"\n") for row in self._parse_line(line)]
+
+    def _parse_line(self, line: bytes) -> Iterator[Any]:
+        try:
+            yield from self._reader.decoder.decode_lines(line)
+        except _UNPARSED:
+            rows, parsed = self._salvage(line)
+            self._position.bad_lines += parsed < len(line)
+            yield from rows
+
+    def _salvage(self, line: bytes) -> tuple[list[Any], int]:
+        """Parse what the strict decoder refused. Returns the rows and the bytes that they took."""
+        text = line.decode(errors="surrogateescape")
+        rows, at = [], 0
+        while (blanks := _BLANKS.match(text, at)) and (at := blanks.end()) < len(text):
+            try:
+                record, end = _TOLERANT.raw_decode(text, at)
+                clean = json.dumps(record, ensure_ascii=False).encode(errors="replace")
+            except _UNPARSED:
+                break
+            if not isinstance(record, dict):
+                break
+            try:
+                rows.append(self._reader.decoder.decode(clean))
+            except _UNPARSED:
+                kind = record.get("type")
+                matters = not isinstance(kind, str) or kind in self._reader.record_types
+                self._position.bad_lines += matters
+            at = end
+        return rows, len(line) - len(text[at:].encode(errors="surrogateescape"))
+
+    def _feed(self, rows: list[Any]) -> None:
+        reader, found = self._reader, self._found
+        if rows and not reader.started:
+            reader.started = next(filter(None, map(reader.start_time, rows)), 0)
+            found.started = reader.started or self._position.signature[1] // 1_000_000
+        feed = reader.feed
+        for row in rows:
+            try:
+                feed(row, found)
+            except _UNPARSED:
+                self._position.bad_lines += 1
+
+    def _advance(self, taken: bytes | memoryview) -> None:
+        self._position.offset += len(taken)
+        self.head += taken[: _CHECKED_BYTES - len(self.head)]
+        self.tail = (self.tail + taken[-_CHECKED_BYTES:])[-_CHECKED_BYTES:]

@@ -1,0 +1,1 @@
+"""The DuckDB store. It is the user's data and outlives the logs."""

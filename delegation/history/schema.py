@@ -1,0 +1,75 @@
+"""The history's tables and views. Nothing here imports DuckDB, so scan workers can use it."""
+
+from collections.abc import Iterable, Sequence
+
+import orjson
+
+FORMAT_VERSION = 1
+STORAGE_VERSION = "v1.2.0"
+
+# Statements that take a store from the version in the key to the next one.
+MIGRATIONS: dict[int, str] = {}
+
+Columns = dict[str, str]
+
+
+def columns(declaration: str) -> Columns:
+    """Read "name, count INTEGER" as names and types. A bare name is text."""
+    pairs = (column.strip().partition(" ") for column in declaration.split(","))
+    return {name: kind or "VARCHAR" for name, _, kind in pairs}
+
+
+# Times are milliseconds since 1970. Unknown text is empty, never NULL.
+TABLES = {
+    "contexts": columns(
+        "context BIGINT, agent, log, log_started BIGINT, session, cwd, model, subagent BOOLEAN,"
+        "launch, client_version, originator, parent, forked_from"
+    ),
+    "typed": columns(
+        "context BIGINT, call_id, ts BIGINT, from_event BOOLEAN, part INTEGER, channel, paths,"
+        "added INTEGER, removed INTEGER, visible BOOLEAN, needs TINYINT, counting_version SMALLINT"
+    ),
+    "outcomes": columns("agent, call_id, level TINYINT, counting_version SMALLINT"),
+    "replies": columns("context BIGINT, reply_id, ts BIGINT, tokens INTEGER"),
+    "main_models": columns("session, ts BIGINT, model"),
+    "signs": columns("context BIGINT, call_id, ts BIGINT, kind, tool, needs TINYINT"),
+    "places": columns("cwd, root, remote, evidence TINYINT"),
+}
+# Staged beside the tables: calls that were read again, whose earlier rows must go.
+STAGED = {**TABLES, "replaced": columns("log, call_id")}
+
+# A row is added unless one with the same key is there. With no entry, the whole row is the key.
+KEYS = {"contexts": ["context"], "typed": ["context", "call_id", "ts", "from_event", "part"]}
+
+VIEWS = """
+-- Each call once, whether or not it took effect. Typed text is preferred to an event about it.
+CREATE OR REPLACE VIEW attempts AS
+WITH reached AS (SELECT agent, call_id, max(level) AS level FROM outcomes GROUP BY ALL)
+SELECT typed.* EXCLUDE (needs), contexts.* EXCLUDE (context),
+       coalesce(level >= needs, false) AS took_effect, level IS NOT NULL AS answered
+FROM typed JOIN contexts USING (context) LEFT JOIN reached USING (agent, call_id)
+QUALIFY rank() OVER (
+    PARTITION BY agent, call_id ORDER BY from_event, ts, log_started, log, context) = 1;
+
+CREATE OR REPLACE VIEW log_days AS
+SELECT agent, log, to_timestamp(ts / 1000)::DATE AS day, sum(added)::BIGINT AS added,
+       sum(removed)::BIGINT AS removed, sum(added + removed)::BIGINT AS lines
+FROM attempts WHERE took_effect GROUP BY ALL;
+"""
+
+
+def declare(table: Columns) -> str:
+    return ", ".join(f'"{name}" {kind}' for name, kind in table.items())
+
+
+def pack(table: Columns, rows: Sequence[Sequence[object]]) -> bytes:
+    """Rows as JSON columns, which DuckDB loads hundreds of times faster than row by row."""
+    return orjson.dumps(dict(zip(table, zip(*rows, strict=True), strict=bool(rows))))
+
+
+def unpack(table: Columns, packs: Iterable[bytes]) -> tuple[str, list[str]]:
+    """A query that gives packed rows back, and its one parameter."""
+    shape = orjson.dumps([{name: [kind] for name, kind in table.items()}]).decode()
+    select = ", ".join(f'unnest(pack."{name}") AS "{name}"' for name in table)
+    query = f"SELECT {select} FROM (SELECT unnest(from_json(?, '{shape}')) AS pack)"
+    return query, [f"[{b','.join(packs).decode()}]"]

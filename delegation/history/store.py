@@ -1,0 +1,219 @@
+"""Open the history, and add to it. The caller holds the history lock while it is open."""
+
+import os
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import duckdb
+
+from delegation.errors import DelegationError
+from delegation.history import forgetting, schema
+from delegation.state import files, paths
+
+_FOREIGN_LOCK_SECONDS = 3
+# DuckDB raises one type for a lock, a full disk and damage. Only its words tell them apart.
+_DAMAGE = (
+    "not a valid duckdb database",
+    "corrupt database file",
+    "does not match stored checksum",
+    "could not read enough bytes",
+    "could not read all bytes",
+    "failure while replaying wal",
+)
+_UNWRITABLE = ("permission denied", "read-only file system", "no space left", "could not write")
+
+
+def is_damage(error: Exception) -> bool:
+    return isinstance(error, duckdb.Error) and any(text in str(error).lower() for text in _DAMAGE)
+
+
+def is_unwritable(error: Exception) -> bool:
+    return any(text in str(error).lower() for text in (*_UNWRITABLE, "quota", "file too large"))
+
+
+def set_aside() -> str:
+    """Keep a damaged store under another name, and return that."""
+    path = paths.history_file()
+    kept = f"{path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
+    if os.path.exists(path + ".wal"):
+        os.replace(path + ".wal", kept + ".wal")
+    os.replace(path, kept)
+    return kept
+
+
+def quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+class Store:
+    def __init__(self, in_memory: bool = False) -> None:
+        """With `in_memory`, work on a copy and leave the file as it is."""
+        self.db = duckdb.connect(
+            config={
+                # Extensions would be fetched from the network. Those that we use are built in.
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "python_enable_replacements": False,
+                "temp_directory": paths.data("spill"),
+            }
+        )
+        try:
+            self.db.execute("SET enable_progress_bar = false")
+            if in_memory:
+                self._copy_to_memory()
+            else:
+                self._open(paths.history_file())
+            self._migrate()
+        except BaseException:
+            self.db.close()
+            raise
+
+    def close(self) -> None:
+        self.db.close()
+
+    def detach(self) -> None:
+        """Let go of the file. Temporary tables stay, and can still be queried."""
+        self.db.execute("USE memory; DETACH DATABASE IF EXISTS history")
+
+    def rows(self, query: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
+        return self.db.execute(query, parameters).fetchall()
+
+    def records(self, query: str, parameters: Sequence[object] = ()) -> list[dict[str, Any]]:
+        result = self.db.execute(query, parameters)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def define(self, name: str, declaration: str, rows: Sequence[Sequence[object]]) -> None:
+        """Make a temporary table of rows that Python worked out."""
+        table = schema.columns(declaration)
+        self._load(name, table, [schema.pack(table, rows)])
+
+    def stage(self, packs: Mapping[str, Sequence[bytes]], tables: list[str]) -> list[str]:
+        """Load rows, less any that are forgotten, as `new_TABLE`. Returns the tables made."""
+        tombstones = forgetting.load()
+        tables = list(schema.STAGED) if tombstones else tables
+        for name in tables:
+            self._load(f"new_{name}", schema.STAGED[name], packs.get(name, ()))
+        if tombstones:
+            forgetting.apply(self, tombstones)
+        return tables
+
+    def add(self, packs: Mapping[str, Sequence[bytes]]) -> None:
+        """Add rows in one transaction. Adding the same rows again changes nothing."""
+        tables = self.stage(packs, [name for name in packs if packs[name]])
+        self.db.execute("BEGIN")
+        self._merge(tables)
+        self.db.execute("UPDATE meta SET commit_number = commit_number + 1; COMMIT")
+        self.db.execute("".join(f"DROP TABLE new_{name};" for name in tables))
+        self.commit += 1
+
+    def rewrite(self) -> None:
+        """Copy all that is not forgotten to a new file, since deleted text stays in the old."""
+        path = paths.history_file()
+        for name in schema.TABLES:
+            self.db.execute(f"CREATE OR REPLACE TEMP TABLE new_{name} AS FROM {name}")
+        forgetting.apply(self, forgetting.load())
+        self.detach()
+        self._create(path, with_staged_rows=True)
+        self._open(path)
+        self._migrate()
+
+    def _load(self, name: str, table: schema.Columns, packs: Sequence[bytes]) -> None:
+        query, parameters = schema.unpack(table, packs)
+        self.db.execute(f"CREATE OR REPLACE TEMP TABLE {name} AS {query}", parameters)
+
+    def _merge(self, tables: Sequence[str]) -> None:
+        if "replaced" in tables:
+            self.db.execute(
+                "DELETE FROM typed USING contexts, new_replaced AS again"
+                " WHERE typed.context = contexts.context AND contexts.log = again.log"
+                " AND typed.call_id = again.call_id;"
+                "DELETE FROM signs USING contexts, new_replaced AS again"
+                " WHERE signs.context = contexts.context AND contexts.log = again.log"
+                " AND signs.call_id = again.call_id"
+            )
+            if "outcomes" in tables:
+                self.db.execute(
+                    "DELETE FROM outcomes AS old USING new_outcomes AS new"
+                    " WHERE (old.agent, old.call_id) = (new.agent, new.call_id)"
+                    " AND old.counting_version <> new.counting_version"
+                )
+        for name in schema.TABLES.keys() & tables:
+            key = ", ".join(schema.KEYS.get(name, schema.TABLES[name]))
+            self.db.execute(
+                f"INSERT INTO {name} SELECT DISTINCT ON ({key}) *"
+                f" FROM new_{name} ANTI JOIN {name} USING ({key})"
+            )
+
+    def _open(self, path: str) -> None:
+        if not os.path.exists(path):
+            self._create(path)
+        self._attach(path, "history")
+        self.db.execute("USE history")
+
+    def _attach(self, path: str, name: str, options: str = "") -> None:
+        deadline = time.monotonic() + _FOREIGN_LOCK_SECONDS
+        while True:
+            try:
+                # With no type given, DuckDB would take a file in another format for a data source.
+                self.db.execute(f"ATTACH {quoted(path)} AS {name} (TYPE duckdb{options})")
+                return
+            except duckdb.IOException as error:
+                if not any(text in str(error) for text in ("lock", "another process")):
+                    raise
+                if is_damage(error):
+                    raise
+                if time.monotonic() > deadline:
+                    message = f"{path} is open in another program; close it there and try again"
+                    raise DelegationError(message) from None
+                time.sleep(0.05)
+
+    def _create(self, path: str, with_staged_rows: bool = False) -> None:
+        """Build it under another name, so that a crash cannot leave half a store."""
+        draft = path + ".new"
+        files.make_folder(os.path.dirname(path))
+        for leftover in (draft, draft + ".wal", path + ".wal"):
+            files.remove(leftover)
+        self._attach(draft, "draft", f", STORAGE_VERSION '{schema.STORAGE_VERSION}'")
+        os.chmod(draft, 0o600)
+        self.db.execute("USE draft; BEGIN")
+        self._create_tables()
+        if with_staged_rows:
+            self._merge(list(schema.TABLES))
+        self.db.execute("COMMIT; CHECKPOINT draft; USE memory; DETACH draft")
+        os.replace(draft, path)
+
+    def _create_tables(self) -> None:
+        tables = "".join(
+            f"CREATE TABLE {name} ({schema.declare(table)});"
+            for name, table in schema.TABLES.items()
+        )
+        self.db.execute(
+            f"CREATE TABLE meta AS SELECT {schema.FORMAT_VERSION} AS format_version,"
+            f" '{uuid.uuid4()}' AS store_id, 0::BIGINT AS commit_number; {tables} {schema.VIEWS}"
+        )
+
+    def _copy_to_memory(self) -> None:
+        if os.path.exists(paths.history_file()):
+            self._attach(paths.history_file(), "history", ", READ_ONLY")
+            self.db.execute("COPY FROM DATABASE history TO memory; DETACH history")
+        else:
+            self._create_tables()
+
+    def _migrate(self) -> None:
+        path = paths.history_file()
+        try:
+            meta = self.records("FROM meta")[0]
+        except duckdb.CatalogException:
+            raise DelegationError(f"{path} is not a delegation history; move it away") from None
+        if meta["format_version"] > schema.FORMAT_VERSION:
+            raise DelegationError(f"{path} was written by a newer delegation; upgrade this one")
+        for version in range(meta["format_version"], schema.FORMAT_VERSION):
+            self.db.execute(
+                f"BEGIN; {schema.MIGRATIONS[version]}; {schema.VIEWS}"
+                f" UPDATE meta SET format_version = {version + 1}; COMMIT"
+            )
+        self.id: str = meta["store_id"]
+        self.commit: int = meta["commit_number"]

@@ -1,0 +1,1 @@
+"""Run a delegate so that it cannot hang or die unseen."""

@@ -1,0 +1,52 @@
+"""Start a run, wait for it and stop it."""
+
+import os
+import secrets
+import time
+from contextlib import suppress
+from typing import IO
+
+import psutil
+
+from delegation.jobs import processes, records
+from delegation.jobs.records import Job
+from delegation.state import background, files
+
+_SECONDS_TO_STOP = 12
+
+
+def start(
+    command: list[str], brief: IO[bytes] | None, timeout: float, idle: float, detach: bool
+) -> Job:
+    records.prune()
+    program = os.path.basename(command[0])[:40].encode(errors="replace").decode()
+    cwd = os.getcwd().encode(errors="replace").decode()
+    job = Job(secrets.token_hex(4), program, cwd, time.time(), timeout, idle)
+    for pid in () if detach else (os.getpid(), os.getppid()):
+        # In a container the caller can be out of sight.
+        with suppress(psutil.Error):
+            job.callers.append(processes.identify(pid))
+    files.replace(job.output, b"", durable=False)
+    job.save()
+    background.detach(background.python("delegation.jobs.keeper", job.id, *command), brief, ".")
+    return job
+
+
+def wait(job_id: str, seconds: float = float("inf")) -> Job:
+    """Return the job once it has ended, or as it stands after `seconds`."""
+    deadline = time.monotonic() + seconds
+    while not (job := records.inspect(job_id)).ended and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return job
+
+
+def stop(job_id: str) -> Job:
+    job = records.inspect(job_id)
+    if not job.ended:
+        job.flag("stop")
+        job = wait(job_id, _SECONDS_TO_STOP)
+    # With its keeper dead or frozen, the rest of a run can still be there.
+    processes.end_tree(job)
+    if not job.ended:
+        job.finish(records.INTERRUPTED, 130, "it was told to stop")
+    return job

@@ -1,0 +1,1 @@
+"""The rate and its references, computed by DuckDB."""

@@ -1,0 +1,37 @@
+"""The metrics, and why each reference misleads."""
+
+from typing import NamedTuple
+
+
+class Metric(NamedTuple):
+    unit: str
+    caveat: str
+    # Which counted writes it keeps.
+    condition: str = "true"
+
+
+METRICS = {
+    "lines": Metric("lines", "The real rate: every line that either side typed."),
+    "patch-lines": Metric(
+        "lines",
+        "Too low: misses all that a delegate writes with other tools or through the shell.",
+        "(role <> 'delegate' OR channel = 'patch')",
+    ),
+    "edit-tools": Metric(
+        "lines",
+        "Usually too high: misses the heredocs and programs that a supervisor types in the shell.",
+        "channel NOT IN ('shell-file', 'inline')",
+    ),
+    "tokens": Metric("tokens", "Usually too low: a supervisor's talk and planning are tokens too."),
+}
+LANDED = "landed"
+LANDED_CAVEAT = "Saturates, and can pass 100%: delegates rewrite lines that never reach a commit."
+
+# What `--by` takes, as SQL.
+GROUPINGS = {
+    "day": "day::VARCHAR",
+    "week": "date_trunc('week', day)::DATE::VARCHAR",
+    "month": "strftime(day, '%Y-%m')",
+    **{name: name for name in ("project", "session", "agent", "model", "channel", "file", "host")},
+}
+CALENDAR_GROUPINGS = ("day", "week", "month")

@@ -1,0 +1,48 @@
+"""The rate's one formula, and the rows that it is taken over."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from delegation.metrics.catalog import METRICS
+from delegation.policy.roles import ROLES
+
+if TYPE_CHECKING:
+    from delegation.metrics.window import Window
+
+
+def literal(text: str) -> str:
+    """Text as SQL that can be nothing but text."""
+    return f"decode(unhex('{text.encode(errors='replace').hex()}'))"
+
+
+class Selection(NamedTuple):
+    window: Window
+    # A name from the ledger, or None for all projects.
+    project: str | None = None
+
+    def sql(self) -> str:
+        project = "true" if self.project is None else f"project = {literal(self.project)}"
+        return f"{self.window.sql()} AND {project}"
+
+
+def facts(metric: str, condition: str = "true") -> str:
+    """A query for a metric's rows, each with its `amount`."""
+    unit, _, kept = METRICS[metric]
+    return f"SELECT *, {unit} AS amount FROM {unit} WHERE {kept} AND {condition}"
+
+
+def total(role: str, condition: str = "true") -> str:
+    return f"coalesce(sum(amount) FILTER (role = '{role}' AND {condition}), 0)::BIGINT"
+
+
+def rate(condition: str = "true") -> str:
+    """NULL, never 0 or 1, when neither side wrote."""
+    delegate, supervisor = total("delegate", condition), total("supervisor", condition)
+    return f"{delegate} / nullif({delegate} + {supervisor}, 0)"
+
+
+def figures(unit: str = "lines") -> str:
+    """The columns that every total and group has."""
+    totals = ", ".join(f"{total(role)} AS {role}_{unit}" for role in sorted(ROLES))
+    return f"{rate()} AS rate, {totals}"

@@ -1,0 +1,92 @@
+"""Calendar days in the user's time zone."""
+
+import os
+import time
+from datetime import date, datetime, timedelta
+from typing import NamedTuple
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from delegation.errors import UsageError
+
+_FIRST_DAY, _LAST_DAY = date(1970, 1, 3), date(2200, 1, 1)
+
+
+class Zone:
+    def __init__(self, name: str = "") -> None:
+        """With no name, the system's zone."""
+        try:
+            self._info = ZoneInfo(name) if name else None
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            message = f"unknown time zone {name!r}; use an IANA name such as Asia/Tokyo"
+            raise UsageError(message) from None
+        self.name = name or _system_zone_name()
+
+    def moment(self, seconds: float) -> datetime:
+        moment = datetime.fromtimestamp(seconds, self._info)
+        return moment if self._info else moment.astimezone()
+
+    def today(self) -> date:
+        return self.moment(time.time()).date()
+
+    def start(self, day: date) -> int:
+        """When the day begins, in milliseconds."""
+        day = min(max(day, _FIRST_DAY), _LAST_DAY)
+        return int(datetime(day.year, day.month, day.day, tzinfo=self._info).timestamp()) * 1000
+
+    def end(self, day: date) -> int:
+        return self.start(min(day, _LAST_DAY) + timedelta(days=1))
+
+    def span_of_today(self) -> list[float]:
+        today = self.today()
+        return [self.start(today) / 1000, self.end(today) / 1000]
+
+
+def _system_zone_name() -> str:
+    chosen = os.environ.get("TZ", "").lstrip(":") or "/etc/localtime"
+    if not os.path.isabs(chosen) and "TZ" in os.environ:
+        return chosen
+    _, found, name = os.path.realpath(chosen).partition("zoneinfo/")
+    return name.replace("Etc/UTC", "UTC") if found else time.tzname[0]
+
+
+class Window(NamedTuple):
+    """Both ends are inclusive, and None leaves an end open."""
+
+    since: date | None
+    until: date | None
+    zone: Zone
+
+    @classmethod
+    def of(
+        cls,
+        zone: Zone,
+        days: int | None = None,
+        since: date | None = None,
+        until: date | None = None,
+        all_time: bool = False,
+    ) -> "Window":
+        if all_time and (days or since or until):
+            raise UsageError("--all cannot be combined with --days, --since or --until")
+        if days and since:
+            raise UsageError("--days cannot be combined with --since; use --until to end a window")
+        if since and until and since > until:
+            raise UsageError(f"--since {since} is after --until {until}")
+        if all_time or since or (until and not days):
+            return cls(since, until, zone)
+        until = until or zone.today()
+        return cls(date.fromordinal(max(1, until.toordinal() - (days or 7) + 1)), until, zone)
+
+    @property
+    def starts(self) -> int:
+        return self.zone.start(self.since) if self.since else 0
+
+    @property
+    def ends(self) -> int:
+        return self.zone.end(self.until or _LAST_DAY)
+
+    def sql(self) -> str:
+        return f"(ts >= {self.starts} AND ts < {self.ends})"
+
+    def describe(self) -> dict[str, str | None]:
+        since, until = (day.isoformat() if day else None for day in (self.since, self.until))
+        return {"since": since, "until": until, "timezone": self.zone.name}

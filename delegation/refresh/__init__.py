@@ -1,0 +1,1 @@
+"""Changed logs in; history and snapshot out."""

@@ -1,0 +1,23 @@
+"""The detached refresh that hooks start."""
+
+from delegation.state import background, faults, files
+from delegation.state.lock import Lock
+
+
+def main() -> None:
+    running = Lock(background.refresh_lock(), timeout=0.2)
+    if not running.acquire():
+        return
+    try:
+        from delegation.refresh.session import refresh
+
+        refresh()
+        files.remove(background.refresh_claim())
+    except Exception as error:
+        faults.record(faults.REFRESH, error)
+    finally:
+        running.release()
+
+
+if __name__ == "__main__":
+    main()
