@@ -1,0 +1,36 @@
+"""The `delegation` command. What must be instant is answered before click is imported."""
+
+import sys
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments == ["statusline"] or arguments[:1] == ["hook"]:
+        from delegation import hook
+
+        hook.main(arguments[1:] or ["statusline"])
+        return
+    if arguments[:1] == ["report"] and "--json" in arguments and _replay(arguments):
+        return
+    from delegation import cli
+
+    cli.main(arguments)
+
+
+def _replay(arguments: list[str]) -> bool:
+    from delegation.state import answers
+
+    stored = answers.recall(arguments)
+    if stored:
+        document, notes = stored
+        sys.stderr.writelines(f"{note}\n" for note in notes)
+        try:
+            sys.stdout.buffer.write(document + b"\n")
+            sys.stdout.flush()
+        except BrokenPipeError:
+            sys.stdout = None
+    return stored is not None
+
+
+if __name__ == "__main__":
+    main()

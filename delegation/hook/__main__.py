@@ -1,0 +1,5 @@
+import sys
+
+from delegation.hook import main
+
+main(sys.argv[1:])

@@ -1,0 +1,1 @@
+"""Put ourselves into other programs' settings, and take ourselves out again."""

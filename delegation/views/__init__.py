@@ -1,0 +1,1 @@
+"""Documents in; terminal text, HTML, Markdown and CSV out. Text from logs stays text in each."""

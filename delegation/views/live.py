@@ -1,0 +1,42 @@
+"""The watcher's view on a terminal."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Group
+from rich.live import Live
+from rich.text import Text
+
+from delegation.policy.phrases import percent, plural, printable
+from delegation.state import snapshot
+from delegation.views.console import SUPERVISOR_STYLE, Screen
+
+_RECENT_LINES = 6
+_MAX_PROJECTS = 8
+
+
+@contextmanager
+def live_view() -> Iterator[Callable[[str], None]]:
+    """Yields a function that takes the watcher's latest message and draws the view again."""
+    recent: deque[str] = deque(maxlen=_RECENT_LINES)
+    screen = Screen()
+
+    def draw(message: str) -> None:
+        recent.append(printable(message))
+        lines = []
+        if latest := snapshot.load():
+            figures, days = latest["figures"], plural(latest["settings"]["gate"]["days"], "day")
+            projects = sorted(figures["projects"].items(), key=lambda p: -p[1]["supervisor_lines"])
+            lines.append(Text(f"Delegation rate over {days}. Ctrl-C stops watching.\n", "bold"))
+            for name, standing in [("All projects", figures["overall"]), *projects[:_MAX_PROJECTS]]:
+                rate = standing["rate"]
+                bar = screen.bar(rate or 0, 24, rest="" if rate is None else SUPERVISOR_STYLE)
+                counts = f"  {standing['delegate_lines']:,} / {standing['supervisor_lines']:,}"
+                lines.append(
+                    Text.assemble(f"{printable(name)[-20:]:20} {percent(rate):>6}  ", bar, counts)
+                )
+        live.update(Group(*lines, Text("\n" + "\n".join(recent), "dim")), refresh=True)
+
+    with Live(auto_refresh=False) as live:
+        yield draw

@@ -1,0 +1,1 @@
+"""The daemon that keeps the history and the snapshot current."""

@@ -1,0 +1,142 @@
+"""Wait for a change, refresh, and wait again."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable
+
+from delegation import agents
+from delegation.errors import DelegationError
+from delegation.jobs import processes
+from delegation.policy.phrases import percent
+from delegation.refresh import session
+from delegation.state import basis, faults, files, paths, quickjson, snapshot
+from delegation.state.listing import Listing
+from delegation.state.lock import Lock
+from delegation.watcher import control
+from delegation.watcher.events import Alarm
+
+# Long enough to gather a burst. It is not renewed by further events, so nothing starves.
+_BATCH_SECONDS = 0.08
+# The look at settings, date and folders, which costs a few stat calls.
+_TICK_SECONDS = 1.0
+_RESCAN_SECONDS = 45.0
+_RETRY_SECONDS = 5.0
+_MAX_LOG_BYTES = 256 << 10
+
+
+class Watcher:
+    def __init__(self, announce: Callable[[str], None]) -> None:
+        self._announce = announce
+        self._alarm = Alarm()
+        self._release = basis.release()
+        self._latest: snapshot.Snapshot | None = None
+        self._targets: set[tuple[str, bool]] = set()
+        self._said = ""
+        self._next_rescan = 0.0
+        self._rescan_seconds = _RESCAN_SECONDS
+
+    def run(self) -> None:
+        """Return when told to stop. After an upgrade, start again as the new version."""
+        only_one = Lock(control.lock_file(), timeout=0.5)
+        if not only_one.acquire():
+            raise DelegationError("a watcher is already running; `delegation watch stop` ends it")
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            self._write_status()
+            self._say("watching for changes")
+            self._loop()
+        except KeyboardInterrupt:
+            self._say("stopped")
+            return
+        finally:
+            self._alarm.close()
+            files.remove(control.status_file())
+            only_one.release()
+        self._say("the package changed; starting again")
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+
+    def _loop(self) -> None:
+        while not self._was_upgraded():
+            if self._alarm.rung.is_set() or self._is_due():
+                time.sleep(_BATCH_SECONDS)
+                self._alarm.rung.clear()
+                self._refresh()
+            polled = self._alarm.refusal
+            # What changed before a new watch began raised no event, so look once more.
+            if self._alarm.watch(self._targets):
+                self._alarm.rung.set()
+            if self._alarm.refusal != polled:
+                self._say(f"cannot watch the folders ({self._alarm.refusal}); polling instead")
+                self._write_status()
+            self._alarm.rung.wait(_TICK_SECONDS / 2 if self._alarm.refusal else _TICK_SECONDS)
+
+    def _was_upgraded(self) -> bool:
+        if basis.release() == self._release:
+            return False
+        # An installer replaces files one by one, and may be removing the package for good.
+        time.sleep(2)
+        return bool(basis.release()[-1])
+
+    def _is_due(self) -> bool:
+        # Wall time, which also runs while the machine sleeps.
+        if not 0 < self._next_rescan - time.time() <= self._rescan_seconds:
+            return True
+        if hasattr(time, "tzset"):
+            time.tzset()
+        latest = self._latest
+        return latest is not None and (
+            bool(self._alarm.refusal)
+            or not basis.same_setup(latest["basis"])
+            or latest["jobs"] != snapshot.jobs_signature()
+            or not os.path.exists(paths.cache("snapshot"))
+        )
+
+    def _refresh(self) -> None:
+        try:
+            began = time.process_time()
+            listing = Listing(agents.roots(agents.load_settings()))
+            # However many logs there are, looking at them all stays under 0.1% of a core.
+            self._rescan_seconds = max(_RESCAN_SECONDS, 2000 * (time.process_time() - began))
+            self._aim(listing)
+            session.refresh()
+            self._latest = snapshot.load()
+            self._next_rescan = time.time() + self._rescan_seconds
+        except Exception as error:
+            message = f"cannot refresh: {faults.describe(error)}"
+            if message != self._said:
+                faults.record(faults.REFRESH, error)
+            self._say(message)
+            self._latest, self._next_rescan = None, time.time() + _RETRY_SECONDS
+            return
+        if self._latest:
+            now = self._latest["figures"]["overall"]
+            self._say(
+                f"delegation rate {percent(now['rate'])}: {now['delegate_lines']:,} lines "
+                f"delegated, {now['supervisor_lines']:,} typed by the supervisor"
+            )
+
+    def _aim(self, listing: Listing) -> None:
+        # A link raises no events for its target, so it is the resolved folders that are watched.
+        self._targets = {(os.path.realpath(r["folder"]), r["depth"] > 0) for r in listing.roots}
+        self._targets |= {(folder, True) for folder in listing.linked_folders}
+        suffixes = {suffix for root in listing.roots for suffix in root["suffixes"]}
+        self._alarm.suffixes = (*suffixes, "-wal")
+
+    def _write_status(self) -> None:
+        me = processes.identify(os.getpid())
+        mode = "polling" if self._alarm.refusal else "events"
+        status = {"pid": me.pid, "created": me.created, "started": time.time(), "mode": mode}
+        files.replace(control.status_file(), quickjson.dumps(status), durable=False)
+
+    def _say(self, message: str) -> None:
+        if message == self._said:
+            return
+        self._said = message
+        line = f"{time.strftime('%Y-%m-%d %H:%M:%S')} {message}"
+        self._announce(line)
+        try:
+            files.append_capped(control.log_file(), line.encode(errors="replace"), _MAX_LOG_BYTES)
+        except OSError:
+            pass
