@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Protocol
 
-from delegation.agents import claude, codex
+from delegation.agents import claude, codex, copilot, gemini, opencode
 from delegation.agents.findings import Findings
 from delegation.state import settings
 from delegation.state.positions import Position
@@ -38,6 +38,9 @@ class Agent(Protocol):
 AGENTS: dict[str, Agent] = {
     "claude": claude,
     "codex": codex,
+    "opencode": opencode,
+    "gemini": gemini,
+    "copilot": copilot,
 }
 VARIABLES = [variable for agent in AGENTS.values() for variable in agent.VARIABLES]
 

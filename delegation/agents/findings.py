@@ -45,7 +45,9 @@ class Context(NamedTuple):
 
 
 def milliseconds(timestamp: object) -> int:
-    """An ISO 8601 time as milliseconds since 1970, or 0 if it is no believable time."""
+    """A time in ISO 8601 or in milliseconds, as the latter. 0 if it is no believable time."""
+    if type(timestamp) is int:
+        return timestamp if _LATEST_TIME < timestamp < _LATEST_TIME * 1000 else 0
     try:
         moment = datetime.fromisoformat(timestamp)  # type: ignore[arg-type]
     except (TypeError, ValueError):

@@ -101,7 +101,7 @@ def _compute(
         if for_page:
             from delegation.metrics import page
 
-            document["details"] = page.details(ledger, selection, metric, compares=not include)
+            document["details"] = page.details(ledger, selection, metric, is_local=not include)
         return document
 
     tokens = metric == "tokens" or (for_page and not include)

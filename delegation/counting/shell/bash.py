@@ -99,7 +99,17 @@ class _Parser(WordReader):
                 if character == "&" and pipelines:
                     pipelines[-1].background = True
                 self.at += 1
-            elif keyword in ("then", "elif", "else", "do", "fi", "done", "esac", "}", "!") or keyword.startswith("time"):
+            elif keyword in (
+                "then",
+                "elif",
+                "else",
+                "do",
+                "fi",
+                "done",
+                "esac",
+                "}",
+                "!",
+            ) or keyword.startswith("time"):
                 self.at += len(keyword)
             else:
                 pipelines.append(self._read_pipeline())

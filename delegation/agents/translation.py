@@ -1,0 +1,65 @@
+"""Put another agent's tool call into one of the counter's shapes."""
+
+from collections.abc import Mapping
+
+import orjson
+
+from delegation.agents.findings import PATCH_SUCCESS, PATCHED, REFUSED, SUCCEEDED, Findings
+from delegation.counting.paths import is_windows, resolve
+
+_FIELDS = {
+    "filePath": "file_path",
+    "path": "file_path",
+    "file_text": "content",
+    "oldString": "old_string",
+    "old_str": "old_string",
+    "newString": "new_string",
+    "new_str": "new_string",
+    "patchText": "input",
+    "patch": "input",
+    "workdir": "cwd",
+    "dir_path": "cwd",
+}
+
+
+def arguments(value: object) -> dict[str, object]:
+    """Arguments come as an object, as JSON in a string, or as a bare patch."""
+    if isinstance(value, str):
+        value = orjson.loads(value) if value.lstrip().startswith("{") else {"input": value}
+    if not isinstance(value, dict):
+        return {}
+    return {
+        _FIELDS.get(key, key): list(map(arguments, item)) if key == "edits" and item else item
+        for key, item in value.items()
+    }
+
+
+def record_call(
+    found: Findings,
+    where: tuple[int, str, object],
+    name: str,
+    fields: dict[str, object],
+    cwd: str,
+    tools: Mapping[str, str],
+) -> bool:
+    """Count the call at `where` (context, id and time), and say whether its result matters.
+
+    `tools` gives the counter's name for each tool, or nothing for one that is known not to count.
+    """
+    tool = tools.get(name)
+    if tool is None:
+        return found.other_call(*where, name, fields)
+    if tool == "Bash" and name != "bash" and is_windows(cwd):
+        tool = "PowerShell"
+    if tool == "Edit":
+        # Leaving the new text out deletes the old.
+        fields = {"new_string": "", **fields}
+    if isinstance(folder := fields.get("cwd"), str):
+        cwd = resolve(folder, cwd)
+    return bool(tool) and found.call(*where, tool, fields, cwd)
+
+
+def level(succeeded: bool, output: object) -> int:
+    if not succeeded:
+        return REFUSED
+    return PATCHED if PATCH_SUCCESS in str(output) else SUCCEEDED

@@ -1,0 +1,92 @@
+"""Have the real OpenCode, Gemini CLI and Copilot CLI do the same scripted work."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from tests.e2e.mock_anthropic import Call, MockAnthropic
+from tests.e2e.mock_gemini import MockGemini
+
+# The lines of that work. A failed edit is among the calls, and is 0.
+CHANNELS = {"write": 4, "edit": 3, "shell-file": 2, "inline": 1}
+
+_TEXT = "a = 1\nb = 2\n\nc = 3\n"
+_OLD, _NEW = "a = 1\nb = 2", "a = 1\nb = 20\nbb = 21"
+_SHELL = "cat > util.py <<'EOF'\nx = 1\ny = 2\nEOF\npython3 -c 'print(1)'; exit 3"
+
+
+def _run(argv, project, environment):
+    return subprocess.run(
+        argv,
+        cwd=project,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=240,
+    )
+
+
+def opencode(prefix, project, environment):
+    # Version 1 names the file `filePath` and version 2 `path`. Each ignores the other's.
+    file = dict.fromkeys(("filePath", "path"), f"{project}/cart.py")
+    calls = [
+        Call("write", {**file, "content": _TEXT}),
+        Call("read", file),
+        Call("edit", {**file, "oldString": _OLD, "newString": _NEW}),
+        Call("edit", {**file, "oldString": "zzz\nqqq", "newString": "1\n2\n3"}),
+        Call("bash", {"command": _SHELL, "description": "Write util"}),
+    ]
+    with MockAnthropic({"main": [[call] for call in calls]}) as mock:
+        config = {
+            "provider": {
+                "anthropic": {"options": {"baseURL": f"{mock.url}/v1", "apiKey": "dummy"}}
+            },
+            "model": "anthropic/claude-haiku-4-5",
+            "autoupdate": False,
+        }
+        offline = {"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1"}
+        variables = {**environment, **offline, "OPENCODE_CONFIG_CONTENT": json.dumps(config)}
+        return _run([*prefix, "run", "[[script:main]]"], project, variables)
+
+
+def copilot(prefix, project, environment):
+    path = f"{project}/cart.py"
+    calls = [
+        Call("create", {"path": path, "file_text": _TEXT}),
+        Call("edit", {"path": path, "old_str": _OLD, "new_str": _NEW}),
+        Call("edit", {"path": path, "old_str": "zzz\nqqq", "new_str": "1\n2\n3"}),
+        Call("bash", {"command": _SHELL, "description": "Write util"}),
+    ]
+    with MockAnthropic({"main": [[call] for call in calls]}) as mock:
+        variables = {
+            **environment,
+            "COPILOT_PROVIDER_BASE_URL": mock.url,
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_API_KEY": "dummy",
+            "COPILOT_MODEL": "claude-haiku-4.5",
+            "COPILOT_OFFLINE": "true",
+        }
+        return _run([*prefix, "-p", "[[script:main]]", "--allow-all-tools"], project, variables)
+
+
+def gemini(prefix, project, environment):
+    edit = {"file_path": f"{project}/cart.py", "instruction": "Change b"}
+    calls = [
+        ("write_file", {"file_path": f"{project}/cart.py", "content": _TEXT}),
+        ("replace", {**edit, "old_string": _OLD, "new_string": _NEW}),
+        ("replace", {**edit, "file_path": "missing.py", "old_string": "z", "new_string": "1\n2"}),
+        ("run_shell_command", {"command": _SHELL}),
+    ]
+    settings = Path(environment["HOME"], ".gemini", "settings.json")
+    settings.parent.mkdir(parents=True, exist_ok=True)
+    chosen = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": False}},
+        "privacy": {"usageStatisticsEnabled": False},
+    }
+    settings.write_text(json.dumps(chosen))
+    with MockGemini(calls) as mock:
+        variables = {**environment, "GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": mock.url}
+        return _run(
+            [*prefix, "-m", "gemini-2.5-flash", "--yolo", "-p", "Work."], project, variables
+        )
