@@ -1,5 +1,6 @@
 """The `delegation` command. What must be instant is answered before click is imported."""
 
+import os
 import sys
 
 
@@ -14,7 +15,14 @@ def main() -> None:
         return
     from delegation import cli
 
-    cli.main(arguments)
+    code = cli.main(arguments)
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except (OSError, AttributeError):
+            code = code or 1
+    # Freeing every module one by one would add a twentieth to a report's time.
+    os._exit(code)
 
 
 def _replay(arguments: list[str]) -> bool:

@@ -19,7 +19,7 @@ from delegation.agents.findings import (
     Context,
     Findings,
 )
-from delegation.agents.jsonl import LineReader, offsets
+from delegation.agents.jsonl import LineReader, Marks, offsets
 from delegation.counting.calls import WRITING_TOOLS
 from delegation.counting.paths import normalize
 from delegation.state import paths
@@ -29,6 +29,7 @@ FOLDERS = {"projects": 12}
 SUFFIXES = (".jsonl",)
 
 _ABSENT = Raw()
+_PATCH_SUCCESS = PATCH_SUCCESS.encode()
 _MODEL = re.compile(rb'"model": ?"[^"]*+"')
 _NEVER_WRITE = frozenset(
     ("Read", "Grep", "Glob", "LS", "Agent", "Task", "Skill", "WebFetch", "WebSearch", "ToolSearch")
@@ -48,7 +49,7 @@ class _Block(Struct, gc=False):
     type: str = ""
     id: str = ""
     name: str = ""
-    input: Raw = _ABSENT
+    input: Any = None
     tool_use_id: str = ""
     is_error: bool | None = None
     content: Raw = _ABSENT
@@ -85,6 +86,7 @@ class _Row(Struct, gc=False, rename="camel"):
 class Reader(LineReader, dict=True):
     decoder = msgspec.json.Decoder(_Row)
     record_types = ("assistant", "user")
+    result_id = re.compile(rb'"tool_use_id": ?"([\w-]++)"')
 
     launch_cwd: str = ""
     cwd: str = ""
@@ -96,16 +98,17 @@ class Reader(LineReader, dict=True):
         self._key: tuple[object, ...] = ()
         self._context = 0
 
-    def marks(self, text: Str, block: bytes) -> list[int] | None:
-        marks = offsets(text, b'"tool_use_id"') or offsets(text, b'"structuredPatch"')
-        marks += offsets(text, b'"input"')
+    def marks(self, text: Str, block: bytes) -> Marks | None:
+        marks, results = offsets(text, b'"input"'), offsets(text, b'"tool_use_id"')
+        if not (results or self.wrote):
+            marks += offsets(text, b'"structuredPatch"')
         # Replies matter too where the model changes.
         same_model = b'"model":"%s"' % self.main[1].encode()
         for at in offsets(text, b'"model"'):
             if not block.startswith(same_model, at):
                 marks.append(at)
                 same_model = key[0] if (key := _MODEL.match(block, at)) else b"?"
-        return marks
+        return marks, results
 
     def feed(self, row: _Row, found: Findings) -> None:
         message = row.message
@@ -116,8 +119,9 @@ class Reader(LineReader, dict=True):
             self._reply(row, message, found)
         elif row.type == "user" and type(message.content) is list:
             for block in message.content:
-                if block.type == "tool_result":
-                    self._result(row, block, found)
+                if block.type == "tool_result" and self.waiting.pop(block.tool_use_id, True):
+                    self._check_for_write(row, block.tool_use_id, found)
+                    found.outcome(block.tool_use_id, _level(row, block))
         elif not self.launch_cwd:
             self._context_of(row, "", found)
 
@@ -150,7 +154,7 @@ class Reader(LineReader, dict=True):
             name = block.name
             matters = name not in _NEVER_WRITE
             if matters:
-                fields = orjson.loads(memoryview(block.input)) if block.input else None
+                fields = block.input
                 if name == "Monitor" and not (isinstance(fields, dict) and "command" in fields):
                     matters = False
                 elif name in WRITING_TOOLS:
@@ -159,12 +163,6 @@ class Reader(LineReader, dict=True):
                 else:
                     found.other_call(context, block.id, row.timestamp, name, fields)
             self.waiting[block.id] = matters
-
-    def _result(self, row: _Row, block: _Block, found: Findings) -> None:
-        matters = self.waiting.pop(block.tool_use_id, None)
-        if matters is not False:
-            self._check_for_write(row, block.tool_use_id, found)
-            found.outcome(block.tool_use_id, _level(row, block))
 
     def _check_for_write(self, row: _Row, call_id: str, found: Findings) -> None:
         details = row.tool_use_result
@@ -182,9 +180,8 @@ def _level(row: _Row, block: _Block) -> int:
         bare_output = (row.version or "").startswith(("0.", "1.")) and not _REFUSAL.match(text)
         if not (bare_output or text.startswith("Exit code")):
             return REFUSED
-    if PATCH_SUCCESS.encode() in content and not block.is_error:
-        return PATCHED
-    return RAN if block.is_error else SUCCEEDED
+        return RAN
+    return PATCHED if _PATCH_SUCCESS in content else SUCCEEDED
 
 
 def _first_text(content: bytes) -> str:

@@ -23,7 +23,7 @@ from delegation.agents.findings import (
     Context,
     Findings,
 )
-from delegation.agents.jsonl import LineReader, offsets
+from delegation.agents.jsonl import LineReader, Marks, offsets
 from delegation.counting.paths import is_windows, normalize, resolve
 from delegation.counting.shell.programs import NESTED_SHELLS, PATCH_TOOLS
 
@@ -32,7 +32,7 @@ FOLDERS = {"sessions": 12, "archived_sessions": 12}
 SUFFIXES = (".jsonl", ".jsonl.zst")
 
 _ABSENT = Raw()
-_KEYS = (b'"call_id"', b'"item_completed"', b'"turn_context"', b'"codex_error_info"')
+_KEYS = (b'_call"', b'"patch_apply_end"', b'"item_completed"', b'"turn_context"')
 _SHELL_TOOLS = frozenset(("exec_command", "shell_command", "shell", "container.exec"))
 _UNCOUNTED_TOOLS = frozenset(("write_stdin", "update_plan", "js_repl", "spawn_agent", "wait_agent"))
 _CALLS = frozenset(("function_call", "custom_tool_call", "local_shell_call"))
@@ -112,6 +112,7 @@ class _Row(_Payload, gc=False):
 class Reader(LineReader, dict=True):
     decoder = msgspec.json.Decoder(_Row)
     record_types = ("session_meta", "turn_context", "response_item", "event_msg", *_CALLS)
+    result_id = re.compile(rb'_call_output",(?:"id":"[\w-]*+",)?"call_id":"([\w-]++)"')
 
     author: Context | None = None
     remote: str | None = None
@@ -119,22 +120,28 @@ class Reader(LineReader, dict=True):
 
     def __post_init__(self) -> None:
         self._context = 0
+        self._cwd = ""
+        self._usual_shell = "Bash"
 
-    def marks(self, text: Str, block: bytes) -> list[int] | None:
-        if not (self.author and self.author.cwd):
+    def marks(self, text: Str, block: bytes) -> Marks | None:
+        if not self.launch_cwd:
             return None
         marks = [at for key in _KEYS for at in offsets(text, key)]
+        results = offsets(text, b'_call_output"')
         # Only the latest word on the quota is of use.
-        latest_limits = text.rfind(b'"rate_limits"')
-        return marks if latest_limits < 0 else [*marks, latest_limits]
+        latest = (
+            text.rfind(b'"rate_limits"'),
+            text.find(b'"codex_error_info"', max(results, default=0)),
+        )
+        return marks + [at for at in latest if at >= 0], results
 
     def feed(self, row: _Row, found: Findings) -> None:
         payload = row.payload or row
         kind = payload.type
-        if kind in _OUTPUTS:
-            self._output(payload, found)
-        elif kind in _CALLS:
+        if kind in _CALLS:
             self._call(payload, row.timestamp, found)
+        elif kind in _OUTPUTS:
+            self._output(payload, found)
         elif kind == "token_count":
             self._tokens(payload, row.timestamp, found)
         elif row.type == "event_msg":
@@ -151,8 +158,10 @@ class Reader(LineReader, dict=True):
     def _header(self, header: _Payload, found: Findings) -> None:
         source, parent = header.source or "", header.parent_thread_id
         if isinstance(source, dict):
-            parent = parent or _dig(source, "subagent", "thread_spawn", "parent_thread_id")
-            source = next(iter(source))
+            parent = parent or str(
+                _dig(source, "subagent", "thread_spawn", "parent_thread_id") or ""
+            )
+            source = next(iter(source), "")
         self.author = Context(
             session=str(header.id or _session_in_name(found.log)),
             cwd="",
@@ -172,6 +181,7 @@ class Reader(LineReader, dict=True):
         cwd = normalize(cwd or author.cwd)
         self.author = author._replace(cwd=cwd, model=str(model or author.model))
         self.launch_cwd = self.launch_cwd or cwd
+        self._cwd, self._usual_shell = cwd, "PowerShell" if is_windows(cwd) else "Bash"
         remote = self.remote if cwd and cwd == self.launch_cwd else None
         self._context = found.context(self.author, self.launch_cwd, remote)
         return self._context
@@ -192,7 +202,7 @@ class Reader(LineReader, dict=True):
             tool, fields, cwd = self._shell(command, folder, fields.get("shell"))
             matters = found.call(context, call_id, timestamp, tool, fields, cwd)
         elif name in PATCH_TOOLS:
-            matters = found.call(*where, "apply_patch", fields, self._cwd(None))
+            matters = found.call(*where, "apply_patch", fields, self._cwd)
         elif name == "exec":
             # A code-mode cell is counted by its events. It only shows that there should be some.
             if matters := "tools.apply_patch(" in str(call.input):
@@ -201,16 +211,14 @@ class Reader(LineReader, dict=True):
             matters = found.other_call(*where, name, fields)
         self.waiting[call_id] = matters
 
-    def _cwd(self, folder: object) -> str:
-        cwd = self.author.cwd if self.author else ""
-        return resolve(folder, cwd) if isinstance(folder, str) and folder != cwd else cwd
-
     def _shell(
         self, command: object, folder: object, shell: object
     ) -> tuple[str, dict[str, Any], str]:
         """Put a command, as a script or as an argument list, into one of the counter's shapes."""
-        cwd = self._cwd(folder)
-        if isinstance(command, list) and command:
+        cwd, tool = self._cwd, self._usual_shell
+        if folder != cwd and isinstance(folder, str):
+            cwd = resolve(folder, cwd)
+        if type(command) is list and command:
             argv = [str(argument) for argument in command]
             shell = argv[0]
             if argv[0] in PATCH_TOOLS:
@@ -220,8 +228,9 @@ class Reader(LineReader, dict=True):
                 ["-lc"],
             )
             command = argv[-1] if is_script or _POWERSHELL.search(argv[0]) else shlex.join(argv)
-        powershell = _POWERSHELL.search(shell) if isinstance(shell, str) else is_windows(cwd)
-        return "PowerShell" if powershell else "Bash", {"command": command}, cwd
+        if shell:
+            tool = "PowerShell" if _POWERSHELL.search(str(shell)) else "Bash"
+        return tool, {"command": command}, cwd
 
     def _output(self, output: _Payload, found: Findings) -> None:
         call_id = output.call_id
@@ -236,7 +245,7 @@ class Reader(LineReader, dict=True):
     def _event(self, event: _Payload, timestamp: object, found: Findings) -> None:
         kind = event.type
         is_patch = kind in ("patch_apply_end", "FileChange")
-        if not is_patch and kind not in ("exec_command_end", "CommandExecution"):
+        if not is_patch and kind != "CommandExecution":
             self._other_event(event, timestamp, found)
             return
         call_id = event.call_id or event.id
@@ -245,18 +254,20 @@ class Reader(LineReader, dict=True):
         matters = self.waiting.get(call_id)
         # What the person at the terminal ran with `!` is not the agent's.
         if matters is None and event.source != "user_shell":
+            context = self._context or self._update(found)
             if is_patch:
                 changes = orjson.loads(memoryview(event.changes)) if event.changes else None
-                call = ("FileChange", {"changes": changes}, self._cwd(None))
+                call = ("FileChange", {"changes": changes}, self._cwd)
             else:
                 call = self._shell(event.command, event.cwd, None)
-            context = self._context or self._update(found)
             matters = found.call(context, call_id, timestamp, *call, from_event=True)
         if not matters:
             return
         if is_patch:
             applied = event.status == "completed" if event.success is None else event.success
             found.outcome(call_id, PATCHED if applied is True else REFUSED)
+            if applied is True and call_id in self.waiting:
+                self.waiting[call_id] = False
         elif event.status != "declined":
             patched = PATCH_SUCCESS.encode() in bytes(event.aggregated_output)
             found.outcome(call_id, PATCHED if patched else RAN)

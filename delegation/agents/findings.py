@@ -134,14 +134,15 @@ class Findings:
         """Count a call in one of the counter's shapes, and say whether its result matters."""
         if self._replaces and not self.continued:
             self._replaced.append((self.log, call_id))
-        in_shell = tool in SHELL_TOOLS
         try:
             writes = count_call(tool, fields, cwd)
         except ShapeError:
-            needs = RAN if in_shell else SUCCEEDED
+            needs = RAN if tool in SHELL_TOOLS else SUCCEEDED
             self.sign(context, call_id, timestamp, UNREADABLE_CALL, tool, needs)
             return True
-        at = self.time(timestamp) if writes else 0
+        if not writes:
+            return False
+        at, in_shell = self.time(timestamp), tool in SHELL_TOOLS
         for part, write in enumerate(writes):
             needs = RAN if not write.must_apply else PATCHED if in_shell else SUCCEEDED
             paths = "\n".join(write.paths)
@@ -149,7 +150,7 @@ class Findings:
             self.writes.append(
                 (context, call_id, at, from_event, part, write.channel, paths, *counts)
             )
-        return bool(writes)
+        return True
 
     def other_call(
         self, context: int, call_id: str, timestamp: object, tool: str, fields: object

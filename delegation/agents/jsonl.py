@@ -6,7 +6,8 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
-from io import BufferedIOBase
+from io import BufferedIOBase, BufferedReader
+from itertools import repeat
 from typing import Any, ClassVar
 
 import msgspec
@@ -23,10 +24,13 @@ _BLOCK_BYTES = 256 << 10
 # The first block is parsed whole, for the header and the start time.
 _FIRST_BLOCK_BYTES = 4 << 10
 _CHECKED_BYTES = 512
-_RESULT_ID = re.compile(rb'"(?:tool_use_id|call_id|toolCallId)": ?"([\w-]++)"')
 _BLANKS = re.compile(r"[\s\ufeff\0]*")
 _TOLERANT = json.JSONDecoder(strict=False)
 _UNPARSED = (ValueError, RecursionError, msgspec.DecodeError)
+
+
+# Offsets in the lines to parse, and offsets of the keys under which results name their calls.
+Marks = tuple[list[int], list[int]]
 
 
 def offsets(text: Str, key: bytes) -> list[int]:
@@ -47,6 +51,9 @@ class LineReader(msgspec.Struct):
     # The record types that can matter. Any other may have any shape.
     record_types: ClassVar[tuple[str, ...]]
 
+    # Finds a call's id from where `marks` says that its result is. With no match, that is parsed.
+    result_id: ClassVar[re.Pattern[bytes]]
+
     started: int = 0
     # Calls with no result yet, and whether that result matters.
     waiting: dict[str, bool] = {}
@@ -54,8 +61,8 @@ class LineReader(msgspec.Struct):
     def feed(self, row: Any, found: Findings) -> None:
         raise NotImplementedError
 
-    def marks(self, text: Str, block: bytes) -> list[int] | None:
-        """Offsets of keys in all the lines that can matter, or None to have every line parsed.
+    def marks(self, text: Str, block: bytes) -> Marks | None:
+        """Where in a block the lines are that can matter, or None to have every line parsed.
 
         Only keys are searched for, so their order and spacing cannot change the result.
         """
@@ -102,6 +109,12 @@ def _looks_sound(text: Str) -> bool:
     return text.startswith(b"{") and text.endswith(b"}\n") and text.count(b"}\n{") == inner_breaks
 
 
+def _lines(block: bytes, text: Str, ends: set[int]) -> memoryview:
+    """The lines that end at these offsets, in their order."""
+    view, rfind = memoryview(block), text.rfind
+    return memoryview(b"".join([view[rfind(b"\n", 0, end) + 1 : end + 1] for end in sorted(ends)]))
+
+
 class _Pass:
     """One run over the unread part of a log."""
 
@@ -134,7 +147,10 @@ class _Pass:
                 return
             whole = block.rfind(b"\n") + 1
             self._parse(block, whole)
-            if whole < len(block) and not self._finish_line(block[whole:], file, limit):
+            if whole and isinstance(file, BufferedReader):
+                # Reading the cut line again with the next block is cheaper than joining it.
+                file.seek(whole - len(block), os.SEEK_CUR)
+            elif whole < len(block) and not self._finish_line(block[whole:], file, limit):
                 break
             if position.offset > limit:
                 break
@@ -171,32 +187,29 @@ class _Pass:
 
     def _parse(self, block: bytes, end: int) -> None:
         """Take the block's whole lines, which stop at `end`."""
-        lines = memoryview(block)[:end]
-        text = Str(block)[:end]
-        skims = end and self._reader.started and not self._found.tokens and _looks_sound(text)
+        lines, text = memoryview(block)[:end], Str(block)[:end]
+        skims = (
+            end > _FIRST_BLOCK_BYTES
+            and self._reader.started
+            and not self._found.tokens
+            and _looks_sound(text)
+        )
         marks = self._reader.marks(text, block) if skims else None
         if marks is None:
             self._feed(self._decode(lines))
         else:
-            self._skim(block, sorted(marks))
+            self._skim(block, text, *marks)
         self._advance(lines)
 
-    def _skim(self, block: bytes, marks: list[int]) -> None:
-        """Parse the marked lines, except results of calls that are known to have written nothing."""
-        reader, found, view = self._reader, self._found, memoryview(block)
-        matters, result_id, feed = reader.waiting.get, _RESULT_ID.match, reader.feed
-        line_end = 0
-        for at in marks:
-            if at < line_end or (
-                (key := result_id(block, at)) and matters(key[1].decode()) is False
-            ):
-                continue
-            line_end = block.find(b"\n", at)
-            for row in self._decode(view[block.rfind(b"\n", 0, at) + 1 : line_end]):
-                try:
-                    feed(row, found)
-                except _UNPARSED:
-                    self._position.bad_lines += 1
+    def _skim(self, block: bytes, text: Str, marks: list[int], results: list[int]) -> None:
+        """Parse the marked lines, then the results of those calls that may have written."""
+        reader = self._reader
+        find, matters = text.find, reader.waiting.get
+        taken = {find(b"\n", at) for at in marks}
+        self._feed(self._decode(_lines(block, text, taken)))
+        named = zip(results, map(reader.result_id.match, repeat(block), results), strict=True)
+        ends = {find(b"\n", at) for at, key in named if not key or matters(key[1].decode(), True)}
+        self._feed(self._decode(_lines(block, text, ends - taken)))
 
     def _decode(self, lines: memoryview) -> list[Any]:
         try:

@@ -4,7 +4,6 @@ import gc
 import io
 import sys
 from importlib import import_module
-from typing import NoReturn
 
 import click
 
@@ -56,7 +55,8 @@ def delegation() -> None:
     """Measure how much code your supervising agent hands to a cheaper one."""
 
 
-def main(arguments: list[str]) -> NoReturn:
+def main(arguments: list[str]) -> int:
+    """Run a command, and return its exit code."""
     # Most of a short command's time is imports, which make many objects and no garbage.
     gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -76,8 +76,7 @@ def main(arguments: list[str]) -> NoReturn:
         code = _fail(str(error), error.exit_code)
     except OSError as error:
         code = _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
-    gc.freeze()
-    sys.exit(code)
+    return code or 0
 
 
 def _fail(message: str, code: int) -> int:

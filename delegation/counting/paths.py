@@ -13,7 +13,7 @@ def _has_drive(path: str) -> bool:
 
 
 def is_windows(path: str) -> bool:
-    return _has_drive(path) or path.startswith(("\\\\", "//"))
+    return _has_drive(path) if path[1:2] == ":" else path[:2] in ("\\\\", "//")
 
 
 def normalize(path: str) -> str:
@@ -31,6 +31,8 @@ def normalize(path: str) -> str:
 
 def resolve(path: str, cwd: str) -> str:
     """Anchor a relative path at `cwd`. One that starts with `~` or a variable stays as typed."""
+    if path[:1] == "/" != path[-1:] and "/." not in path and "//" not in path:
+        return path
     if is_windows(cwd) or path.startswith(("$TMPDIR\\", "~\\")):
         path = path.replace("\\", "/")
     if not cwd or path.startswith(("/", "~", "$", "file://")) or is_windows(path):

@@ -24,20 +24,26 @@ def count_changes(old: str, new: str) -> tuple[int, int]:
 def _split(text: str) -> list[str]:
     if not text:
         return []
-    return text.replace("\r\n", "\n").removesuffix("\n").removesuffix("\r").split("\n")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").removesuffix("\r")
+    return text.removesuffix("\n").split("\n")
 
 
 def _common_lines(before: list[str], after: list[str]) -> int:
     # A line on one side only is in no common subsequence. Most edits are settled by dropping
     # those, which spares the hook the import below.
     shared = set(before).intersection(after)
-    before = [line for line in before if line in shared]
-    after = [line for line in after if line in shared]
+    before = list(filter(shared.__contains__, before))
+    after = list(filter(shared.__contains__, after))
     if before == after:
         return len(before)
     if max(len(before), len(after)) > MAX_DIFF_LINES:
         raise LimitError(f"an edit that reorders more than {MAX_DIFF_LINES:,} lines")
+    # More often than not, one side is still wholly within the other.
+    shorter, longer = sorted((before, after), key=len)
+    remaining = iter(longer)
+    if all(line in remaining for line in shorter):
+        return len(shorter)
     from rapidfuzz.distance import LCSseq
 
-    numbers = {line: number for number, line in enumerate(shared)}
-    return LCSseq.similarity([numbers[line] for line in before], [numbers[line] for line in after])
+    return LCSseq.similarity(before, after)

@@ -43,18 +43,25 @@ KEYS = {"contexts": ["context"], "typed": ["context", "call_id", "ts", "from_eve
 
 VIEWS = """
 -- Each call once, whether or not it took effect. Typed text is preferred to an event about it.
+-- Few calls have copies, so only those are ranked.
 CREATE OR REPLACE VIEW attempts AS
-WITH reached AS (SELECT agent, call_id, max(level) AS level FROM outcomes GROUP BY ALL)
-SELECT typed.* EXCLUDE (needs), contexts.* EXCLUDE (context),
-       coalesce(level >= needs, false) AS took_effect, level IS NOT NULL AS answered
-FROM typed JOIN contexts USING (context) LEFT JOIN reached USING (agent, call_id)
-QUALIFY rank() OVER (
-    PARTITION BY agent, call_id ORDER BY from_event, ts, log_started, log, context) = 1;
+WITH copied AS (
+    SELECT call_id FROM typed GROUP BY call_id
+    HAVING min(hash(context, ts, from_event)) <> max(hash(context, ts, from_event))),
+later_copies AS (
+    SELECT context, call_id, ts, from_event
+    FROM typed SEMI JOIN copied USING (call_id) JOIN contexts USING (context)
+    QUALIFY rank() OVER (
+        PARTITION BY agent, call_id ORDER BY from_event, ts, log_started, log, context) > 1),
+reached AS (SELECT agent, call_id, max(level) AS level FROM outcomes GROUP BY ALL)
+SELECT typed.* EXCLUDE (needs, from_event), coalesce(level >= needs, false) AS took_effect
+FROM typed ANTI JOIN later_copies USING (context, call_id, ts, from_event)
+JOIN contexts USING (context) LEFT JOIN reached USING (agent, call_id);
 
 CREATE OR REPLACE VIEW log_days AS
 SELECT agent, log, to_timestamp(ts / 1000)::DATE AS day, sum(added)::BIGINT AS added,
        sum(removed)::BIGINT AS removed, sum(added + removed)::BIGINT AS lines
-FROM attempts WHERE took_effect GROUP BY ALL;
+FROM attempts JOIN contexts USING (context) WHERE took_effect GROUP BY ALL;
 """
 
 

@@ -60,7 +60,11 @@ class Store:
             }
         )
         try:
-            self.db.execute("SET enable_progress_bar = false")
+            # At our sizes these optimizers take longer than they save.
+            self.db.execute(
+                "SET enable_progress_bar = false; SET disabled_optimizers ="
+                " 'compressed_materialization,join_filter_pushdown,statistics_propagation'"
+            )
             if in_memory:
                 self._copy_to_memory()
             else:

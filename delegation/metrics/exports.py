@@ -60,8 +60,8 @@ def include(ledger: Ledger, sources: Sequence[str]) -> set[str]:
                 [{listed}], union_by_name = true, hive_partitioning = false, filename = true)
         """)
         found = store.rows(
-            "SELECT project_id, project, schema_version, min(filename), count(*)"
-            " FROM exported GROUP BY ALL ORDER BY ALL"
+            "SELECT project_id, project, schema_version, min(filename),"
+            " min(ts) FILTER (role = 'supervisor') FROM exported GROUP BY ALL ORDER BY ALL"
         )
     except duckdb.Error as error:
         cause = str(error).partition("\n")[0]
@@ -90,6 +90,8 @@ def include(ledger: Ledger, sources: Sequence[str]) -> set[str]:
             FROM everyone ANTI JOIN shared ON hash(agent, call_id) = call
             UNION ALL FROM first_copies
     """)
+    starts = [ledger.first_supervisor_log["lines"], *(row[4] for row in found)]
+    ledger.first_supervisor_log["lines"] = min(filter(None, starts), default=None)
     return set(names.values())
 
 

@@ -26,60 +26,79 @@ if TYPE_CHECKING:
     from delegation.state.schema import Settings
 
 _AUTHOR = "agent, model, subagent, launch, originator, main_model, parent"
+_SUPERVISES = "(agent = 'claude' OR role = 'supervisor')"
 _DAY_MS = 86_400_000
 # Every zone's days begin on a quarter of an hour.
-_SLOT_MS = 900_000
+SLOT_MS = 900_000
 _MAX_ANCESTORS = 64
 
 
+def attributed(table: str) -> str:
+    """A query for rows that have a context and a time, with their author, role and project."""
+    return f"""
+        SELECT r.*, authors.* EXCLUDE (context, starts, ends) FROM {table} AS r
+        JOIN authors ON r.context = authors.context AND r.ts >= starts AND r.ts < ends
+    """
+
+
 class Ledger:
-    """Defines the temporary table `ledger`, and the view `lines` of those rows that count."""
+    """Defines the view `ledger` of all typed writes, and the view `lines` of those rows that count."""
 
     def __init__(self, store: Store, settings: Settings, with_tokens: bool = False) -> None:
         self.store = store
         self.settings = settings
         self.host = platform.node() or "this machine"
         self.projects = Projects(store.rows("FROM places"))
-        folders = [(cwd, self.projects.name(cwd)) for cwd in self.projects.roots]
-        store.define("folders", "cwd, project", folders)
-        attempts = self._attribute("attempts", "FROM attempts")
+        self._define_authors()
+        store.db.execute("CREATE TEMP TABLE calls AS FROM attempts")
         self._define_files()
+        # Views over a narrow table: copying each row's names would cost more than joining them.
         store.db.execute(f"""
-            CREATE OR REPLACE TEMP TABLE ledger AS
-            SELECT ts, call_id, part, agent, role, project, session, parent, model, subagent,
-                   launch, originator, channel, file, added, removed, added + removed AS lines,
-                   visible, excluded, took_effect, answered, log, cwd, counting_version
-            FROM ({attempts}) JOIN files USING (channel, paths, cwd);
-            DROP TABLE authored_attempts;
-            CREATE OR REPLACE TEMP VIEW lines AS
+            CREATE TEMP VIEW ledger AS
+            SELECT * EXCLUDE (context, paths), added + removed AS lines
+            FROM ({attributed("calls")}) JOIN files USING (channel, paths, cwd);
+            CREATE TEMP VIEW lines AS
             SELECT *, '' AS host FROM ledger WHERE took_effect AND excluded = ''
         """)
-        # When Claude's first log began, and its first one whose tokens were counted.
-        self.first_claude_log = {"lines": self._first_claude_log("true")}
+        # When the supervisor's first log began, and the first one whose tokens were counted.
+        self.first_supervisor_log = {"lines": self._first_supervisor_log("true")}
         if with_tokens:
             self._define_tokens()
             has_tokens = "context IN (SELECT context FROM replies)"
-            self.first_claude_log["tokens"] = self._first_claude_log(has_tokens)
+            self.first_supervisor_log["tokens"] = self._first_supervisor_log(has_tokens)
 
-    def _first_claude_log(self, condition: str) -> int | None:
-        query = f"SELECT min(log_started) FROM contexts WHERE agent = 'claude' AND {condition}"
+    def _first_supervisor_log(self, condition: str) -> int | None:
+        query = f"SELECT min(log_started) FROM authors WHERE {_SUPERVISES} AND {condition}"
         started: int | None = self.store.rows(query)[0][0]
         return started
 
-    def _attribute(self, name: str, rows: str) -> str:
-        """Return a query for `rows`, which have a time and a context, with role and project."""
+    def _define_authors(self) -> None:
+        """A row per context, and for a subagent one per model that its main thread has had."""
         self.store.db.execute(f"""
-            CREATE OR REPLACE TEMP TABLE authored_{name} AS
-            SELECT r.*, CASE WHEN r.subagent THEN coalesce(m.model, '') ELSE '' END AS main_model
-            FROM ({rows}) AS r ASOF LEFT JOIN
-                (SELECT session, ts, max(model) AS model FROM main_models GROUP BY ALL) AS m
-                ON r.session = m.session AND r.ts >= m.ts
+            CREATE TEMP TABLE spans AS
+            WITH changes AS (
+                SELECT session, ts, max(model) AS main_model FROM main_models
+                WHERE session IN (SELECT session FROM contexts WHERE subagent) GROUP BY ALL),
+            periods AS (
+                SELECT session, true AS subagent, main_model, ts AS starts,
+                       lead(ts) OVER (PARTITION BY session ORDER BY ts) AS ends
+                FROM (FROM changes UNION ALL SELECT DISTINCT session, 0, '' FROM changes))
+            SELECT contexts.*, coalesce(main_model, '') AS main_model,
+                   coalesce(starts, 0) AS starts, coalesce(ends, {1 << 62}) AS ends
+            FROM contexts LEFT JOIN periods USING (session, subagent)
         """)
-        authors = self.store.rows(f"SELECT DISTINCT {_AUTHOR} FROM authored_{name}")
+        authors = self.store.rows(f"SELECT DISTINCT {_AUTHOR} FROM spans")
         roles = [(*author, self._role(author)) for author in authors]
-        declaration = _AUTHOR.replace("subagent", "subagent BOOLEAN") + ", role"
-        self.store.define(f"roles_{name}", declaration, roles)
-        return f"FROM authored_{name} JOIN roles_{name} USING ({_AUTHOR}) JOIN folders USING (cwd)"
+        self.store.define(
+            "roles", _AUTHOR.replace("subagent", "subagent BOOLEAN") + ", role", roles
+        )
+        folders = [(cwd, self.projects.name(cwd)) for cwd in self.projects.roots]
+        self.store.define("folders", "cwd, project", folders)
+        self.store.db.execute(f"""
+            CREATE TEMP TABLE authors AS
+            FROM spans JOIN roles USING ({_AUTHOR}) JOIN folders USING (cwd);
+            DROP TABLE spans
+        """)
 
     def _role(self, fields: tuple[str, ...], depth: int = 0) -> str:
         agent, model, subagent, launch, originator, main_model, parent = fields
@@ -100,7 +119,9 @@ class Ledger:
 
     def _define_files(self) -> None:
         judge, roots = exclusions(self.settings).judge, self.projects.roots
-        typed = self.store.rows("SELECT DISTINCT channel, paths, cwd FROM authored_attempts")
+        typed = self.store.rows(
+            "SELECT DISTINCT channel, paths, cwd FROM calls JOIN contexts USING (context)"
+        )
         files = [
             (channel, paths, cwd, *judge(channel, paths.split("\n"), cwd, roots[cwd]))
             for channel, paths, cwd in typed
@@ -121,34 +142,15 @@ class Ledger:
                 ancestor = links.get(ancestor, ancestor)
             lineages.append((session, ancestor))
         self.store.define("lineages", "session, lineage", lineages)
-        replies = self._attribute(
-            "replies",
-            """
-            SELECT replies.* REPLACE (max(tokens) OVER same AS tokens), contexts.* EXCLUDE (context)
-            FROM replies JOIN contexts USING (context) LEFT JOIN lineages USING (session)
+        self.store.db.execute(f"""
+            CREATE TEMP TABLE tokens AS
+            SELECT ts, reply_id AS call_id, agent, role, project, session, model,
+                   max(tokens) OVER same AS tokens, '' AS channel, '' AS file, '' AS host
+            FROM ({attributed("replies")}) LEFT JOIN lineages USING (session)
             WINDOW same AS (PARTITION BY agent, reply_id,
                 CASE WHEN agent = 'codex' THEN coalesce(lineage, session) END)
             QUALIFY row_number() OVER (same ORDER BY ts, log_started, log) = 1
-            """,
-        )
-        self.store.db.execute(f"""
-            CREATE OR REPLACE TEMP TABLE tokens AS
-            SELECT ts, reply_id AS call_id, agent, role, project, session, model, tokens,
-                   '' AS channel, '' AS file, '' AS host
-            FROM ({replies});
-            DROP TABLE authored_replies
         """)
-
-    def attributed_signs(self, since: int) -> str:
-        """A query for the signs of drift and of a spent quota, or nothing if there are none."""
-        signs = f"""
-            SELECT signs.*, contexts.* EXCLUDE (context) FROM signs JOIN contexts USING (context)
-            WHERE ts >= {since} AND (needs = 0 OR EXISTS (
-                FROM outcomes AS o WHERE (o.agent, o.call_id) = (contexts.agent, signs.call_id)
-                AND o.level >= needs))
-        """
-        any_signs = self.store.rows(f"FROM signs WHERE ts >= {since} LIMIT 1")
-        return self._attribute("signs", signs) if any_signs else ""
 
     def define_days(self, source: str, zone: Zone) -> str:
         """Return `source` with a `day` column."""
@@ -157,8 +159,8 @@ class Ledger:
         days = [date(1970, 1, 1) + timedelta(days=number) for number in numbers]
         spans = [(day.isoformat(), zone.start(day), zone.end(day)) for day in days]
         self.store.define("calendar", "day DATE, starts BIGINT, ends BIGINT", spans)
-        slots = f"SELECT day, unnest(range(starts // {_SLOT_MS}, ends // {_SLOT_MS})) AS slot"
-        return f"FROM ({source}) JOIN ({slots} FROM calendar) ON ts // {_SLOT_MS} = slot"
+        slots = f"SELECT day, unnest(range(starts // {SLOT_MS}, ends // {SLOT_MS})) AS slot"
+        return f"FROM ({source}) JOIN ({slots} FROM calendar) ON ts // {SLOT_MS} = slot"
 
     def select(self, window: Window, project: str | None, include: Sequence[str] = ()) -> Selection:
         """Add any exports to `lines`, and find the project that a name or a path means."""

@@ -32,6 +32,16 @@ def facts(metric: str, condition: str = "true") -> str:
     return f"SELECT *, {unit} AS amount FROM {unit} WHERE {kept} AND {condition}"
 
 
+def gate_facts(metric: str, condition: str) -> str:
+    """Rows that are `judged` by the gate's metric, or `counted` as lines, or both."""
+    unit, _, kept = METRICS[metric]
+    where = f"WHERE role <> 'independent' AND {condition}"
+    judged = kept if unit == "lines" else "false"
+    rows = f"SELECT ts, project, role, lines AS amount, {judged} AS judged, true AS counted FROM lines {where}"
+    tokens = f" UNION ALL SELECT ts, project, role, tokens, true, false FROM tokens {where}"
+    return rows if unit == "lines" else rows + tokens
+
+
 def total(role: str, condition: str = "true") -> str:
     return f"coalesce(sum(amount) FILTER (role = '{role}' AND {condition}), 0)::BIGINT"
 

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from delegation.counting.writes import Write
-from delegation.metrics.rate import facts, rate, total
+from delegation.metrics.rate import facts, gate_facts, rate, total
 from delegation.metrics.standing import gate_window
 from delegation.metrics.window import Window
 from delegation.policy import tallies, verdict
@@ -34,10 +34,7 @@ class Rehearsal(NamedTuple):
 def rehearse(ledger: Ledger) -> Rehearsal:
     """Put the last two weeks' calls to the verdict, each with the figures of its moment."""
     window, store, gate = gate_window(ledger), ledger.store, ledger.settings["gate"]
-    judged = f"SELECT ts, project, role, amount, true AS judged FROM ({facts(gate['metric'])})"
-    counted = f"SELECT ts, project, role, amount, false FROM ({facts('lines')})"
-    recent = Window.of(window.zone, DAYS + gate["days"]).sql()
-    both = f"FROM ({judged} UNION ALL {counted}) WHERE role <> 'independent' AND {recent}"
+    both = gate_facts(gate["metric"], Window.of(window.zone, DAYS + gate["days"]).sql())
     store.db.execute(f"CREATE TEMP TABLE dated AS {ledger.define_days(both, window.zone)}")
     typed = f"FROM lines WHERE role = 'supervisor' AND {Window.of(window.zone, DAYS).sql()}"
     large = f"""SELECT call_id, min(ts) AS ts, any_value(project) AS project {typed}
@@ -45,21 +42,21 @@ def rehearse(ledger: Ledger) -> Rehearsal:
     # Each large call is joined to all that had been written in its window before it.
     same_project = "AND dated.project = call.project" if gate["scope"] == "project" else ""
     store.db.execute(f"""
-        CREATE TEMP TABLE calls AS {ledger.define_days(large, window.zone)};
+        CREATE TEMP TABLE large AS {ledger.define_days(large, window.zone)};
         CREATE TEMP VIEW earlier AS
-            SELECT call_id, role, judged, true AS today, amount FROM calls AS call JOIN dated
+            SELECT call_id, role, judged, counted, true AS today, amount FROM large AS call JOIN dated
                 ON dated.day = call.day AND dated.ts < call.ts {same_project}
-            UNION ALL SELECT call_id, role, judged, false, amount FROM calls AS call
-                JOIN (SELECT day, project, role, judged, sum(amount) AS amount FROM dated GROUP BY ALL) AS dated
+            UNION ALL SELECT call_id, role, judged, counted, false, amount FROM large AS call
+                JOIN (SELECT day, project, role, judged, counted, sum(amount) AS amount FROM dated GROUP BY ALL) AS dated
                 ON dated.day < call.day AND dated.day > call.day - {gate["days"]} {same_project}
     """)
     writes = store.records(f"""
         SELECT * FROM (SELECT * {typed}) JOIN (
             SELECT call_id, {rate("judged")} AS rate, NULL AS previous_rate,
-                   {total("delegate", "NOT judged")} AS delegate_lines,
-                   {total("supervisor", "NOT judged")} AS supervisor_lines,
+                   {total("delegate", "counted")} AS delegate_lines,
+                   {total("supervisor", "counted")} AS supervisor_lines,
                    {rate("judged AND today")} AS today_rate,
-                   coalesce(sum(amount) FILTER (NOT judged AND today), 0) AS today_lines
+                   coalesce(sum(amount) FILTER (counted AND today), 0) AS today_lines
             FROM earlier GROUP BY call_id) USING (call_id)
         ORDER BY ts, call_id
     """)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 from delegation.agents.findings import QUOTA
 from delegation.metrics import drift
 from delegation.metrics.catalog import LANDED
-from delegation.metrics.rate import Selection, facts, rate, total
+from delegation.metrics.rate import Selection, facts, gate_facts, rate, total
 from delegation.metrics.window import Window, Zone
 from delegation.policy.roles import DELEGATE, HEADLESS
 from delegation.state.snapshot import NO_LINES
@@ -58,19 +58,19 @@ def _standings(ledger: Ledger, window: Window) -> dict[str | None, Standing]:
     before = Window.of(zone, gate["days"], until=zone.today() - timedelta(days=gate["days"]))
     now, today = window.sql(), Window.of(zone, 1).sql()
     recent = f"({now} OR {before.sql()})"
-    judged, counted = facts(gate["metric"], recent), facts("lines", recent)
     # With no supervisor lines, an earlier window may just have lost its logs: it gives no trend.
     rows = ledger.store.records(f"""
         SELECT project,
-            {rate(f"judged AND {now}")} AS rate,
-            {total("delegate", f"NOT judged AND {now}")} AS delegate_lines,
-            {total("supervisor", f"NOT judged AND {now}")} AS supervisor_lines,
-            nullif({rate(f"judged AND NOT {now}")}, 1) AS previous_rate,
-            {rate(f"judged AND {today}")} AS today_rate,
-            coalesce(sum(amount) FILTER (NOT judged AND {today}), 0)::BIGINT AS today_lines
-        FROM (SELECT ts, project, role, amount, true AS judged FROM ({judged})
-              UNION ALL SELECT ts, project, role, amount, false FROM ({counted}))
-        WHERE role <> 'independent' GROUP BY ROLLUP (project)
+            {rate("judged AND now")} AS rate,
+            {total("delegate", "counted AND now")} AS delegate_lines,
+            {total("supervisor", "counted AND now")} AS supervisor_lines,
+            nullif({rate("judged AND NOT now")}, 1) AS previous_rate,
+            {rate("judged AND today")} AS today_rate,
+            coalesce(sum(amount) FILTER (counted AND today), 0)::BIGINT AS today_lines
+        FROM (SELECT project, role, judged, counted, {now} AS now, {today} AS today,
+                     sum(amount) AS amount
+              FROM ({gate_facts(gate["metric"], recent)}) GROUP BY ALL)
+        GROUP BY ROLLUP (project)
     """)
     return {row.pop("project"): cast("Standing", row) for row in rows}
 
@@ -83,7 +83,7 @@ def _reference(ledger: Ledger, selection: Selection, metric: str) -> float | Non
         value = landed(ledger, selection)["rate"]
     else:
         rows = facts(metric, selection.sql())
-        ((value,),) = ledger.store.rows(f"SELECT {rate()} FROM ({rows})")
+        value = ledger.store.rows(f"SELECT {rate()} FROM ({rows})")[0][0]
     return value
 
 

@@ -60,7 +60,7 @@ def _chart(report: Document) -> dict[str, Any] | None:
         bars.append(
             {
                 "key": day.isoformat(),
-                "label": f"{day.day} {day:%b}" if step == 1 else f"{day:%b ’%y}",  # noqa: RUF001
+                "label": f"{day.day} {day:%b}" if step == 1 else f"{day:%b ’%y}",
                 "delegate": delegate,
                 "supervisor": supervisor,
                 "rate": group["rate"] if group else None,

@@ -16,12 +16,19 @@ STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
 
 _FIRST_WORDS = {name.split()[0] for name in (*programs.WRAPPERS, *programs.DASHED_WRAPPERS)}
 _ASSIGNMENT = re.compile(r"\w++=")
-_FILE_WRITE = re.compile(
-    r"""\b(?:open|fopen)\b[^\n]{0,200}?,\s*+(?:mode\s*+=\s*+)?["'](?:[wax]|r[bt]?\+|>)"""
-    r"""|\.open\(\s*+(?:mode\s*+=\s*+)?["'][wax][bt+]*["']|\binplace\s*+=\s*+(?:True|1)"""
-    r"|\bwrite_(?:text|bytes)\b|\b(?:write|append)(?:Text)?File|\bcreateWriteStream\b"
-    r"|\b(?:File|IO|Bun)\.(?:bin)?write\b|\bfile_put_contents\b|\bwriteLines\b"
-)
+# Apart, each starting with plain letters, they are searched for ten times faster than as one.
+_FILE_WRITES = [
+    re.compile(pattern)
+    for pattern in (
+        r"""open\b[^\n]{0,200}?[,(]\s*+(?:mode\s*+=\s*+)?["'](?:(?:[wax]|r[bt]?\+)[bt+]*["']|>)""",
+        r"write(?:_text|_bytes|(?:Text)?File|Lines)",
+        r"\.(?:(?<=File\.)|(?<=IO\.)|(?<=Bun\.))(?:bin)?write\b",
+        r"inplace\s*+=\s*+(?:True|1)",
+        r"appendFile",
+        r"createWriteStream",
+        r"file_put_contents",
+    )
+]
 
 
 class Text:
@@ -103,12 +110,13 @@ def program_name(word: str) -> str:
     return name.rstrip("0123456789.") or name
 
 
-def unwrap(argv: list[Text]) -> tuple[list[Text], dict[str, dict[str, str]]]:
-    """Return the command that wrappers run, and each wrapper's options."""
-    wrappers: dict[str, dict[str, str]] = {}
+def unwrap(argv: list[Text]) -> tuple[str, list[Text], list[str]]:
+    """Return the name and the words of the command that wrappers run, and the wrappers."""
+    wrappers: list[str] = []
     for _ in range(MAX_NESTING):
-        if not argv or (first := program_name(argv[0].value)) not in _FIRST_WORDS:
-            return argv, wrappers
+        first = program_name(argv[0].value) if argv else ""
+        if first not in _FIRST_WORDS:
+            return first, argv, wrappers
         words = [first, *(argument.value for argument in argv[1:3])]
         if words[0] in programs.DASHED_WRAPPERS:
             dashes = [index for index, argument in enumerate(argv) if argument.value == "--"]
@@ -117,10 +125,10 @@ def unwrap(argv: list[Text]) -> tuple[list[Text], dict[str, dict[str, str]]]:
         names = (" ".join(words[:length]) for length in (3, 2, 1))
         name = next((name for name in names if name in programs.WRAPPERS), None)
         if name is None:
-            return argv, wrappers
+            return first, argv, wrappers
         spec, skipped = programs.WRAPPERS[name]
         parsed = Parsed(argv[name.count(" ") + 1 :], spec)
-        wrappers[name] = parsed.options
+        wrappers.append(name)
         rest = parsed.operands
         while skipped < len(rest) and _ASSIGNMENT.match(rest[skipped].value):
             skipped += 1
@@ -182,4 +190,4 @@ def _is_suffix(word: str) -> bool:
 
 
 def shows_a_file_write(program: str) -> bool:
-    return _FILE_WRITE.search(program) is not None
+    return any(pattern.search(program) for pattern in _FILE_WRITES)

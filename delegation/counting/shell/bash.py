@@ -10,6 +10,11 @@ from delegation.counting.shell.words import UnfinishedError, WordReader
 _BLANKS = re.compile(r"(?:[ \t]+|\\\n)*+(?:#[^\n]*)?")
 # Most words need none of the word reader's care.
 _PLAIN_WORDS = re.compile(r"(?:[\w./:@%+,=*~-]++(?: ++|(?=[\n;|&)]|\Z)))++")
+_PLAIN_COMMAND = re.compile(
+    r"(?!(?:if|for|select|while|until|case|function)\b)[\w./-]++(?: ++[\w./:@%+,=*~-]++)*+ *+"
+    r"(?=[\n;|)]|&&|\Z)",
+    re.ASCII,
+)
 _REDIRECT = re.compile(r"(\d*+)(<<<|<<-|<<|&>>|&>|>>|>\||>&|<&|<>|>(?!\()|<(?!\())")
 _KEYWORD = re.compile(
     r"(?:if|then|elif|else|fi|for|select|while|until|do|done|case|esac|function|time(?: -p)?"
@@ -77,9 +82,14 @@ class _Parser(WordReader):
         self.descend()
         pipelines: list[Pipeline] = []
         while True:
-            if not closer and self._peek() == "\n":
-                self._finished_lines += pipelines[len(self._finished_lines) :]
-            character = self._peek_past_newlines()
+            character = self._peek()
+            if character == "\n":
+                if not closer:
+                    self._finished_lines += pipelines[len(self._finished_lines) :]
+                character = self._peek_past_newlines()
+            if self.text.startswith("&&", self.at):
+                self.at += 2
+                continue
             keyword = self._peek_keyword()
             if not character:
                 if closer:
@@ -93,9 +103,7 @@ class _Parser(WordReader):
             if closer and closer in (character, keyword) and (keyword or closer == ")"):
                 self.at += len(closer)
                 break
-            if self.text.startswith("&&", self.at):
-                self.at += 2
-            elif character in ";|)" or (character == "&" and not self._at_redirect()):
+            if character in ";|)" or (character == "&" and not self._at_redirect()):
                 if character == "&" and pipelines:
                     pipelines[-1].background = True
                 self.at += 1
@@ -128,6 +136,9 @@ class _Parser(WordReader):
         return Pipeline(commands)
 
     def _read_command(self) -> Command:
+        if plain := _PLAIN_COMMAND.match(self.text, self.at):
+            self.at = plain.end()
+            return Command([Word([word]) for word in plain[0].split()])
         command = Command()
         keyword = self._peek_keyword()
         if keyword in _CLOSERS:
@@ -188,7 +199,7 @@ class _Parser(WordReader):
 
     def _read_words_until(self, closer: str) -> list[Word]:
         """Read words that are no command, passing over any operator among them."""
-        words = []
+        words: list[Word] = []
         level = 0
         while character := self._peek_past_newlines():
             if level <= 0 and self.text.startswith(closer, self.at):

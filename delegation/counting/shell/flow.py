@@ -10,7 +10,6 @@ from delegation.counting.shell.arguments import (
     Text,
     found_commands,
     interpreter_arguments,
-    program_name,
     runs_a_named_program,
     sed_in_place,
     shows_a_file_write,
@@ -59,14 +58,14 @@ class Analysis(Walker):
         return [(text.origin, count_lines(text.value), text.words[0].reader) for text in texts]
 
     def _run_program(self, argv: list[Text]) -> None:
-        argv, wrappers = unwrap(argv)
+        name, argv, wrappers = unwrap(argv)
         if not argv:
             return
-        name, arguments = program_name(argv[0].value), argv[1:]
+        arguments = argv[1:]
         values = [argument.value for argument in arguments]
         stdin = Stream() if "xargs" in wrappers else self._streams["0"]
         self.invocations.append(
-            Invocation([name, *values], list(wrappers), self._background, stdin is self._terminal)
+            Invocation([name, *values], wrappers, self._background, stdin is self._terminal)
         )
         if name in ("echo", "printf"):
             self._print(name, argv, values)

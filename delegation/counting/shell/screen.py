@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from delegation.counting.shell.programs import INTERPRETERS, NESTED_SHELLS, PATCH_TOOLS
 
-_SEPARATORS = b"|&;()<>{}`$=/,:"
+_SEPARATORS = b"\t\n|&;()<>{}`$=/,:"
 _CAPITALS = bytes(range(ord("A"), ord("Z") + 1))
 _TO_WORDS = bytes.maketrans(_SEPARATORS + _CAPITALS, b" " * len(_SEPARATORS) + _CAPITALS.lower())
 _QUOTES_AND_VERSIONS = b"'\"\\0123456789."
-_DASH = ord("-")
+_MAX_MESSAGES = 8
+_NOT_TO_FILES = (b">&1", b">/dev/null", b"> /dev/null")
 # How agents pass commit messages: most heredocs, and prose that can name any program.
-_MESSAGE_OPENERS = ("-m \"$(cat <<'EOF'\n", "--body \"$(cat <<'EOF'\n", "-F - <<'EOF'\n")
+_MESSAGE_OPENERS = ('-m "$(cat ', '--body "$(cat ', "commit -F - ", "commit -q -F - ")
 
 
 def _words(*names: str) -> frozenset[bytes]:
@@ -29,38 +30,45 @@ _LONG_PROGRAM_OPTIONS = _words("--eval", "--print", "eval")
 
 
 def may_write(command: str) -> bool:
-    has_text = "<<" in command
-    if has_text:
+    if "<<" in command:
         command = _without_messages(command)
-    if "$'" in command and "\\" in command:
-        # Escapes can spell any name.
-        return True
+    has_text = "<<" in command
+    if "$'" in command:
+        # In a nested script, an escape would hide the name that follows it.
+        command = command.replace("\\n", " ").replace("\\t", " ")
     plain = command.encode("utf-8", "replace")
-    words = plain.translate(_TO_WORDS, _QUOTES_AND_VERSIONS).split()
-    if not has_text and _NOTABLE.isdisjoint(words):
+    spaced = plain.translate(_TO_WORDS, _QUOTES_AND_VERSIONS)
+    words = spaced.split()
+    named = _NOTABLE.intersection(words)
+    if not (named or has_text):
         return False
-    named = set(words)
-    if not named.isdisjoint(_ALWAYS):
-        return True
     if has_text or not named.isdisjoint(_PRINTERS):
-        harmless = plain.count(b">&1") + plain.count(b">/dev/null") + plain.count(b"> /dev/null")
-        if plain.count(b">") > harmless or not named.isdisjoint(_READERS):
+        if not _READERS.isdisjoint(words):
             return True
-    options = [word for word in words if word[0] == _DASH]
-    if not named.isdisjoint(_SED) and any(o.lstrip(b"-nerusz")[:1] == b"i" for o in options):
-        return True
-    return not named.isdisjoint(_INTERPRETERS) and (
-        not named.isdisjoint(_LONG_PROGRAM_OPTIONS)
-        or any(o[1:2] != b"-" and o.translate(None, b"ceprb") != o for o in options)
-    )
+        if b">" in plain and plain.count(b">") > sum(map(plain.count, _NOT_TO_FILES)):
+            return True
+    if not named.isdisjoint(_SED):
+        for option in spaced.split(b" -")[1:]:
+            if option.lstrip(b"-nerusz")[:1] == b"i":
+                return True
+    if not named.isdisjoint(_INTERPRETERS):
+        for word in words:
+            is_short = word[:1] == b"-" != word[1:2]
+            if word in _LONG_PROGRAM_OPTIONS or (
+                is_short and word.translate(None, b"ceprb") != word
+            ):
+                return True
+    return not named.isdisjoint(_ALWAYS)
 
 
 def _without_messages(command: str) -> str:
-    """Drop the body of a heredoc that is plainly a message, if it is the only heredoc."""
-    if command.count("<<") == 1:
-        for opener in _MESSAGE_OPENERS:
-            before, found, rest = command.partition(opener)
-            _, ended, after = rest.partition("\nEOF\n")
-            if found and (ended or rest.endswith("\nEOF")):
-                return f"{before} {after}"
-    return command
+    """Drop the bodies of heredocs that are plainly messages, if those are the only heredocs."""
+    kept, *openings = command.split("<<")
+    if len(openings) > _MAX_MESSAGES:
+        return command
+    for opening in openings:
+        _, ended, after = (opening + "\n").partition("\nEOF\n")
+        if not (ended and opening.startswith("'EOF'\n") and kept.endswith(_MESSAGE_OPENERS)):
+            return command
+        kept += "\n" + after
+    return kept
