@@ -104,9 +104,10 @@ def _edges(file: BufferedIOBase, offset: int) -> tuple[bytes, bytes]:
 
 
 def _looks_sound(text: Str) -> bool:
-    """Whether every line starts and ends as a record does. If not, one is bad and must be counted."""
+    """Whether every line starts and ends as a record does. If not, a bad one must be counted."""
     inner_breaks = text.count(b"\n") - 1
-    return text.startswith(b"{") and text.endswith(b"}\n") and text.count(b"}\n{") == inner_breaks
+    ends_are_sound = text.startswith(b"{") and text.endswith(b"}\n")
+    return bool(ends_are_sound and text.count(b"}\n{") == inner_breaks)
 
 
 def _lines(block: bytes, text: Str, ends: set[int]) -> memoryview:

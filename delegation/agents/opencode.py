@@ -105,7 +105,8 @@ class _Reading:
         updated, last_row = self._cursors.get(table, (0, 0))
         only_tools = """AND data LIKE '%"tool"%'""" if table == "part" else ""
         newest = self._db.execute(f"SELECT max(time_updated), max(rowid) FROM {table}").fetchone()
-        query = f"SELECT rowid AS rowid, * FROM {table} WHERE (time_updated >= ? OR rowid > ?) {only_tools}"
+        changed = "(time_updated >= ? OR rowid > ?)"
+        query = f"SELECT rowid AS rowid, * FROM {table} WHERE {changed} {only_tools}"
         yield from map(dict, self._db.execute(query, (updated - _OVERLAP_MS, last_row)))
         latest = newest[0] if isinstance(newest[0], int) else 0
         self._cursors[table] = (min(latest, int(time.time() * 1000)), newest[1] or 0)

@@ -28,10 +28,10 @@ def arguments(value: object) -> dict[str, object]:
         value = orjson.loads(value) if value.lstrip().startswith("{") else {"input": value}
     if not isinstance(value, dict):
         return {}
-    return {
-        _FIELDS.get(key, key): list(map(arguments, item)) if key == "edits" and item else item
-        for key, item in value.items()
-    }
+    fields = {_FIELDS.get(key, str(key)): item for key, item in value.items()}
+    if isinstance(fields.get("edits"), list):
+        fields["edits"] = list(map(arguments, fields["edits"]))
+    return fields
 
 
 def record_call(

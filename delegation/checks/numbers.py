@@ -44,14 +44,16 @@ def sides(ledger: Ledger, selection: Selection) -> Iterator[Check]:
     else:
         step = "Check the log folders below, and that the delegate is not run with --ephemeral."
         if now["independent_lines"] and empty == ["delegate"]:
-            step = f"{now['independent_lines']:,} lines are independent. If a program drove them, add a [[roles]] rule."
+            step = (
+                "There are independent lines. If a program drove that agent, add a [[roles]] rule."
+            )
         never = any(not ever[f"{role}_lines"] for role in empty)
         yield Check("both sides", FAIL if never else WARN, f"{counts} in the window", step)
     rate = ever["rate"] if now["rate"] is None else now["rate"]
     if rate is not None and 0.005 < rate < 0.995:
         yield Check("rate not stuck", PASS, percent(rate))
     else:
-        step = "If that is not how you work, `delegation report --by agent` shows which side is missing."
+        step = "If that is not how you work, `delegation report --by agent` shows what is missing."
         stuck = ever["rate"] in (0, 1)
         yield Check("rate not stuck", FAIL if stuck else WARN, f"the rate is {percent(rate)}", step)
 

@@ -67,7 +67,7 @@ def hooks() -> Check:
         # A project that has been deleted is no fault.
         if len(commands) < len(claude_settings.EVENTS) and (commands or path in noted):
             if os.path.isdir(os.path.dirname(path)):
-                detail = f"they are gone from {path}; a running session may have written its old settings back"
+                detail = f"they are gone from {path}; a session may have written old settings back"
                 return Check("hooks", FAIL, detail, "Run `delegation install` again.")
         elif commands:
             if file.settings.get("disableAllHooks"):

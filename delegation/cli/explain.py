@@ -43,9 +43,7 @@ def explain(
         print_json({"schema": 1, **document})
         return
     if call := document.get("call"):
-        say(
-            f"Call {call['id']}: {call['agent']} ({call['model'] or 'model unknown'}) as {call['role']}"
-        )
+        say(f"Call {call['id']}: {call['agent']} ({call['model'] or '?'}) as {call['role']}")
         say(f"  at {call['time']} in {call['project']}, session {call['session']}")
         say(f"  log {call['log']}" + (f":{call['line']}" if call["line"] else ""))
         if call["note"]:

@@ -53,9 +53,11 @@ def status(as_json: bool) -> None:
         return
     say(f"Gate: {describe_gate(here, action, reason)}.")
     say(
-        f"Rate: {percent(standing['rate'])} by {limits['metric']} over {plural(limits['days'], 'day')}"
+        f"Rate: {percent(standing['rate'])} by {limits['metric']} "
+        f"over {plural(limits['days'], 'day')}"
         f"{' in this project' if limits['scope'] == 'project' else ''} "
-        f"({standing['delegate_lines']:,} lines delegated, {standing['supervisor_lines']:,} typed). "
+        f"({standing['delegate_lines']:,} lines delegated, "
+        f"{standing['supervisor_lines']:,} typed). "
         f"Today: {percent(standing['today_rate'])}."
     )
     say(f"Verdict on a large call: {action}" + (f", as {reason}." if reason else "."))
@@ -104,7 +106,8 @@ def arm(yes: bool, force: bool) -> None:
     )
     if not force and (objection := _objection(past, gate_state.load(), in_force)):
         raise click.ClickException(f"not armed: {objection}; --force arms it anyway")
-    rule = f"over {plural(limits['small_lines'], 'line')} while the rate is under {threshold(limits['block_below'])}"
+    size, limit = plural(limits["small_lines"], "line"), threshold(limits["block_below"])
+    rule = f"over {size} while the rate is under {limit}"
     confirm(f"Deny calls {rule}?", yes)
     with gate_state.Editing() as state:
         state.update(gate_state.initial())

@@ -1,6 +1,7 @@
 """`config`, `cache` and `completion`."""
 
 import os
+from typing import Any
 
 import click
 
@@ -20,7 +21,7 @@ def config(as_json: bool) -> None:
     from delegation.state import faults
 
     chosen = agents.load_settings()
-    settings = {
+    settings: dict[str, Any] = {
         **chosen,
         "timezone": Zone(chosen["timezone"]).name,
         "logs": {name: agents.homes(name, chosen) for name in agents.AGENTS},

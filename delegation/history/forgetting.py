@@ -47,8 +47,8 @@ def apply(store: Store, tombstones: list[Tombstone]) -> None:
     in_folder = "gone.folder IN ('', md5(c.cwd))"
     for table in ("typed", "replies", "signs"):
         store.db.execute(
-            f"DELETE FROM new_{table} AS r USING new_contexts AS c, gone WHERE r.context = c.context"
-            f" AND {in_folder} AND r.ts >= gone.starts AND r.ts < gone.ends"
+            f"DELETE FROM new_{table} AS r USING new_contexts AS c, gone"
+            f" WHERE r.context = c.context AND {in_folder} AND r.ts >= gone.starts AND r.ts < gone.ends"
         )
     store.db.execute(f"""
         DELETE FROM new_typed WHERE md5(call_id) IN (FROM gone_calls);

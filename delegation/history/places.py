@@ -22,7 +22,7 @@ Place = tuple[str, str, str, int]
 
 
 def observe(cwd: str, launch_cwd: str, logged_remote: str | None) -> set[Place]:
-    """Return rows for the `places` table. `logged_remote` is None unless the log saw a repository."""
+    """Rows for the `places` table. `logged_remote` is None unless the log saw a repository."""
     if found := repository.find(cwd):
         remote = canonical_remote(found.origin_url() or logged_remote or "")
         folders = (cwd, *found.linked_worktrees())

@@ -74,7 +74,8 @@ def _figures(latest: Snapshot, gate: Gate, cwd: str, is_current: bool) -> str:
     metric = "" if limits["metric"] == "lines" else f" by {limits['metric']}"
     here = snapshot.project_standing(latest, cwd, gate.root)["rate"]
     return (
-        f"Your delegation rate{metric} is {percent(overall['rate'])} over {plural(limits['days'], 'day')}: "
+        f"Your delegation rate{metric} is {percent(overall['rate'])} "
+        f"over {plural(limits['days'], 'day')}: "
         f"{overall['delegate_lines']:,} lines delegated, {overall['supervisor_lines']:,} typed by "
         f"the supervisor ({when}). This project: {'no lines' if here is None else percent(here)}. "
         f"Trend: {_trend(overall)}."

@@ -14,7 +14,8 @@ from delegation.state.listing import DATABASE, Listing
 from delegation.state.settings import DEFAULTS
 
 _THREAD = re.compile(
-    rb'(?:session id:(?:\x1b\[\d*m)? |"(?:thread_id|session_?id)": ?"|copilot --resume[= ])([\w-]{8,})',
+    rb'(?:session id:(?:\x1b\[\d*m)? |"(?:thread_id|session_?id)": ?"|copilot --resume[= ])'
+    rb"([\w-]{8,})",
     re.IGNORECASE,
 )
 _HEAD_BYTES = 64 << 10

@@ -153,7 +153,8 @@ def overview(last_delegated: float) -> Overview:
     pairs = zip(counts, (STALLED, DEAD), strict=True)
     notice = " and ".join(plural(count, f"{status} run") for count, status in pairs if count)
     obstacles = (
-        f"run {job.id} {'is dead' if job.status == DEAD else job.status}, and no delegate has written since"
+        f"run {job.id} {'died' if job.status == DEAD else job.status}"
+        ", and no delegate has written since"
         for job in jobs
         if job.status in (FAILED, STALLED, DEAD) and (job.ended or time.time()) > last_delegated
     )

@@ -42,7 +42,7 @@ def attributed(table: str) -> str:
 
 
 class Ledger:
-    """Defines the view `ledger` of all typed writes, and the view `lines` of those rows that count."""
+    """Defines the view `ledger` of all typed writes, and `lines` of those that count."""
 
     def __init__(self, store: Store, settings: Settings, with_tokens: bool = False) -> None:
         self.store = store

@@ -37,7 +37,8 @@ def gate_facts(metric: str, condition: str) -> str:
     unit, _, kept = METRICS[metric]
     where = f"WHERE role <> 'independent' AND {condition}"
     judged = kept if unit == "lines" else "false"
-    rows = f"SELECT ts, project, role, lines AS amount, {judged} AS judged, true AS counted FROM lines {where}"
+    columns = f"ts, project, role, lines AS amount, {judged} AS judged, true AS counted"
+    rows = f"SELECT {columns} FROM lines {where}"
     tokens = f" UNION ALL SELECT ts, project, role, tokens, true, false FROM tokens {where}"
     return rows if unit == "lines" else rows + tokens
 

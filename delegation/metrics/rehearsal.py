@@ -40,15 +40,19 @@ def rehearse(ledger: Ledger) -> Rehearsal:
     large = f"""SELECT call_id, min(ts) AS ts, any_value(project) AS project {typed}
                 GROUP BY call_id HAVING sum(lines) > {gate["small_lines"]}"""
     # Each large call is joined to all that had been written in its window before it.
-    same_project = "AND dated.project = call.project" if gate["scope"] == "project" else ""
+    same_project = "AND past.project = large.project" if gate["scope"] == "project" else ""
     store.db.execute(f"""
         CREATE TEMP TABLE large AS {ledger.define_days(large, window.zone)};
+        CREATE TEMP VIEW daily AS
+            SELECT day, project, role, judged, counted, sum(amount) AS amount
+            FROM dated GROUP BY ALL;
         CREATE TEMP VIEW earlier AS
-            SELECT call_id, role, judged, counted, true AS today, amount FROM large AS call JOIN dated
-                ON dated.day = call.day AND dated.ts < call.ts {same_project}
-            UNION ALL SELECT call_id, role, judged, counted, false, amount FROM large AS call
-                JOIN (SELECT day, project, role, judged, counted, sum(amount) AS amount FROM dated GROUP BY ALL) AS dated
-                ON dated.day < call.day AND dated.day > call.day - {gate["days"]} {same_project}
+            SELECT call_id, role, judged, counted, true AS today, amount
+            FROM large JOIN dated AS past
+                ON past.day = large.day AND past.ts < large.ts {same_project}
+            UNION ALL SELECT call_id, role, judged, counted, false, amount
+            FROM large JOIN daily AS past
+                ON past.day < large.day AND past.day > large.day - {gate["days"]} {same_project}
     """)
     writes = store.records(f"""
         SELECT * FROM (SELECT * {typed}) JOIN (

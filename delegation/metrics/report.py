@@ -101,7 +101,7 @@ def _first_supervisor_day(ledger: Ledger, selection: Selection, unit: str) -> da
 
 def _dominant(ledger: Ledger, rows: str, totals: Document) -> list[Document]:
     """A single call or file that makes up over a third of a side."""
-    sides = f"CASE role WHEN 'delegate' THEN {totals['delegate_lines']} ELSE {totals['supervisor_lines']} END"
+    sides = f"if(role = 'delegate', {totals['delegate_lines']}, {totals['supervisor_lines']})"
     return ledger.store.records(f"""
         SELECT role, if(grouping(call_id) = 0, 'call', 'file') AS kind,
                coalesce(call_id, file) AS key, sum(amount)::BIGINT AS lines,

@@ -76,15 +76,12 @@ def _standings(ledger: Ledger, window: Window) -> dict[str | None, Standing]:
 
 
 def _reference(ledger: Ledger, selection: Selection, metric: str) -> float | None:
-    value: float | None
     if metric == LANDED:
         from delegation.metrics.landed import landed
 
-        value = landed(ledger, selection)["rate"]
-    else:
-        rows = facts(metric, selection.sql())
-        value = ledger.store.rows(f"SELECT {rate()} FROM ({rows})")[0][0]
-    return value
+        return cast("float | None", landed(ledger, selection)["rate"])
+    rows = facts(metric, selection.sql())
+    return cast("float | None", ledger.store.rows(f"SELECT {rate()} FROM ({rows})")[0][0])
 
 
 def _obstacle(ledger: Ledger, window: Window) -> str:

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 def extent(ledger: Ledger, selection: Selection) -> tuple[int, int]:
     """The calls and the lines that would go."""
     ((calls, lines),) = ledger.store.rows(
-        f"SELECT count(DISTINCT call_id), coalesce(sum(lines), 0) FROM lines WHERE {selection.sql()}"
+        "SELECT count(DISTINCT call_id), coalesce(sum(lines), 0)"
+        f" FROM lines WHERE {selection.sql()}"
     )
     return calls, lines
 

@@ -108,7 +108,7 @@ class Scan:
         batches.clear()
 
     def _drop_vanished(self) -> bool:
-        """A log outside today's folders keeps its place, since another shell may use that folder."""
+        """A log outside today's folders keeps its place: another shell may use its folder."""
         known = self._positions.logs
         unlisted = known.keys() - map(os.fsencode, self.listing.logs)
         return bool([known.pop(path) for path in unlisted if not os.path.exists(path)])

@@ -10,7 +10,7 @@ from delegation.state.lock import Lock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypedDict
+    from typing import Any, TypedDict
 
     class GateState(TypedDict):
         armed: bool
@@ -42,8 +42,9 @@ def initial() -> GateState:
 def load() -> GateState:
     content, state = files.read(state_file()), initial()
     try:
-        stored = quickjson.loads(content) if content else state
-        if all(key == "rate" or type(stored[key]) is type(value) for key, value in state.items()):
+        stored: Any = quickjson.loads(content) if content else {**state}
+        expected = {key: type(value) for key, value in state.items() if key != "rate"}
+        if all(type(stored[key]) is kind for key, kind in expected.items()):
             state.update(stored)
             return state
     except (ValueError, KeyError, TypeError):

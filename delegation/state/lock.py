@@ -24,8 +24,12 @@ else:
     def _lock(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
-    # A forked worker would otherwise keep its parent's locks alive.
-    os.register_at_fork(after_in_child=lambda: [lock.release() for lock in list(_held)])
+    def _let_go_in_child() -> None:
+        """A forked worker would otherwise keep its parent's locks alive."""
+        for lock in list(_held):
+            lock.release()
+
+    os.register_at_fork(after_in_child=_let_go_in_child)
 
 _held: set[Lock] = set()
 

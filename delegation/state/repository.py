@@ -1,4 +1,4 @@
-"""Find a folder's Git repository by reading its files. Starting git would be too slow for a hook."""
+"""Find a folder's Git repository by reading its files. Starting git is too slow for a hook."""
 
 from __future__ import annotations
 

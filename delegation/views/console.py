@@ -52,7 +52,7 @@ class Screen:
     def table(
         self, header: Sequence[str], rows: Iterable[Sequence[Cell]], shrink: Sequence[int] = ()
     ) -> None:
-        """A title that starts with `>` aligns its column right. Columns in `shrink` lose their start."""
+        """A title with a leading `>` aligns right. Columns in `shrink` lose their start to fit."""
         titles = [Text(printable(title.removeprefix(">")), "dim") for title in header]
         body = [[_assemble([cell]) for cell in row] for row in rows]
         lines = [titles, *body] if any(title.plain for title in titles) else body

@@ -52,7 +52,7 @@ def _chart(report: Document) -> dict[str, Any] | None:
     step = 1 if (last - first).days < _MAX_DAILY_BARS else 7
     first -= timedelta(days=first.weekday() if step == 7 else 0)
     groups = {g["key"]: g for g in (days if step == 1 else report["details"]["groups"]["week"])}
-    bars = []
+    bars: list[dict[str, Any]] = []
     for offset in range(0, (last - first).days + 1, step):
         day = first + timedelta(days=offset)
         group = groups.get(day.isoformat())

@@ -91,7 +91,8 @@ def _show_groups(screen: Screen, report: Document) -> None:
         screen.line((f"and {len(groups) - len(rows):,} more; --json and --csv list all", "dim"))
     if report["median_daily_rate"] is not None:
         screen.line(
-            f"Median day {percent(report['median_daily_rate'])}, all days pooled {percent(report['rate'])}."
+            f"Median day {percent(report['median_daily_rate'])}, "
+            f"all days pooled {percent(report['rate'])}."
         )
 
 

@@ -69,9 +69,7 @@ def left_out(report: Document) -> list[str]:
     unit, coverage, scan = report["unit"], report["supervisor_logs"], report["scan"]
     notes = []
     if independent := report[f"independent_{unit}"]:
-        notes.append(
-            f"{independent:,} independent {unit}: a person drove that agent, so nothing was delegated."
-        )
+        notes.append(f"{independent:,} independent {unit}: a person drove that agent directly.")
     if coverage["days_without"]:
         note = f"{plural(coverage['days_without'], 'day')} with no supervisor logs: no daily rate."
         if coverage["rate_since"] is not None:
