@@ -22,6 +22,7 @@ from delegation.agents.findings import (
     UNEXPLAINED_WRITE,
     Context,
     Findings,
+    canonical_remote,
 )
 from delegation.agents.jsonl import LineReader, Marks, offsets
 from delegation.counting.paths import is_windows, normalize, resolve
@@ -173,7 +174,7 @@ class Reader(LineReader, dict=True):
             forked_from=header.forked_from_id or "",
         )
         if header.git is not None:
-            self.remote = str(header.git.get("repository_url") or "")
+            self.remote = canonical_remote(str(header.git.get("repository_url") or ""))
         self._update(found, cwd=header.cwd)
 
     def _update(self, found: Findings, cwd: str | None = None, model: object = None) -> int:
@@ -209,7 +210,9 @@ class Reader(LineReader, dict=True):
                 found.sign(*where, UNEXPLAINED_WRITE, name, RAN)
         else:
             matters = found.other_call(*where, name, fields)
-        self.waiting[call_id] = matters
+        # If the typed text cannot be read, the call is left for its event to count.
+        if call_id not in found.unreadable:
+            self.waiting[call_id] = matters
 
     def _shell(
         self, command: object, folder: object, shell: object

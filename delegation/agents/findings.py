@@ -21,6 +21,7 @@ UNEXPLAINED_WRITE = "unexplained write"
 QUOTA = "quota"
 
 _WRITER_NAME = re.compile(r"write|edit|patch|replace|create_?file|shell|bash|exec", re.IGNORECASE)
+_REMOTE = re.compile(r"(?:[\w+]+://)?+(?:.*@)?+([^/:]{2,})(?::\d+(?=/))?[:/]+([^?#]+)")
 _PATH_KEYS = frozenset(("file_path", "filePath", "path", "file", "filename"))
 _TEXT_KEYS = frozenset(("content", "contents", "file_text", "new_string", "new_str", "patch"))
 _LATEST_TIME = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
@@ -56,6 +57,14 @@ def milliseconds(timestamp: object) -> int:
     return int(seconds * 1000 + 0.5) if 0 < seconds < _LATEST_TIME else 0
 
 
+def canonical_remote(url: str) -> str:
+    """`host/owner/name` however a Git URL is spelled, and never its credentials."""
+    match = _REMOTE.match(url.encode(errors="replace").decode())
+    if not match or match[1] == "..":
+        return ""
+    return f"{match[1]}/{match[2]}".rstrip("/").removesuffix(".git").lower()
+
+
 def looks_like_writer(tool: str, fields: object) -> bool:
     keys = fields.keys() if isinstance(fields, dict) else set[str]()
     return bool(_WRITER_NAME.search(tool) or (keys & _PATH_KEYS and keys & _TEXT_KEYS))
@@ -84,6 +93,7 @@ class Findings:
         self.main_models: list[tuple[object, ...]] = []
         # A working directory, the folder the session began in, and its repository if logged.
         self.places: set[tuple[str, str, str | None]] = set()
+        self.unreadable: set[str] = set()
         self._outcomes: list[tuple[object, ...]] = []
         self._signs: list[tuple[object, ...]] = []
         self._contexts: dict[Context, int] = {}
@@ -139,6 +149,7 @@ class Findings:
         except ShapeError:
             needs = RAN if tool in SHELL_TOOLS else SUCCEEDED
             self.sign(context, call_id, timestamp, UNREADABLE_CALL, tool, needs)
+            self.unreadable.add(call_id)
             return True
         if not writes:
             return False

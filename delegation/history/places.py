@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from delegation.agents.findings import canonical_remote
 from delegation.counting.paths import is_inside, is_windows
 from delegation.state import repository
 
@@ -16,7 +17,6 @@ GUESSED, LOGGED, ON_DISK = range(3)
 NO_PROJECT = "(unknown)"
 
 _WORKTREE = re.compile(r"(.+?)(?:/\.claude/|/\.|[._-]+)worktrees/[^/]+")
-_REMOTE = re.compile(r"(?:[\w+]+://)?(?:[^/]*@)?([^/:]{2,})(?::\d+(?=/))?[:/]+([^?#]+)")
 
 Place = tuple[str, str, str, int]
 
@@ -24,25 +24,17 @@ Place = tuple[str, str, str, int]
 def observe(cwd: str, launch_cwd: str, logged_remote: str | None) -> set[Place]:
     """Rows for the `places` table. `logged_remote` is None unless the log saw a repository."""
     if found := repository.find(cwd):
-        remote = canonical_remote(found.origin_url() or logged_remote or "")
+        remote = canonical_remote(found.origin_url()) or logged_remote or ""
         folders = (cwd, *found.linked_worktrees())
         return {(_storable(folder), _storable(found.root), remote, ON_DISK) for folder in folders}
     worktree = _WORKTREE.match(cwd)
     root = worktree[1] if worktree else launch_cwd if is_inside(cwd, launch_cwd) else cwd
     evidence = GUESSED if logged_remote is None and not worktree else LOGGED
-    return {(cwd, root, canonical_remote(logged_remote or ""), evidence)}
+    return {(cwd, root, logged_remote or "", evidence)}
 
 
 def _storable(path: str) -> str:
     return path.encode(errors="replace").decode()
-
-
-def canonical_remote(url: str) -> str:
-    """`host/owner/name` however the URL is spelled, and never its credentials."""
-    match = _REMOTE.match(url)
-    if not match or match[1] == "..":
-        return ""
-    return _storable(f"{match[1]}/{match[2]}".rstrip("/").removesuffix(".git").lower())
 
 
 class Projects:

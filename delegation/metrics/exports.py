@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 EXPORT_VERSION = 1
 _SHARED_COLUMNS = "ts, call_id, part, agent, role, project, session, model, channel, file, lines"
+# Files are joined by column name, so a column that one lacks shows as NULL.
+_COMPLETE = "(ts + lines) IS NOT NULL AND role IS NOT NULL AND project_id IS NOT NULL"
 
 
 def _digest(text: str) -> str:
@@ -59,10 +61,11 @@ def include(ledger: Ledger, sources: Sequence[str]) -> set[str]:
             CREATE TEMP VIEW exported AS SELECT *, epoch_ms(time) AS ts FROM read_parquet(
                 [{listed}], union_by_name = true, hive_partitioning = false, filename = true)
         """)
-        found = store.rows(
-            "SELECT project_id, project, schema_version, min(filename),"
-            " min(ts) FILTER (role = 'supervisor') FROM exported GROUP BY ALL ORDER BY ALL"
-        )
+        found = store.rows(f"""
+            SELECT project_id, project, CASE WHEN {_COMPLETE} THEN schema_version END,
+                   min(filename), min(ts) FILTER (role = 'supervisor')
+            FROM exported GROUP BY ALL ORDER BY ALL
+        """)
     except duckdb.Error as error:
         cause = str(error).partition("\n")[0]
         raise UsageError(f"--include: not an export in Parquet form ({cause})") from None

@@ -6,7 +6,9 @@ from delegation import __version__
 from delegation.counting import COUNTING_VERSION
 from delegation.state import files
 
-_READER = f"{__version__}/{COUNTING_VERSION}"
+
+def _reader() -> str:
+    return f"{__version__}/{COUNTING_VERSION}"
 
 
 class Position(msgspec.Struct, array_like=True, gc=False):
@@ -26,7 +28,7 @@ class Positions(msgspec.Struct):
 
     store: str = ""
     commit: int = 0
-    reader: str = _READER
+    reader: str = msgspec.field(default_factory=_reader)
     # Whether these reads also counted tokens.
     tokens: bool = False
     logs: dict[bytes, Position] = {}
@@ -37,7 +39,7 @@ def load() -> Positions:
         positions = msgspec.msgpack.decode(files.read_cache("positions"), type=Positions)
     except msgspec.DecodeError:
         return Positions()
-    return positions if positions.reader == _READER else Positions()
+    return positions if positions.reader == _reader() else Positions()
 
 
 def save(positions: Positions) -> None:

@@ -58,10 +58,12 @@ def verdict(report: Document) -> tuple[str, str]:
 
 
 def dominance(report: Document) -> list[str]:
+    # A file that one call wrote is one fact, and its name says more than the call's id.
+    facts = {(item["role"], item["lines"]): item for item in report["dominant"]}
     return [
-        f"One {item['kind']} is {item['share']:.0%} of the {item['role']} side "
-        f"({plural(item['lines'], 'line')}): {item['key']}"
-        for item in report["dominant"]
+        f"One {item['kind']} is {'all' if item['share'] == 1 else percent(item['share'])} of the "
+        f"{item['role']} side ({plural(item['lines'], 'line')}): {item['key']}"
+        for item in facts.values()
     ]
 
 

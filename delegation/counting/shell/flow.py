@@ -196,8 +196,9 @@ class Analysis(Walker):
                 if equals:
                     scope.assign(variable, argument.suffix(len(variable) + 1))
         elif name == "read" and len(arguments) > 2 and arguments[-2].value == "" and stdin.texts:
-            # `read -d '' NAME <<EOF` takes the whole text.
-            scope.assign(arguments[-1].value, stdin.drain()[0])
+            # `read -d '' NAME <<EOF` takes the whole text, less the blanks at its ends.
+            text = stdin.drain()[0]
+            scope.assign(arguments[-1].value, Text(text.value.strip(), text.words))
         elif name == "mktemp":
             self._send([Text(_temporary_name(arguments), [])])
         elif name == "pwd" and scope.cwd:

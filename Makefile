@@ -1,0 +1,46 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+
+.PHONY: demo test lint e2e package docs accuracy
+
+demo: $(VENV)/.runs
+	@$(BIN)/delegation demo --home cache/demo
+
+test: $(VENV)/.develops
+	$(BIN)/python -m pytest -q -n auto
+
+lint: $(VENV)/.develops
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Needs Linux, root (for a network namespace), npm, iproute2 and Chromium.
+e2e: $(VENV)/.develops .clients/.installed
+	tests/e2e/isolated "$(CURDIR)/.clients/home" $(BIN)/python -m pytest -q -m e2e --basetemp=.clients/work
+
+# Installs outside the checkout, from a wheel and from the last commit.
+package: $(VENV)/.develops
+	$(BIN)/python -m pytest -q -m package
+
+docs: $(VENV)/.develops
+	$(BIN)/python docs/reference.py
+
+accuracy: $(VENV)/.runs
+	$(BIN)/python -m bench.accuracy
+
+$(VENV)/.runs: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or newer: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install -q -e .
+	@touch $@
+
+$(VENV)/.develops: $(VENV)/.runs
+	$(BIN)/python -m pip install -q -e '.[dev]'
+	@touch $@
+
+.clients/.installed: tests/e2e/package.json
+	mkdir -p .clients
+	cp $< .clients/
+	cd .clients && npm install --ignore-scripts --no-package-lock --no-audit --no-fund
+	@touch $@

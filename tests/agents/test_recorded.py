@@ -1,0 +1,104 @@
+"""Logs that the real clients wrote, as they are and as people and other tools save them."""
+
+import json
+import random
+
+import pytest
+
+from delegation.agents import AGENTS
+from delegation.agents.findings import Findings
+from delegation.state.positions import Position
+from tests.support import RECORDED, lines_by_key
+
+SETS = sorted(path.name for path in RECORDED.iterdir() if path.is_dir())
+MIXED = ("claude-2.1.358-core", "codex-0.177-codemode", "codex-0.142-lineage", "codex-0.25")
+
+
+def totals(home):
+    report = home.report(by="channel")
+    roles = {
+        key: report[key] for key in report if key.endswith("_lines") and key != "excluded_lines"
+    }
+    assert (report["scan"]["bad_lines"], report["scan"]["unreadable"]) == (0, [])
+    return {**roles, "channels": lines_by_key(report)}
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_totals_are_exact_and_show_no_drift(home, name):
+    expected = home.copy_recorded(name)
+    assert totals(home) == expected
+    assert "drift" not in (home.cache / "snapshot").read_text()
+
+
+def reverse_keys(value):
+    if isinstance(value, dict):
+        return {key: reverse_keys(value[key]) for key in reversed(value)}
+    return list(map(reverse_keys, value)) if isinstance(value, list) else value
+
+
+def dump(rows, separator=b"\n", **style):
+    style.setdefault("separators", (",", ":"))
+    return separator.join(json.dumps(row, **style).encode() for row in rows) + b"\n"
+
+
+SAVED_AS = {
+    "byte-order mark": lambda rows: b"\xef\xbb\xbf" + dump(rows),
+    "CRLF": lambda rows: dump(rows).replace(b"\n", b"\r\n"),
+    "spaced": lambda rows: dump(rows, separators=(" , ", " : ")),
+    "reordered keys": lambda rows: dump(map(reverse_keys, rows)),
+    "blank lines": lambda rows: b"\n" + dump(rows, b"\n \n"),
+    "no final newline": lambda rows: dump(rows)[:-1],
+    "joined records": lambda rows: b"".join(
+        dump(rows[n : n + 3], b"") for n in range(0, len(rows), 3)
+    ),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_the_way_a_log_is_saved_changes_no_number(home, form):
+    for name in (*MIXED, "gemini-0.72", "copilot-1.0.102"):
+        home.copy_recorded(name)
+    clean = home.cold_report(by="model")
+    for log in home.path.glob(".*/**/*.jsonl"):
+        log.write_bytes(
+            SAVED_AS[form]([json.loads(line) for line in log.read_bytes().splitlines()])
+        )
+    report = home.report(by="model")
+    assert (report["groups"], report["scan"]["bad_lines"]) == (clean["groups"], 0)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_appending_in_arbitrary_pieces_ends_as_one_cold_read(home, seed):
+    chance = random.Random(seed)
+    home.copy_recorded(MIXED[seed])
+    home.copy_recorded(chance.choice(("gemini-0.72", "copilot-1.0.102", "claude-1.0-resume")))
+    unwritten = {log: log.read_bytes() for log in sorted(home.path.glob(".*/**/*.jsonl"))}
+    for log in unwritten:
+        log.write_bytes(b"")
+    while unwritten:
+        for log, rest in list(unwritten.items()):
+            size = chance.choice((1, 300, 5000, 20_000, rest.find(b"\n") or 1, len(rest) // 2 + 1))
+            with log.open("ab") as file:
+                file.write(rest[:size])
+            unwritten[log] = rest[size:]
+        unwritten = {log: rest for log, rest in unwritten.items() if rest}
+        assert home.report()["scan"]["bad_lines"] == 0
+    for by in ("day", "session", "model", "file"):
+        assert home.report(by=by)["groups"] == home.cold_report(by=by)["groups"]
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_skimming_finds_what_parsing_every_line_finds(agent):
+    logs = sorted(RECORDED.glob(f"*/{agent}/**/*.jsonl*"))
+    assert logs
+    for log in logs:
+        readings = []
+        # Counting tokens parses every line.
+        for tokens in (False, True):
+            found = Findings(agent, str(log), tokens=tokens)
+            AGENTS[agent].read(found, Position((0, 0, 0, 0)))
+            rows = found.rows()
+            reached = {call: level for _, call, level, _ in sorted(rows["outcomes"])}
+            models = [(session, model) for session, _, model in rows["main_models"]]
+            readings.append((sorted(rows["typed"]), reached, models))
+        assert readings[0] == readings[1], log
