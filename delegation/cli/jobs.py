@@ -114,10 +114,10 @@ def _describe_work(job: Job) -> list[str]:
     lines = [f"Wrote {plural(done.lines, 'line')} in {plural(done.files, 'file')}."]
     if succeeded and not done.lines:
         lines = ["It succeeded but wrote nothing (0 lines)."]
-    if done.refused_writes:
+    if refused := done.refused_writes:
+        advice = "" if done.lines else " Check its sandbox and approval settings."
         lines.append(
-            f"{plural(done.refused_writes, 'patch').replace('hs', 'hes')} declined or failed. "
-            "If it could not write at all, check its sandbox and approval settings."
+            f"{refused} {'patch' if refused == 1 else 'patches'} declined or failed.{advice}"
         )
     return lines
 

@@ -53,7 +53,8 @@ def test_other_delegates(home, name):
     done = getattr(other_clients, name)(
         [*COMMAND, "run", "--", name], home.project, dict(os.environ)
     )
-    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "Wrote 10 lines in 2 files.")
+    assert done.returncode == 0
+    assert done.stdout.endswith("Wrote 10 lines in 2 files.\n1 patch declined or failed.\n")
     report = home.report(by="channel")
     assert (report["delegate_lines"], lines_by_key(report)) == (10, other_clients.CHANNELS)
     assert home.report(metric="tokens")["delegate_tokens"] >= 250

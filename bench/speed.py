@@ -1,0 +1,106 @@
+"""Time every command and hook as whole processes, beside ccusage and a bare Python."""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import statistics
+import sys
+from collections import defaultdict
+
+from bench.sandbox import DELEGATION, sandbox
+from delegation.setup.claude_settings import command as hook_command
+
+REPORT = [DELEGATION, "report", "--all", "--json"]
+BARE, PEER = "`python -c pass`", "`ccusage daily`"
+# The gate must find the rate low whatever the logs hold, or the hooks would have nothing to do.
+ALWAYS_LOW = (
+    "[gate]\ndays = 3650\nwarn_below = 1\nblock_below = 1\nmin_lines = 0\nmax_denials = 0\n"
+)
+OTHER_COMMANDS = [
+    *("report", "report --all --by file", "top --all", "check --min 0", "explain ls"),
+    *(
+        "export --out e.parquet",
+        "sql 'FROM days'",
+        "gate status",
+        "gate log",
+        "gate arm --yes --force",
+    ),
+    *("gate pause 1s", "gate resume", "gate disarm", "config", "cache", "install", "uninstall"),
+    *("run true", "jobs", "watch start", "watch status", "watch stop", "completion bash", "demo"),
+    *("doctor", "compare --all", "report --all --html p.html", "forget --before 2001-01-01 --yes"),
+    "cache clear",
+]
+
+
+def _call(tool, fields):
+    call = {"session_id": os.urandom(4).hex(), "model": "claude-opus", "tool_name": tool}
+    return json.dumps({**call, "tool_input": fields}).encode()
+
+
+def measure(box, logs, ccusage, runs):
+    """Seconds by name. Rounds interleave the rivals, so that a busy moment slows them alike."""
+    times = defaultdict(list)
+
+    def timed(name, *command, expect=b"", **options):
+        took, output = box.run(*command, **options)
+        if expect not in output:
+            raise RuntimeError(f"{name} printed {output[:300]!r}")
+        times[name].append(took)
+
+    def hook(name, event, given=b"{}", **options):
+        timed(name, ["sh", "-c", hook_command(event)], given, **options)
+
+    for _ in range(runs):
+        if ccusage:
+            timed(PEER, [ccusage, "daily", "--offline", "--json"], HOME=logs)
+        shutil.rmtree(box.own, ignore_errors=True)
+        timed("Report, cold", REPORT)
+        timed("Report, nothing changed", REPORT, expect=b'"bytes_read": 0')
+        timed("Report, another first query", [*REPORT, "--by", "project"])
+        box.append()
+        timed("Report, one appended call", REPORT)
+    (box.own / "config.toml").write_text(ALWAYS_LOW)
+    box.run(REPORT)
+    heredoc = {"command": "cat > a.py <<'EOF'\n" + "x = 1\n" * 60 + "EOF\npytest -q"}
+    for _ in range(runs * 6):
+        timed(BARE, [sys.executable, "-c", "pass"])
+        hook("Banner, nothing new", "session-start", expect=b"delegation rate")
+        hook("Pre-tool hook, a usual call", "pre-tool", _call("Bash", {"command": "git status"}))
+        hook("Pre-tool hook, a parsed heredoc", "pre-tool", _call("Bash", heredoc))
+        hook("Status line", "statusline", expect=b"%")
+        timed("`--help`", [DELEGATION, "--help"])
+    box.run([DELEGATION, "gate", "arm", "--yes", "--force"])
+    for _ in range(runs):
+        box.append()
+        hook("Pre-tool hook, a refresh and a denial", "pre-tool", _call("Bash", heredoc))
+        timed("`explain --call`", [DELEGATION, "explain", "--call", box.append()])
+    for _ in range(min(runs, 3)):
+        box.run(REPORT)
+        for line in OTHER_COMMANDS:
+            timed(f"`{line}`", [DELEGATION, *shlex.split(line)], codes=(0, 1, 3))
+    return {name: statistics.median(taken) for name, taken in times.items()}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("home", help="a folder with .claude and .codex in it; it is only read")
+    parser.add_argument("--ccusage", help="the path of the ccusage program")
+    parser.add_argument("--runs", type=int, default=5)
+    options = parser.parse_args()
+    with sandbox(options.home) as box:
+        seconds = measure(box, options.home, options.ccusage, options.runs)
+        shutil.rmtree(box.own)
+        memory = box.peak_megabytes(REPORT)
+    print("| What | Median | Compared |\n|---|--:|--:|")
+    for name, took in seconds.items():
+        compared = f"{took / seconds[BARE]:.1f} x Python"
+        if name.startswith("Report") and PEER in seconds:
+            compared = f"{seconds[PEER] / took:.2f} x ccusage's speed"
+        print(f"| {name} | {took * 1000:,.0f} ms | {compared} |")
+    print(f"| Peak memory, cold, all processes | {memory:.0f} MB | |")
+
+
+if __name__ == "__main__":
+    main()
