@@ -29,7 +29,6 @@ FOLDERS = {"projects": 12}
 SUFFIXES = (".jsonl",)
 
 _ABSENT = Raw()
-_PATCH_SUCCESS = PATCH_SUCCESS.encode()
 _MODEL = re.compile(rb'"model": ?"[^"]*+"')
 _NEVER_WRITE = frozenset(
     ("Read", "Grep", "Glob", "LS", "Agent", "Task", "Skill", "WebFetch", "WebSearch", "ToolSearch")
@@ -172,7 +171,7 @@ class Reader(LineReader, dict=True):
 
 
 def _level(row: _Row, block: _Block) -> int:
-    content = bytes(block.content)
+    content = str(memoryview(block.content), "utf-8", "replace")
     if isinstance(row.tool_use_result, _Details) and row.tool_use_result.staged is True:
         return REFUSED
     if block.is_error:
@@ -181,10 +180,10 @@ def _level(row: _Row, block: _Block) -> int:
         if not (bare_output or text.startswith("Exit code")):
             return REFUSED
         return RAN
-    return PATCHED if _PATCH_SUCCESS in content else SUCCEEDED
+    return PATCHED if PATCH_SUCCESS in content else SUCCEEDED
 
 
-def _first_text(content: bytes) -> str:
+def _first_text(content: str) -> str:
     value = orjson.loads(content) if content else ""
     if isinstance(value, list) and value and isinstance(value[0], dict):
         value = value[0].get("text")

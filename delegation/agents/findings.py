@@ -5,9 +5,10 @@ import re
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+import orjson
+
 from delegation.counting import COUNTING_VERSION
 from delegation.counting.calls import SHELL_TOOLS, count_call
-from delegation.counting.paths import normalize
 from delegation.counting.writes import ShapeError
 
 # How far a call got. A write counts once any copy of its call got as far as it needs.
@@ -118,14 +119,12 @@ class Findings:
         }
 
     def context(self, context: Context, launch_cwd: str = "", remote: str | None = None) -> int:
-        """Return the id under which rows name this context."""
-        cwd = normalize(context.cwd)
-        context = context._replace(cwd=cwd)
+        """Return the id under which rows name this context. Folders come normalized."""
         if context not in self._contexts:
-            identity = ascii((self.agent, self.log, self.started, *context)).encode()
+            identity = orjson.dumps((self.agent, self.log, self.started, *context))
             digest = hashlib.blake2b(identity, digest_size=7).digest()
             self._contexts[context] = int.from_bytes(digest)
-            self.places.add((cwd, normalize(launch_cwd), remote))
+            self.places.add((context.cwd, launch_cwd, remote))
         return self._contexts[context]
 
     def time(self, timestamp: object) -> int:

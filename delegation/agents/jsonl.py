@@ -23,6 +23,8 @@ MIN_DECOMPRESSED_LIMIT = 256 << 20
 _BLOCK_BYTES = 256 << 10
 # The first block is parsed whole, for the header and the start time.
 _FIRST_BLOCK_BYTES = 4 << 10
+# Up to this size, one parse of the whole log is cheaper than two blocks.
+_SMALL_LOG_BYTES = 32 << 10
 _CHECKED_BYTES = 512
 _BLANKS = re.compile(r"[\s\ufeff\0]*")
 _TOLERANT = json.JSONDecoder(strict=False)
@@ -78,7 +80,7 @@ class LineReader(msgspec.Struct):
             if found.path.endswith(".zst"):
                 _Pass(cls(), found, position).read_compressed(file)
                 return file.tell()
-            head, tail = _edges(file, position.offset)
+            head, tail = _edges(file, position.offset) if position.offset else (b"", b"")
             checked = len(head) + len(tail)
             if position.offset and zlib.crc32(head + tail) != position.checksum:
                 position.offset, position.bad_lines, head, tail = 0, 0, b"", b""
@@ -142,13 +144,16 @@ class _Pass:
 
     def read(self, file: BufferedIOBase, limit: int = sys.maxsize) -> None:
         position = self._position
-        while block := file.read(_BLOCK_BYTES if position.offset else _FIRST_BLOCK_BYTES):
+        is_small = position.signature[0] <= _SMALL_LOG_BYTES
+        while block := file.read(
+            _BLOCK_BYTES if position.offset or is_small else _FIRST_BLOCK_BYTES
+        ):
             if position.offset == 0 and block[:2] in (b"\xff\xfe", b"\xfe\xff"):
                 position.problem = "is UTF-16 text; convert it to UTF-8"
                 return
             whole = block.rfind(b"\n") + 1
             self._parse(block, whole)
-            if whole and isinstance(file, BufferedReader):
+            if 0 < whole < len(block) and isinstance(file, BufferedReader):
                 # Reading the cut line again with the next block is cheaper than joining it.
                 file.seek(whole - len(block), os.SEEK_CUR)
             elif whole < len(block) and not self._finish_line(block[whole:], file, limit):

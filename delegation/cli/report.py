@@ -93,10 +93,11 @@ def _compute(
     for_page: bool,
     question: list[str] | None,
 ) -> dict[str, Any]:
-    from delegation.metrics import report as reports
     from delegation.state import answers
 
     def build(ledger: Ledger, selection: Selection) -> dict[str, Any]:
+        from delegation.metrics import report as reports
+
         document = reports.build(ledger, selection, metric, by)
         if for_page:
             from delegation.metrics import page

@@ -16,8 +16,15 @@ def is_windows(path: str) -> bool:
     return _has_drive(path) if path[1:2] == ":" else path[:2] in ("\\\\", "//")
 
 
+def _is_plain(path: str) -> bool:
+    """Absolute and in its one spelling already, as nearly all are."""
+    return path[:1] == "/" != path[-1:] and "/." not in path and "//" not in path
+
+
 def normalize(path: str) -> str:
     """Give one spelling to a path: forward slashes, a capital drive letter, no dots."""
+    if _is_plain(path):
+        return path
     if path.startswith("file://"):
         from urllib.parse import unquote
 
@@ -31,7 +38,7 @@ def normalize(path: str) -> str:
 
 def resolve(path: str, cwd: str) -> str:
     """Anchor a relative path at `cwd`. One that starts with `~` or a variable stays as typed."""
-    if path[:1] == "/" != path[-1:] and "/." not in path and "//" not in path:
+    if _is_plain(path):
         return path
     if is_windows(cwd) or path.startswith(("$TMPDIR\\", "~\\")):
         path = path.replace("\\", "/")

@@ -75,7 +75,7 @@ class Ledger:
     def _define_authors(self) -> None:
         """A row per context, and for a subagent one per model that its main thread has had."""
         self.store.db.execute(f"""
-            CREATE TEMP TABLE spans AS
+            CREATE TEMP VIEW spans AS
             WITH changes AS (
                 SELECT session, ts, max(model) AS main_model FROM main_models
                 WHERE session IN (SELECT session FROM contexts WHERE subagent) GROUP BY ALL),
@@ -83,7 +83,7 @@ class Ledger:
                 SELECT session, true AS subagent, main_model, ts AS starts,
                        lead(ts) OVER (PARTITION BY session ORDER BY ts) AS ends
                 FROM (FROM changes UNION ALL SELECT DISTINCT session, 0, '' FROM changes))
-            SELECT contexts.*, coalesce(main_model, '') AS main_model,
+            SELECT contexts.* EXCLUDE (forked_from), coalesce(main_model, '') AS main_model,
                    coalesce(starts, 0) AS starts, coalesce(ends, {1 << 62}) AS ends
             FROM contexts LEFT JOIN periods USING (session, subagent)
         """)
@@ -97,7 +97,7 @@ class Ledger:
         self.store.db.execute(f"""
             CREATE TEMP TABLE authors AS
             FROM spans JOIN roles USING ({_AUTHOR}) JOIN folders USING (cwd);
-            DROP TABLE spans
+            DROP VIEW spans
         """)
 
     def _role(self, fields: tuple[str, ...], depth: int = 0) -> str:

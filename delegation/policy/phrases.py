@@ -13,8 +13,9 @@ def printable(text: str) -> str:
 def percent(rate: float | None) -> str:
     if rate is None:
         return "n/a"
-    # Rounded down, so that a rate under a threshold is never shown as having reached it.
-    tenths = int(rate * 1000 + 1e-9)
+    tenths = round(rate * 1000)
+    # A rate just under a round threshold, or under 100%, is not shown as having reached it.
+    tenths -= tenths % 50 == 0 and tenths > rate * 1000 + 1e-9
     return "<0.1%" if rate and not tenths else f"{tenths / 10:.1f}%"
 
 

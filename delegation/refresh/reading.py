@@ -19,7 +19,7 @@ from delegation.state.positions import Position
 if TYPE_CHECKING:
     from concurrent.futures import ProcessPoolExecutor
 
-_BYTES_PER_WORKER = 24 << 20
+_BYTES_PER_WORKER = 6 << 20
 _BYTES_PER_BATCH = 8 << 20
 # Opening a log costs about as much as reading this much of it.
 _OPENING_BYTES = 32 << 10
@@ -82,7 +82,7 @@ class Reading:
 
     def __init__(self, tasks: Sequence[Task], parallel: bool) -> None:
         self.weight = sum(task.weight for task in tasks)
-        batches = _batches(tasks)
+        batches = _batches(tasks, min(_BYTES_PER_BATCH, self.weight // (8 * _cores())))
         workers = min(_cores(), len(batches), self.weight // _BYTES_PER_WORKER)
         self._pool = _start_pool(workers) if parallel and workers > 1 else None
         self._results = (self._pool.map if self._pool else map)(read_batch, batches)
@@ -95,14 +95,14 @@ class Reading:
             self._pool.shutdown(cancel_futures=True)
 
 
-def _batches(tasks: Sequence[Task]) -> list[list[Task]]:
+def _batches(tasks: Sequence[Task], size: int) -> list[list[Task]]:
     """Largest first, so that no core is left with a long log at the end."""
     batches: list[list[Task]] = []
     room = 0
     for task in sorted(tasks, key=lambda task: -task.weight):
         if room <= 0:
             batches.append([])
-            room = _BYTES_PER_BATCH
+            room = size
         batches[-1].append(task)
         room -= task.weight
     return batches

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from delegation import agents
 from delegation.errors import DelegationError
-from delegation.metrics import standing
-from delegation.metrics.ledger import Ledger
 from delegation.metrics.window import Zone
 from delegation.refresh.scan import Progress, Scan
 from delegation.state import basis, faults, gate, paths, snapshot
@@ -19,6 +17,7 @@ from delegation.state.lock import Lock
 from delegation.state.settings import definition
 
 if TYPE_CHECKING:
+    from delegation.metrics.ledger import Ledger
     from delegation.state.basis import Basis
     from delegation.state.schema import Settings
     from delegation.state.snapshot import Figures
@@ -103,8 +102,10 @@ class _Session:
         listing = Listing(roots)
         scan = Scan(listing, self._tokens, self._parallel)
         self.opened.callback(scan.close)
-        # Imported only now, so that the workers have started without it.
+        # Imported only now, while the workers read, and so that they carry none of it.
         from delegation.history.store import Store
+        from delegation.metrics import standing
+        from delegation.metrics.ledger import Ledger
 
         store = Store(in_memory=not saves)
         self.opened.callback(store.close)

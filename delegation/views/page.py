@@ -27,6 +27,7 @@ def render(report: Document) -> str:
     )
     environment.filters |= {"percent": percent, "threshold": threshold, "plural": plural}
     environment.filters["number"] = "{:,}".format
+    environment.filters["both_sides"] = lambda group, unit: sum(wording.amounts(group, unit)[:2])
     package = resources.files(__package__)
     template = environment.from_string(package.joinpath("page.html").read_text("utf-8"))
     return template.render(

@@ -34,6 +34,7 @@ class Watcher:
         self._latest: snapshot.Snapshot | None = None
         self._targets: set[tuple[str, bool]] = set()
         self._said = ""
+        self._stopping = False
         self._next_rescan = 0.0
         self._rescan_seconds = _RESCAN_SECONDS
 
@@ -42,7 +43,8 @@ class Watcher:
         only_one = Lock(control.lock_file(), timeout=0.5)
         if not only_one.acquire():
             raise DelegationError("a watcher is already running; `delegation watch stop` ends it")
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._stop)
         try:
             self._write_status()
             self._say("watching for changes")
@@ -57,12 +59,19 @@ class Watcher:
         self._say("the package changed; starting again")
         os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
 
+    def _stop(self, *_: object) -> None:
+        # A library may turn the exception into one of its own, so the loop checks the flag too.
+        self._stopping = True
+        raise KeyboardInterrupt
+
     def _loop(self) -> None:
         while not self._was_upgraded():
             if self._alarm.rung.is_set() or self._is_due():
                 time.sleep(_BATCH_SECONDS)
                 self._alarm.rung.clear()
                 self._refresh()
+            if self._stopping:
+                raise KeyboardInterrupt
             polled = self._alarm.refusal
             # What changed before a new watch began raised no event, so look once more.
             if self._alarm.watch(self._targets):
@@ -104,6 +113,8 @@ class Watcher:
             self._latest = snapshot.load()
             self._next_rescan = time.time() + self._rescan_seconds
         except Exception as error:
+            if self._stopping:
+                return
             message = f"cannot refresh: {faults.describe(error)}"
             if message != self._said:
                 faults.record(faults.REFRESH, error)

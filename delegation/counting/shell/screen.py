@@ -8,25 +8,25 @@ _SEPARATORS = b"\t\n|&;()<>{}`$=/,:"
 _CAPITALS = bytes(range(ord("A"), ord("Z") + 1))
 _TO_WORDS = bytes.maketrans(_SEPARATORS + _CAPITALS, b" " * len(_SEPARATORS) + _CAPITALS.lower())
 _QUOTES_AND_VERSIONS = b"'\"\\0123456789."
+# After these, any cluster of options that could carry a program, or edit in place, reads `-c`.
+_PROGRAM_LETTERS_TO_C = bytes.maketrans(b"eprbi", b"ccccc")
+_OTHER_LETTERS = b"adfghjklmnoqstuvwxyz"
 _MAX_MESSAGES = 8
-_NOT_TO_FILES = (b">&1", b">/dev/null", b"> /dev/null")
+_NOT_TO_FILES = (">&1", ">/dev/null", "> /dev/null")
 # How agents pass commit messages: most heredocs, and prose that can name any program.
 _MESSAGE_OPENERS = ('-m "$(cat ', '--body "$(cat ', "commit -F - ", "commit -q -F - ")
 
 
-def _words(*names: str) -> frozenset[bytes]:
-    return frozenset(f"{name}{suffix}".encode() for name in names for suffix in ("", "exe"))
+def _words(*names: str) -> frozenset[str]:
+    return frozenset(f"{name}{suffix}" for name in names for suffix in ("", "exe"))
 
 
 _INTERPRETERS = _words(*INTERPRETERS)
 _ALWAYS = _words(*PATCH_TOOLS, "pwsh", "powershell")
-_PRINTERS = _words("echo", "printf")
 _SED = _words("sed", "gsed")
 _READERS = _INTERPRETERS | _words(
     *NESTED_SHELLS, "tee", "patch", "apply", "eval", "ssh", "source", "uv"
 )
-_NOTABLE = _INTERPRETERS | _ALWAYS | _PRINTERS | _SED
-_LONG_PROGRAM_OPTIONS = _words("--eval", "--print", "eval")
 
 
 def may_write(command: str) -> bool:
@@ -36,29 +36,29 @@ def may_write(command: str) -> bool:
     if "$'" in command:
         # In a nested script, an escape would hide the name that follows it.
         command = command.replace("\\n", " ").replace("\\t", " ")
-    plain = command.encode("utf-8", "replace")
-    spaced = plain.translate(_TO_WORDS, _QUOTES_AND_VERSIONS)
-    words = spaced.split()
-    named = _NOTABLE.intersection(words)
-    if not (named or has_text):
+    # Bytes translate faster, and text is searched faster.
+    plain = command.encode("utf-8", "replace").translate(_TO_WORDS, _QUOTES_AND_VERSIONS)
+    spaced = plain.decode()
+    options = plain.translate(_PROGRAM_LETTERS_TO_C, _OTHER_LETTERS).decode()
+    prints = has_text or "echo" in spaced or "printf" in spaced
+    has_option = " -c" in options or "eval" in spaced or "--print" in spaced or "--in" in spaced
+    is_rare = "patch" in spaced or "pwsh" in spaced or "powershell" in spaced
+    if is_rare and not _ALWAYS.isdisjoint(spaced.split()):
+        return True
+    if prints and ">" in command and command.count(">") > sum(map(command.count, _NOT_TO_FILES)):
+        return True
+    if not (prints or has_option):
         return False
-    if has_text or not named.isdisjoint(_PRINTERS):
-        if not _READERS.isdisjoint(words):
-            return True
-        if b">" in plain and plain.count(b">") > sum(map(plain.count, _NOT_TO_FILES)):
-            return True
-    if not named.isdisjoint(_SED):
-        for option in spaced.split(b" -")[1:]:
-            if option.lstrip(b"-nerusz")[:1] == b"i":
-                return True
-    if not named.isdisjoint(_INTERPRETERS):
-        for word in words:
-            is_short = word[:1] == b"-" != word[1:2]
-            if word in _LONG_PROGRAM_OPTIONS or (
-                is_short and word.translate(None, b"ceprb") != word
-            ):
-                return True
-    return not named.isdisjoint(_ALWAYS)
+    words = set(spaced.split())
+    if prints and not words.isdisjoint(_READERS):
+        return True
+    if not has_option:
+        return False
+    if not words.isdisjoint(_SED) and any(
+        w.lstrip("-nerusz")[:1] == "i" for w in words if w[0] == "-"
+    ):
+        return True
+    return not words.isdisjoint(_INTERPRETERS)
 
 
 def _without_messages(command: str) -> str:
