@@ -64,7 +64,7 @@ def watcher(box):
 
 
 def kills(box):
-    """Each round appends a call and kills the report that would store it. Some start from nothing."""
+    """Append a call and kill the report that would store it. Some rounds start from nothing."""
     chance, killed = random.Random(1), 0
     cold, output = box.run(REPORT)
     lines = json.loads(output)["supervisor_lines"]

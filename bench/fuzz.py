@@ -1,4 +1,4 @@
-"""Coverage-guided fuzzing, after `pip install atheris`: python -m bench.fuzz -max_total_time=300."""
+"""Guided fuzzing, after `pip install atheris`: python -m bench.fuzz -max_total_time=300."""
 
 import sys
 import tempfile

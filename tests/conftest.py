@@ -14,7 +14,7 @@ _KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP", "P
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """A throwaway home and an almost empty environment, so no test can touch a real agent's files."""
+    """A throwaway home and a bare environment, so no test can touch a real agent's files."""
     for name in set(os.environ) - set(_KEPT_VARIABLES):
         monkeypatch.delenv(name)
     made = Home(tmp_path.resolve())

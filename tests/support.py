@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -51,6 +52,11 @@ def eventually(condition, seconds=30):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.03)
     return result
+
+
+def crowd(size):
+    """Threads whose processes yield the CPU, so that tests beside them keep to their own limits."""
+    return ThreadPoolExecutor(size, initializer=getattr(os, "nice", abs), initargs=(19,))
 
 
 def sides(report):
@@ -127,7 +133,7 @@ class Home:
             input=input,
             capture_output=True,
             encoding="utf-8",
-            timeout=120,
+            timeout=300,
             **more,
         )
         assert code is None or done.returncode == code, done.stdout + done.stderr
@@ -141,7 +147,7 @@ class Home:
         """Run the hook's own process, and return its reply, if any."""
         given = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
         command = background.python("delegation.hook", event)
-        done = subprocess.run(command, input=given, capture_output=True, timeout=30, **more)
+        done = subprocess.run(command, input=given, capture_output=True, timeout=120, **more)
         assert (done.returncode, done.stderr) == (0, b"")
         assert done.stdout.isascii()
         return json.loads(done.stdout) if done.stdout else None

@@ -42,11 +42,17 @@ AGENTS: dict[str, Agent] = {
     "gemini": gemini,
     "copilot": copilot,
 }
-VARIABLES = [variable for agent in AGENTS.values() for variable in agent.VARIABLES]
 
 
 def load_settings() -> Settings:
     return settings.load(AGENTS)
+
+
+def variables(chosen: Settings) -> list[str]:
+    """The environment variables that decide where logs are looked for."""
+    return [
+        v for name, agent in AGENTS.items() if name not in chosen["logs"] for v in agent.VARIABLES
+    ]
 
 
 def homes(name: str, chosen: Settings) -> list[str]:

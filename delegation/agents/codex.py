@@ -14,6 +14,7 @@ from msgspec import Raw, Struct
 from stringzilla import Str
 
 from delegation.agents.findings import (
+    PATCH_IN_CODE,
     PATCH_SUCCESS,
     PATCHED,
     QUOTA,
@@ -207,7 +208,7 @@ class Reader(LineReader, dict=True):
         elif name == "exec":
             # A code-mode cell is counted by its events. It only shows that there should be some.
             if matters := "tools.apply_patch(" in str(call.input):
-                found.sign(*where, UNEXPLAINED_WRITE, name, RAN)
+                found.sign(*where, PATCH_IN_CODE, name, RAN)
         else:
             matters = found.other_call(*where, name, fields)
         # If the typed text cannot be read, the call is left for its event to count.

@@ -19,6 +19,8 @@ PATCH_SUCCESS = "Success. Updated the following files"
 UNKNOWN_TOOL = "unknown tool"
 UNREADABLE_CALL = "unreadable call"
 UNEXPLAINED_WRITE = "unexplained write"
+# This one is a sign only in a session that has no events for its patches.
+PATCH_IN_CODE = "patch in code mode"
 QUOTA = "quota"
 
 _WRITER_NAME = re.compile(r"write|edit|patch|replace|create_?file|shell|bash|exec", re.IGNORECASE)
@@ -166,7 +168,7 @@ class Findings:
         self, context: int, call_id: str, timestamp: object, tool: str, fields: object
     ) -> bool:
         """Note a tool that the reader does not know, if it looks as though it writes."""
-        suspect = not tool.startswith("mcp_") and looks_like_writer(tool, fields)
+        suspect = not (tool.startswith("mcp_") or "__" in tool) and looks_like_writer(tool, fields)
         if suspect:
             self.sign(context, call_id, timestamp, UNKNOWN_TOOL, tool, RAN)
         return suspect

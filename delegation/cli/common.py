@@ -6,7 +6,7 @@ import functools
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -115,25 +115,19 @@ def ask(question: Callable[[Ledger], T], **options: Any) -> Outcome[T]:
 
 @contextmanager
 def _progress_bar() -> Iterator[Progress | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import Progress as Bar
+    with ExitStack() as shown:
 
-    bar = Bar(console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task = bar.add_task("Reading logs")
+        @functools.cache
+        def bar() -> Progress:
+            from delegation.views.live import progress_bar
 
-    def advance(done: int, total: int) -> None:
-        if total > _BYTES_WORTH_A_BAR:
-            bar.update(task, completed=done, total=total)
-            bar.start()
+            return shown.enter_context(progress_bar())
 
-    try:
-        yield advance
-    finally:
-        if bar.live.is_started:
-            bar.stop()
+        def advance(done: int, total: int) -> None:
+            if total > _BYTES_WORTH_A_BAR:
+                bar()(done, total)
+
+        yield advance if sys.stderr.isatty() else None
 
 
 def to_json(document: object) -> bytes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import io
 import os
 import sys
@@ -23,6 +24,7 @@ from delegation.cli.common import (
     yes_option,
 )
 from delegation.policy.phrases import plural
+from delegation.state import paths
 
 if TYPE_CHECKING:
     from delegation.metrics.ledger import Ledger
@@ -159,3 +161,5 @@ def forget(before: datetime | None, yes: bool, **options: object) -> None:
     scope.ask(forgetting.forget, holds_history=True)
     removal.clear_cache()
     say(f"Forgot {what}.")
+    for kept in glob.glob(glob.escape(paths.history_file()) + ".damaged-*"):
+        say(f"{kept} was set aside earlier and may still hold some of it; delete it too.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from typing import TYPE_CHECKING
 
 import click
@@ -81,7 +82,7 @@ def uninstall(project: str | None, purge: bool, dry_run: bool, yes: bool) -> Non
     everywhere = [] if project else claude_settings.installed_files()
     places = dict.fromkeys([os.path.abspath(paths.claude_settings(project or "")), *everywhere])
     settings_files = [claude_settings.SettingsFile(path) for path in places]
-    if purge and not dry_run:
+    if purge and not dry_run and sys.stdin.isatty():
         confirm(f"Delete the history in {paths.data()}? Days whose logs are gone are lost.", yes)
     for file in settings_files:
         file.remove_ours()

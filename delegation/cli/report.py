@@ -54,10 +54,6 @@ def report(
         raise click.UsageError("choose one of --json and --csv")
     if opens and not html:
         raise click.UsageError("--open needs --html FILE")
-    if include and metric == "tokens":
-        raise click.UsageError(
-            "exports hold no tokens, so --include cannot go with --metric tokens"
-        )
     from delegation.state import answers, quickjson
 
     # The command line is the question. Other people's files could change unseen.
@@ -102,7 +98,7 @@ def _compute(
         if for_page:
             from delegation.metrics import page
 
-            document["details"] = page.details(ledger, selection, metric, is_local=not include)
+            document["details"] = page.details(ledger, selection, metric)
         return document
 
     tokens = metric == "tokens" or (for_page and not include)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 MAX_COMMAND_CHARACTERS = 8 << 20
+MAX_PIECES = 250_000
 MAX_NESTING = 64
 MAX_DIFF_LINES = 200_000
 
@@ -18,6 +19,11 @@ class ShapeError(ValueError):
 def check_nesting(depth: int) -> None:
     if depth > MAX_NESTING:
         raise LimitError(f"a command nested more than {MAX_NESTING} deep")
+
+
+def check_pieces(count: int) -> None:
+    if count > MAX_PIECES:
+        raise LimitError(f"a command of more than {MAX_PIECES:,} words, quotes and operators")
 
 
 # A plain class: importing dataclasses would double the hook's run time.

@@ -48,7 +48,8 @@ def apply(store: Store, tombstones: list[Tombstone]) -> None:
     for table in ("typed", "replies", "signs"):
         store.db.execute(
             f"DELETE FROM new_{table} AS r USING new_contexts AS c, gone"
-            f" WHERE r.context = c.context AND {in_folder} AND r.ts >= gone.starts AND r.ts < gone.ends"
+            f" WHERE r.context = c.context AND {in_folder}"
+            " AND r.ts >= gone.starts AND r.ts < gone.ends"
         )
     store.db.execute(f"""
         DELETE FROM new_typed WHERE md5(call_id) IN (FROM gone_calls);

@@ -98,8 +98,8 @@ def _unique_names(roots: list[str]) -> dict[str, str]:
     while roots:
         by_name = defaultdict(list)
         for root in roots:
-            by_name["/".join(root.split("/")[-depth:]) or root or NO_PROJECT].append(root)
-        names |= {same[0]: name for name, same in by_name.items() if len(same) == 1}
+            by_name["/".join(root.split("/")[-depth:]) or root].append(root)
+        names |= {same[0]: name or NO_PROJECT for name, same in by_name.items() if len(same) == 1}
         roots = [root for root in roots if root not in names]
         depth += 1
     return names

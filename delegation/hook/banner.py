@@ -41,7 +41,9 @@ def _lines(cwd: str) -> list[str]:
         trouble = f"The gate cannot refresh its figures: {error}."
     if fault := faults.latest():
         trouble = f"A fault kept the gate from working ({fault['where']}): {fault['what']}."
-        faults.clear(fault["where"])
+        # A refresh that still fails is mentioned until one succeeds.
+        if current or fault["where"] != faults.REFRESH:
+            faults.clear(fault["where"])
     latest = current or snapshot.load()
     if not latest:
         why = "is not available" if trouble else "is not known yet: the first scan is running"

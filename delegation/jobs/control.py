@@ -28,7 +28,7 @@ def start(
             job.callers.append(processes.identify(pid))
     files.replace(job.output, b"", durable=False)
     job.save()
-    background.detach(background.python("delegation.jobs.keeper", job.id, *command), brief, ".")
+    background.detach(background.python("delegation.jobs.keeper", job.id, *command), brief)
     return job
 
 

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 def build(ledger: Ledger, selection: Selection) -> Document:
     """The ledger must have been made with tokens."""
-    measured = {name: report.build(ledger, selection, name) for name in METRICS}
+    measured = {}
+    for name, metric in METRICS.items():
+        summed = report.sums(ledger, selection, name)
+        measured[name] = {**summed.totals, "days": summed.days, "unit": metric.unit}
     measured[LANDED] = {**landed(ledger, selection), "unit": "lines"}
     real = measured["lines"]["rate"]
     metrics = {}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from delegation.agents.findings import QUOTA
+from delegation.agents.findings import PATCH_IN_CODE, QUOTA
 from delegation.metrics.ledger import Ledger, attributed
 
 
@@ -27,7 +27,7 @@ def signs(ledger: Ledger, since: int) -> list[dict[str, Any]]:
                count(DISTINCT session) FILTER (silent) AS silent_sessions,
                bool_or(after_last_line) AS after_last_line,
                bool_or(silent AND after_last_line AND role <> 'independent') AS zeroes_side
-        FROM marked GROUP BY ALL ORDER BY ALL
+        FROM marked WHERE silent OR kind <> '{PATCH_IN_CODE}' GROUP BY ALL ORDER BY ALL
     """)
 
 

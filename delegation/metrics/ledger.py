@@ -48,6 +48,7 @@ class Ledger:
         self.store = store
         self.settings = settings
         self.host = platform.node() or "this machine"
+        self.has_exports = False
         self.projects = Projects(store.rows("FROM places"))
         self._define_authors()
         store.db.execute("CREATE TEMP TABLE calls AS FROM attempts")
@@ -168,6 +169,7 @@ class Ledger:
         if include:
             from delegation.metrics import exports
 
+            self.has_exports = True
             names |= exports.include(self, include)
         return Selection(window, self._project_named(project, sorted(names)) if project else None)
 

@@ -11,11 +11,11 @@ if TYPE_CHECKING:
     from delegation.metrics.ledger import Ledger
 
 
-def details(ledger: Ledger, selection: Selection, metric: str, is_local: bool) -> report.Document:
+def details(ledger: Ledger, selection: Selection, metric: str) -> report.Document:
     """Exports hold neither tokens nor commits, so only local history is compared."""
-    groupings = ["project", "model", "session", "week", *([] if is_local else ["host"])]
+    groupings = ["project", "model", "session", "week", *(["host"] if ledger.has_exports else [])]
     return {
-        "groups": {by: report.build(ledger, selection, metric, by)["groups"] for by in groupings},
+        "groups": {by: report.sums(ledger, selection, metric, by).groups for by in groupings},
         "largest_writes": top.largest_writes(ledger, selection),
-        "comparison": compare.build(ledger, selection) if is_local else None,
+        "comparison": None if ledger.has_exports else compare.build(ledger, selection),
     }

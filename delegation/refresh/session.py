@@ -73,8 +73,7 @@ def refresh() -> None:
     if latest and snapshot.is_current(latest):
         snapshot.confirm()
     elif notes := ask(lambda _: None).notes:
-        faults.record(faults.REFRESH, DelegationError(notes[0]))
-        return
+        faults.record("history", DelegationError(notes[0]))
     faults.clear(faults.REFRESH)
 
 
@@ -88,8 +87,9 @@ class _Session:
     ) -> None:
         self.opened = ExitStack()
         self._question = question
-        # Taken before the settings are read, so that a change meanwhile shows as one.
-        self._setup = basis.setup(agents.VARIABLES)
+        # Taken before the settings are read for use, so that a change meanwhile shows as one.
+        self._variables = agents.variables(agents.load_settings())
+        self._setup = basis.setup(self._variables)
         self._settings: Settings = agents.load_settings()
         judged = self._settings["gate"]
         self._tokens = tokens or "tokens" in (judged["metric"], *judged["reference"])
@@ -119,7 +119,7 @@ class _Session:
             return ledger, Outcome(answer, summary, self._notes, None)
         computed_from: Basis = {
             "setup": self._setup,
-            "variables": agents.VARIABLES,
+            "variables": self._variables,
             "roots": roots,
             "logs": listing.fingerprint(),
             "store": basis.store_signature(),

@@ -6,13 +6,12 @@ import shutil
 import subprocess
 import sys
 
-from delegation import agents
 from delegation.errors import DelegationError
 from delegation.state import background, files
+from delegation.watcher import control
 
 _LABEL = "dev.delegation.watcher"
 _UNIT = "delegation-watcher.service"
-_OUR_VARIABLES = ("DELEGATION_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
 
 
 def service_file(platform: str = sys.platform) -> str:
@@ -24,8 +23,7 @@ def service_file(platform: str = sys.platform) -> str:
 
 def render(platform: str = sys.platform) -> bytes:
     """A service has none of the shell's variables, so those that move folders are recorded."""
-    names = (*agents.VARIABLES, *_OUR_VARIABLES, "TMPDIR", "TZ")
-    variables = {name: os.environ[name] for name in names if os.environ.get(name)}
+    variables = control.environment() | ({"TZ": os.environ["TZ"]} if "TZ" in os.environ else {})
     command = background.python("delegation.watcher")
     if platform == "darwin":
         return plistlib.dumps(

@@ -26,7 +26,12 @@ def python(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-EP", "-m", module, *arguments]
 
 
-def detach(command: list[str], stdin: IO[bytes] | None = None, cwd: str = os.sep) -> Popen[bytes]:
+def detach(
+    command: list[str],
+    stdin: IO[bytes] | None = None,
+    cwd: str = ".",
+    variables: dict[str, str] | None = None,
+) -> Popen[bytes]:
     import subprocess
 
     flags = 0
@@ -38,6 +43,7 @@ def detach(command: list[str], stdin: IO[bytes] | None = None, cwd: str = os.sep
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd=cwd,
+        env={**os.environ, **(variables or {})},
         start_new_session=True,
         creationflags=flags,
     )
@@ -63,7 +69,7 @@ def start_refresh(retry_after: float = _START_SECONDS) -> None:
             return
         if not is_held(refresh_lock()):
             files.replace(refresh_claim(), b"", durable=False)
-            detach(python("delegation.refresh"), cwd=os.getcwd())
+            detach(python("delegation.refresh"))
     finally:
         starting.release()
 

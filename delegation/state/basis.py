@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 
 import delegation
@@ -35,7 +34,10 @@ def release() -> list[object]:
 
 def setup(variables: Iterable[str]) -> list[object]:
     """The package, the settings file and the environment."""
-    values = [os.environ.get(name, "") for name in (*variables, "HOME", "TMPDIR")]
+    values = [paths.variable(name) for name in (*variables, "HOME", "TMPDIR")]
+    # Sandboxes move TMPDIR about inside folders that count as temporary anyway.
+    if values[-1].removeprefix("/private").startswith(("/tmp/", "/var/folders/")):
+        values[-1] = ""
     zone = [time.timezone, time.altzone, *time.tzname]
     return [release(), paths.config_file(), signature(paths.config_file()), values, zone]
 

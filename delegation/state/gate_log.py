@@ -37,7 +37,7 @@ def events(session: str | None = None) -> list[Event]:
     marker = b"" if session is None else b'"session":' + quickjson.dumps(session)
     found = []
     for line in files.read(_path()).splitlines():
-        if marker in line:
+        if marker in line and line.startswith(b'{"at":'):
             try:
                 found.append(quickjson.loads(line))
             except ValueError:

@@ -11,9 +11,14 @@ import sys
 _XDG_DEFAULTS = {"CONFIG": "~/.config", "DATA": "~/.local/share", "CACHE": "~/.cache"}
 
 
+def variable(name: str) -> str:
+    """The absolute folder that an environment variable names, or nothing."""
+    value = os.environ.get(name)
+    return os.path.abspath(os.path.expanduser(value)) if value else ""
+
+
 def _folder(kind: str) -> str:
-    if home := os.environ.get("DELEGATION_HOME"):
-        home = os.path.abspath(os.path.expanduser(home))
+    if home := variable("DELEGATION_HOME"):
         return home if kind == "CONFIG" else os.path.join(home, kind.lower())
     if sys.platform == "win32":
         base = os.environ.get("LOCALAPPDATA") or os.path.expanduser("~\\AppData\\Local")
@@ -42,7 +47,7 @@ def history_file() -> str:
 
 
 def claude_home() -> str:
-    return os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+    return variable("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
 
 
 def claude_settings(project: str = "") -> str:

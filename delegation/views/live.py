@@ -1,11 +1,12 @@
-"""The watcher's view on a terminal."""
+"""Views that redraw themselves on a terminal: a scan's progress, and the watcher."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rich.console import Group
+from rich.console import Console, Group
 from rich.live import Live
+from rich.progress import Progress
 from rich.text import Text
 
 from delegation.policy.phrases import percent, plural, printable
@@ -14,6 +15,13 @@ from delegation.views.console import SUPERVISOR_STYLE, Screen
 
 _RECENT_LINES = 6
 _MAX_PROJECTS = 8
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None]]:
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("Reading logs")
+        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 @contextmanager

@@ -1,11 +1,14 @@
 """Start, stop and ask after the one watcher. Its lock, not a process id, says that it runs."""
 
+import os
 import time
 
 from delegation.errors import DelegationError
 from delegation.state import background, files, paths, quickjson
 from delegation.state.lock import is_held
+from delegation.state.settings import DEFAULTS
 
+_OWN_VARIABLES = ("DELEGATION_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "TMPDIR")
 _SECONDS_TO_START = 15
 _SECONDS_TO_STOP = 10
 
@@ -31,12 +34,20 @@ def status() -> dict[str, object]:
         return {"running": True}
 
 
+def environment() -> dict[str, str]:
+    """The variables that move folders, made absolute, for a watcher that runs elsewhere."""
+    from delegation import agents
+
+    names = [*agents.variables(DEFAULTS), *_OWN_VARIABLES]
+    return {name: folder for name in names if (folder := paths.variable(name))}
+
+
 def start() -> bool:
     """False if one was running already."""
     if status()["running"]:
         return False
     files.remove(status_file())
-    child = background.detach(background.python("delegation.watcher"))
+    child = background.detach(background.python("delegation.watcher"), None, os.sep, environment())
     deadline = time.monotonic() + _SECONDS_TO_START
     while "pid" not in status():
         if time.monotonic() > deadline or (child.poll() is not None and not status()["running"]):

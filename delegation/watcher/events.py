@@ -26,6 +26,8 @@ class Alarm(events.FileSystemEventHandler):
     def __init__(self) -> None:
         self.rung = threading.Event()
         self.suffixes: tuple[str, ...] = ()
+        # Whether folders or links came or went, so that what is watched may have to change.
+        self.layout_changed = True
         # Why the system will not report events, once it has refused.
         self.refusal = ""
         self._observer: BaseObserver | None = None
@@ -33,7 +35,10 @@ class Alarm(events.FileSystemEventHandler):
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         names = (os.fsdecode(event.src_path), os.fsdecode(event.dest_path))
-        if event.is_directory or any(name.endswith(self.suffixes) for name in names):
+        is_log = any(name.endswith(self.suffixes) for name in names)
+        if event.is_directory or os.path.islink(names[1] or names[0]):
+            self.layout_changed = True
+        if is_log or self.layout_changed:
             self.rung.set()
 
     def watch(self, targets: Iterable[Target]) -> bool:

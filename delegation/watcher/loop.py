@@ -66,7 +66,10 @@ class Watcher:
 
     def _loop(self) -> None:
         while not self._was_upgraded():
-            if self._alarm.rung.is_set() or self._is_due():
+            if self._is_due():
+                self._alarm.layout_changed = True
+                self._alarm.rung.set()
+            if self._alarm.rung.is_set():
                 time.sleep(_BATCH_SECONDS)
                 self._alarm.rung.clear()
                 self._refresh()
@@ -75,6 +78,7 @@ class Watcher:
             polled = self._alarm.refusal
             # What changed before a new watch began raised no event, so look once more.
             if self._alarm.watch(self._targets):
+                self._alarm.layout_changed = True
                 self._alarm.rung.set()
             if self._alarm.refusal != polled:
                 self._say(f"cannot watch the folders ({self._alarm.refusal}); polling instead")
@@ -104,11 +108,8 @@ class Watcher:
 
     def _refresh(self) -> None:
         try:
-            began = time.process_time()
-            listing = Listing(agents.roots(agents.load_settings()))
-            # However many logs there are, looking at them all stays under 0.1% of a core.
-            self._rescan_seconds = max(_RESCAN_SECONDS, 2000 * (time.process_time() - began))
-            self._aim(listing)
+            if self._alarm.layout_changed:
+                self._aim()
             session.refresh()
             self._latest = snapshot.load()
             self._next_rescan = time.time() + self._rescan_seconds
@@ -128,7 +129,12 @@ class Watcher:
                 f"delegated, {now['supervisor_lines']:,} typed by the supervisor"
             )
 
-    def _aim(self, listing: Listing) -> None:
+    def _aim(self) -> None:
+        self._alarm.layout_changed = False
+        began = time.process_time()
+        listing = Listing(agents.roots(agents.load_settings()))
+        # However many logs there are, rescanning them stays under 0.1% of a core.
+        self._rescan_seconds = max(_RESCAN_SECONDS, 2000 * (time.process_time() - began))
         # A link raises no events for its target, so it is the resolved folders that are watched.
         self._targets = {(os.path.realpath(r["folder"]), r["depth"] > 0) for r in listing.roots}
         self._targets |= {(folder, True) for folder in listing.linked_folders}

@@ -7,6 +7,8 @@ import pytest
 
 from delegation.agents import AGENTS
 from delegation.agents.findings import Findings
+from delegation.metrics import drift
+from delegation.refresh import session
 from delegation.state.positions import Position
 from tests.support import RECORDED, lines_by_key
 
@@ -27,7 +29,7 @@ def totals(home):
 def test_totals_are_exact_and_show_no_drift(home, name):
     expected = home.copy_recorded(name)
     assert totals(home) == expected
-    assert "drift" not in (home.cache / "snapshot").read_text()
+    assert session.ask(lambda ledger: drift.signs(ledger, 0), holds_history=True).answer == []
 
 
 def reverse_keys(value):

@@ -127,12 +127,13 @@ def test_whether_a_program_visibly_writes(program, visible):
         "echo > a " + "${a:-" * 5000,
         "echo > a; " + "{ " * 5000,
         "echo > a; " + "f() " * 5000,
+        "echo > a " + "b " * 1_000_000,
         "env " * 5000 + "python -c 1",
         "echo > a; " + "eval " * 5000 + "ls",
         "a=xx; " + "a=$a$a; " * 60 + "echo $a > f",
         "".join(f"f{n}() {{ f{n + 1}; f{n + 1}; }}; " for n in range(25)) + "f0; echo > a",
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_command_past_a_limit_is_refused(command):
     with pytest.raises(LimitError):

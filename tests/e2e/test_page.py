@@ -13,7 +13,7 @@ from tests.support import write
 pytestmark = pytest.mark.e2e
 
 # The page itself runs no script, so a frame of the wanted width is measured from outside.
-FRAME = """<iframe src="page.html" style="width:{width}px;height:800px;border:0"></iframe><pre></pre>
+FRAME = """<iframe src="page.html" style="width:{width}px;height:800px"></iframe><pre></pre>
 <script>onload = () => {{ const page = frames[0].document;
 document.querySelector("pre").textContent = JSON.stringify({{
   overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,

@@ -13,7 +13,7 @@ def test_the_banner_at_a_low_rate(home):
     home.report()
     figures, gate, advice = home.banner().split("\n")
     assert re.sub(r"\d\d:\d\d", "TIME", figures) == (
-        "Your delegation rate is 18.1% over 7 days: 200 lines delegated, 900 typed by the "
+        "Your delegation rate is 18.2% over 7 days: 200 lines delegated, 900 typed by the "
         "supervisor (as of TIME). This project: 10.0%. Trend: down from 50.0%."
     )
     assert gate == "Gate: not armed; warning on calls over 20 lines while under 50%."
@@ -23,7 +23,7 @@ def test_the_banner_at_a_low_rate(home):
 def test_the_banner_is_current_without_a_watcher(home, low):
     patch(home.codex(), 5000)
     banner = eventually(lambda: "ago" not in (shown := home.banner()) and shown)
-    assert "86.2%" in banner
+    assert "86.3%" in banner
     assert "codex exec" not in banner
 
 

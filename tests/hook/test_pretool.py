@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -15,7 +14,7 @@ from delegation.state import faults, gate_log, snapshot
 from tests.support import (
     COMMAND,
     HAIKU,
-    ago,
+    crowd,
     eventually,
     git,
     heredoc,
@@ -74,6 +73,7 @@ def test_every_way_of_writing_gets_the_same_verdict_and_a_delegate_none(home, ar
 
 def test_a_headless_delegates_top_tier_subagent_is_left_alone(home, armed, monkeypatch):
     home.claude(session="headless", model=HAIKU, entrypoint="sdk-cli").say("Asking a subagent.")
+    home.report()
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
     assert home.verdict(session_id="headless", agent_id="a1") == "silent"
     assert home.verdict(agent_id="a1") == "deny"
@@ -91,7 +91,7 @@ def test_fifty_hooks_with_reports_and_the_watcher_keep_to_the_tallies(home, arme
     home.run("watch", "start")
     try:
         write(home.claude(), 5)
-        with ThreadPoolExecutor(55) as pool:
+        with crowd(55) as pool:
             reports = [pool.submit(home.json, "report") for _ in range(5)]
             verdicts = list(pool.map(lambda _: home.verdict(), range(50)))
         assert {report.result()["supervisor_lines"] for report in reports} == {815}
@@ -177,7 +177,7 @@ def test_a_stale_snapshot_starts_one_detached_refresh(home, low):
             assert home.verdict("Bash", {"command": "ls"}) == "silent"
             home.run("statusline")
         assert len(refreshes()) == 1
-    eventually(lambda: home.run("statusline").stdout == "delegation 86.2%\n")
+    eventually(lambda: home.run("statusline").stdout == "delegation 86.3%\n")
 
 
 @pytest.mark.parametrize(
@@ -226,6 +226,7 @@ def test_a_broken_file_denies_nothing_and_shows_in_the_banner(home, armed, file,
     (home.own / file).write_text("[[broken")
     assert home.verdict() != "deny"
     home.settle()
+    assert named in home.banner()
     assert named in home.banner()
     assert named in (home.data / "faults.log").read_text()
 

@@ -97,8 +97,8 @@ def test_a_wrong_file_is_refused_by_name(home, query, message):
 def test_sql_reads_the_views(home):
     home.work(delegated=6, typed=2)
     assert home.json("sql", "SELECT day, rate FROM days") == [{"day": f"{ago():%F}", "rate": 0.75}]
-    query = "SELECT sum(lines) AS n, now() IS NOT NULL AS x, max(time)::TIMESTAMPTZ IS NULL AS y FROM writes"
-    assert home.json("sql", query) == [{"n": 8, "x": True, "y": False}]
+    query = "SELECT sum(lines) AS n, to_timestamp(0) AS t FROM writes"
+    assert home.json("sql", query) == [{"n": 8, "t": "1970-01-01 00:00:00+00"}]
     assert home.run("sql", "SELECT count(*) AS logs FROM log_days", "--csv").stdout == "logs\n2\n"
 
 

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from delegation.agents import jsonl
-from tests.support import COMMAND, eventually, patch, posix_only, sides, write
+from tests.support import COMMAND, crowd, eventually, patch, posix_only, sides, write
 
 pytestmark = posix_only
 
@@ -52,9 +52,9 @@ def start_report():
 def test_twenty_reports_at_once_all_agree(home):
     home.copy_recorded("claude-2.1.358-core")
     home.copy_recorded("codex-0.177-codemode")
-    reports = [start_report() for _ in range(20)]
-    assert {sides(json.loads(report.communicate()[0])) for report in reports} == {(199, 52)}
-    assert {report.returncode for report in reports} == {0}
+    with crowd(20) as pool:
+        reports = list(pool.map(lambda _: home.json("report", "--all"), range(20)))
+    assert set(map(sides, reports)) == {(199, 52)}
 
 
 def test_kills_at_random_moments_lose_and_double_nothing(home):

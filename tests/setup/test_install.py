@@ -90,7 +90,7 @@ def test_uninstall_finds_project_hooks_and_purge_takes_only_our_files(home, tmp_
     home.json("report")
     (home.cache / "README.md").write_text("not ours")
     local = home.project / ".claude/settings.local.json"
-    home.run("uninstall", "--purge", cwd=tmp_path, code=1)
+    home.run("uninstall", "--purge", "--dry-run", cwd=tmp_path)
     assert len(installed(local)) == 2
     home.run("uninstall", "--purge", "--yes", cwd=tmp_path)
     assert json.loads(local.read_text()) == {}

@@ -32,7 +32,7 @@ def sees(delegated, typed):
 
 
 def test_it_follows_new_folders_links_moves_and_settings(home, tmp_path):
-    home.run("watch", "start")
+    home.run("watch", "start", env={**os.environ, "DELEGATION_HOME": "../home/own"})
     sees(0, 0)
     write(home.claude(), 3)
     sees(0, 3)

@@ -9,13 +9,14 @@ from delegation.counting.shell.words import UnfinishedError, WordReader
 
 _BLANKS = re.compile(r"(?:[ \t]+|\\\n)*+(?:#[^\n]*)?")
 # Most words need none of the word reader's care.
-_PLAIN_WORDS = re.compile(r"(?:[\w./:@%+,=*~-]++(?: ++|(?=[\n;|&)]|\Z)))++")
+_PLAIN_WORDS = re.compile(r"(?:[\w./:@%+,=*~-]++(?: ++|(?=[\n;|&)]|\Z))){1,1000}+")
 _PLAIN_COMMAND = re.compile(
-    r"(?!(?:if|for|select|while|until|case|function)\b)[\w./-]++(?: ++[\w./:@%+,=*~-]++)*+ *+"
+    r"(?!(?:if|for|select|while|until|case|function)\b)"
+    r"[\w./-]++(?: ++[\w./:@%+,=*~-]++){0,1000}+ *+"
     r"(?=[\n;|)]|&&|\Z)",
     re.ASCII,
 )
-_REDIRECT = re.compile(r"(\d*+)(<<<|<<-|<<|&>>|&>|>>|>\||>&|<&|<>|>(?!\()|<(?!\())")
+_REDIRECT = re.compile(r"(\d?)(<<<|<<-|<<|&>>|&>|>>|>\||>&|<&|<>|>(?!\()|<(?!\())")
 _KEYWORD = re.compile(
     r"(?:if|then|elif|else|fi|for|select|while|until|do|done|case|esac|function|time(?: -p)?"
     r"|\[\[|[{}!])(?=[\s;&|()<>]|\Z)"
@@ -38,8 +39,8 @@ def parse(script: str, depth: int = 0) -> list[Pipeline]:
 
 
 class _Parser(WordReader):
-    def __init__(self, text: str, depth: int) -> None:
-        super().__init__(text, depth)
+    def __init__(self, text: str, depth: int, outer: WordReader | None = None) -> None:
+        super().__init__(text, depth, outer)
         # Heredocs opened on this line, with their delimiters as typed.
         self._heredocs: list[tuple[Redirect, str]] = []
         self._open_substitutions = 0
@@ -70,6 +71,7 @@ class _Parser(WordReader):
     def _peek_past_newlines(self) -> str:
         while (character := self._peek()) == "\n":
             self.at += 1
+            self.tally()
             self._read_heredocs()
         return character
 
@@ -82,6 +84,7 @@ class _Parser(WordReader):
         self.descend()
         pipelines: list[Pipeline] = []
         while True:
+            self.tally()
             character = self._peek()
             if character == "\n":
                 if not closer:
@@ -130,6 +133,7 @@ class _Parser(WordReader):
     def _read_pipeline(self) -> Pipeline:
         commands = [self._read_command()]
         while self._peek() == "|" and not self.text.startswith("||", self.at):
+            self.tally()
             self.at += 2 if self.text.startswith("|&", self.at) else 1
             self._peek_past_newlines()
             commands.append(self._read_command())
@@ -137,8 +141,7 @@ class _Parser(WordReader):
 
     def _read_command(self) -> Command:
         if plain := _PLAIN_COMMAND.match(self.text, self.at):
-            self.at = plain.end()
-            return Command([Word([word]) for word in plain[0].split()])
+            return Command(self._split(plain))
         command = Command()
         keyword = self._peek_keyword()
         if keyword in _CLOSERS:
@@ -160,6 +163,12 @@ class _Parser(WordReader):
             command.body, command.subshell = self._read_list(")"), True
         return self._read_rest(command)
 
+    def _split(self, plain: re.Match[str]) -> list[Word]:
+        words = [Word([word]) for word in plain[0].split(" ") if word]
+        self.at = plain.end()
+        self.tally(len(words))
+        return words
+
     def _skipped_arithmetic(self) -> bool:
         return self.text.startswith("((", self.at) and self.skip_arithmetic(self.at)
 
@@ -175,8 +184,7 @@ class _Parser(WordReader):
         """Read assignments, words and redirects, in any order, up to an operator."""
         while character := self._peek():
             if command.words and (plain := _PLAIN_WORDS.match(self.text, self.at)):
-                command.words += [Word([word]) for word in plain[0].split(" ") if word]
-                self.at = plain.end()
+                command.words += self._split(plain)
             elif character in "\n;|)":
                 break
             elif redirect := self._at_redirect():

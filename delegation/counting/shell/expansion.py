@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from delegation.counting.shell.arguments import Text
 from delegation.counting.shell.tree import Substitution, Variable, Word
-from delegation.counting.writes import LimitError
+from delegation.counting.writes import MAX_COMMAND_CHARACTERS, LimitError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,13 +25,13 @@ class Scope:
     ) -> None:
         self.cwd = cwd
         self.variables: dict[str, Text] = {}
-        self.budget = 100 * size + 1_000_000
+        self.budget = 1_000_000 + min(100 * size, 8 * MAX_COMMAND_CHARACTERS)
         self._substitute = substitute
 
     def spend(self, amount: int) -> None:
         self.budget -= amount + _STEP_COST
         if self.budget < 0:
-            raise LimitError("a command that expands to more than 100 times its size")
+            raise LimitError("a command that expands to many times its size")
 
     def assign(self, name: str, text: Text) -> None:
         if name.endswith("+") and (old := self.variables.get(name[:-1])):

@@ -6,6 +6,7 @@ A literal becomes `printf`, and a cmdlet that writes becomes `tee` or a redirect
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from delegation.counting.shell.tree import (
     Command,
@@ -16,7 +17,7 @@ from delegation.counting.shell.tree import (
     Variable,
     Word,
 )
-from delegation.counting.writes import check_nesting
+from delegation.counting.writes import check_nesting, check_pieces
 
 _TOKEN = re.compile(
     r"""(?P<skip>[ \t\r]++|`\r?\n|<\#.*?(?:\#>|\Z)|\#[^\n]*+)
@@ -51,9 +52,16 @@ def parse(script: str, depth: int = 0) -> list[Pipeline]:
     return _Parser(script).read_list(depth)
 
 
+def _tokens(script: str) -> Iterator[re.Match[str]]:
+    for number, token in enumerate(_TOKEN.finditer(script)):
+        check_pieces(number)
+        if token.lastgroup != "skip":
+            yield token
+
+
 class _Parser:
     def __init__(self, script: str) -> None:
-        self._tokens = (token for token in _TOKEN.finditer(script) if token.lastgroup != "skip")
+        self._tokens = _tokens(script)
 
     def read_list(self, depth: int) -> list[Pipeline]:
         """Read statements up to a closing bracket or the end."""

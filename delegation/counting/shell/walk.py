@@ -11,6 +11,8 @@ from delegation.counting.writes import Write, check_nesting
 
 _DEVICES = {"/dev/stdin": "0", "/dev/stdout": "1", "/dev/stderr": "2"}
 _MAX_PATH = 1024
+# Of the budget, so that functions that call each other cannot run on and on.
+_COMMAND_COST = 150
 
 
 class Stream:
@@ -61,7 +63,7 @@ class Walker:
         raise NotImplementedError
 
     def _run_script(self, script: str, dialect: str = "bash") -> None:
-        self._scope.spend(len(script))
+        self._scope.spend(4 * len(script))
         if dialect == "powershell":
             from delegation.counting.shell import powershell
 
@@ -104,7 +106,7 @@ class Walker:
 
     def _run_command(self, command: Command) -> None:
         scope = self._scope
-        scope.spend(0)
+        scope.spend(_COMMAND_COST)
         if command.defines and command.body:
             self._functions[command.defines] = self._uncalled[command.defines] = command.body
             return

@@ -6,7 +6,7 @@ import re
 
 from delegation.counting.shell.printing import unescape
 from delegation.counting.shell.tree import Part, Pipeline, Substitution, Variable, Word
-from delegation.counting.writes import check_nesting
+from delegation.counting.writes import check_nesting, check_pieces
 
 _BARE = re.compile(r"""[^ \t\n|&;()<>'"\\$`]+""")
 _IN_QUOTES = re.compile(r'[^"\\$`]+')
@@ -27,10 +27,17 @@ class UnfinishedError(Exception):
 class WordReader:
     """The half of the parser that reads words. A subclass reads the commands inside them."""
 
-    def __init__(self, text: str, depth: int) -> None:
+    def __init__(self, text: str, depth: int, outer: WordReader | None = None) -> None:
         self.text = text
         self.at = 0
         self.depth = depth
+        # Text inside backticks or a heredoc has a reader of its own, but the same limit.
+        self._outermost: WordReader = outer._outermost if outer else self
+        self._pieces = 0
+
+    def tally(self, pieces: int = 1) -> None:
+        self._outermost._pieces += pieces
+        check_pieces(self._outermost._pieces)
 
     def read_substitution(self) -> list[Pipeline]:
         """Read commands up to and including a closing parenthesis."""
@@ -46,6 +53,7 @@ class WordReader:
     def read_word(self) -> Word | None:
         text = self.text
         parts: list[Part] = []
+        self.tally()
         while True:
             if bare := _BARE.match(text, self.at):
                 parts.append(bare[0])
@@ -61,7 +69,7 @@ class WordReader:
 
     def read_heredoc_parts(self, body: str) -> list[Part]:
         """Expand the body of a heredoc whose delimiter has no quotes."""
-        reader = type(self)(body, self.depth)
+        reader = type(self)(body, self.depth, self)
         parts: list[Part] = []
         try:
             reader._read_until("", _IN_HEREDOC, parts, quoted=True)
@@ -100,6 +108,7 @@ class WordReader:
         self, character: str, parts: list[Part], quoted: bool, closer: str = ""
     ) -> None:
         text = self.text
+        self.tally()
         if character == "\\":
             escaped = text[self.at + 1 : self.at + 2]
             self.at += 1 + len(escaped)
@@ -118,7 +127,7 @@ class WordReader:
             self._read_until('"', _IN_QUOTES, parts, quoted=True)
         elif character == "`":
             source = self._take(_BACKTICKS)
-            inner = type(self)(_BACKTICK_ESCAPE.sub(r"\1", source), self.depth)
+            inner = type(self)(_BACKTICK_ESCAPE.sub(r"\1", source), self.depth, self)
             inner.descend()
             parts.append(Substitution("`", inner.read_script(), quoted, source.count("\n")))
         else:
