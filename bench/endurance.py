@@ -51,6 +51,7 @@ def watcher(box):
         before = sum(process.cpu_times()[:2])
         time.sleep(IDLE_SECONDS)
         print(f"Idle CPU {(sum(process.cpu_times()[:2]) - before) / IDLE_SECONDS:.2%}")
+        at_rest = process.memory_info().rss / 1e6
         for number in range(APPENDS):
             box.append(1)
             if number % 100 == 0:
@@ -59,6 +60,8 @@ def watcher(box):
         _wait_for(box, lines + APPENDS)
         fifths = [f"{max(memory[n : n + 200]):.0f}" for n in range(0, len(memory), 200)]
         print(f"Peak MB in each fifth of {APPENDS:,} appends: {', '.join(fifths)}")
+        time.sleep(1)
+        print(f"MB at rest: {at_rest:.0f} before, {process.memory_info().rss / 1e6:.0f} after")
     finally:
         box.run([DELEGATION, "watch", "stop"])
 

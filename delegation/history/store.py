@@ -13,6 +13,8 @@ from delegation.history import forgetting, schema
 from delegation.state import files, paths
 
 _FOREIGN_LOCK_SECONDS = 3
+# Under this size, more threads cost more than they save.
+_BYTES_FOR_THREADS = 12 << 20
 # DuckDB raises one type for a lock, a full disk and damage. Only its words tell them apart.
 _DAMAGE = (
     "not a valid duckdb database",
@@ -48,8 +50,9 @@ def quoted(text: str) -> str:
 
 
 class Store:
-    def __init__(self, in_memory: bool = False) -> None:
-        """With `in_memory`, work on a copy and leave the file as it is."""
+    def __init__(self, in_memory: bool = False, frugal: bool = False) -> None:
+        """With `in_memory`, work on a copy. With `frugal`, give up some speed for less memory."""
+        is_small = sum(files.signature(paths.history_file())[:1]) < _BYTES_FOR_THREADS
         self.db = duckdb.connect(
             config={
                 # Extensions would be fetched from the network. Those that we use are built in.
@@ -65,6 +68,13 @@ class Store:
                 "SET enable_progress_bar = false; SET disabled_optimizers ="
                 " 'compressed_materialization,join_filter_pushdown,statistics_propagation'"
             )
+            if frugal or is_small:
+                self.db.execute("SET threads = 1")
+            if frugal:
+                self.db.execute(
+                    "SET allocator_flush_threshold = '1MB';"
+                    "SET allocator_bulk_deallocation_flush_threshold = '1MB'"
+                )
             if in_memory:
                 self._copy_to_memory()
             else:

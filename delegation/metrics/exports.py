@@ -58,6 +58,7 @@ def include(ledger: Ledger, sources: Sequence[str]) -> set[str]:
     store = ledger.store
     try:
         store.db.execute(f"""
+            SET threads = {os.cpu_count() or 1};
             CREATE TEMP VIEW exported AS SELECT *, epoch_ms(time) AS ts FROM read_parquet(
                 [{listed}], union_by_name = true, hive_partitioning = false, filename = true)
         """)

@@ -46,6 +46,7 @@ def ask(
     tokens: bool = False,
     progress: Progress | None = None,
     parallel: bool = True,
+    frugal: bool = False,
     holds_history: bool = False,
 ) -> Outcome[T]:
     """Refresh, then put `question` to the ledger.
@@ -54,7 +55,7 @@ def ask(
     history's own tables passes `holds_history`.
     """
     early, late = (question, None) if holds_history else (None, question)
-    session = _Session(tokens, progress, parallel, early)
+    session = _Session(tokens, progress, parallel, frugal, early)
     with session.opened:
         with ExitStack() as held:
             try:
@@ -67,12 +68,12 @@ def ask(
         return outcome._replace(answer=late(ledger)) if late else outcome
 
 
-def refresh() -> None:
+def refresh(frugal: bool = False) -> None:
     """Make the snapshot current, doing nothing if it is."""
     latest = snapshot.load()
     if latest and snapshot.is_current(latest):
         snapshot.confirm()
-    elif notes := ask(lambda _: None).notes:
+    elif notes := ask(lambda _: None, frugal=frugal).notes:
         faults.record("history", DelegationError(notes[0]))
     faults.clear(faults.REFRESH)
 
@@ -83,6 +84,7 @@ class _Session:
         tokens: bool,
         progress: Progress | None,
         parallel: bool,
+        frugal: bool,
         question: Callable[[Ledger], object] | None,
     ) -> None:
         self.opened = ExitStack()
@@ -93,7 +95,7 @@ class _Session:
         self._settings: Settings = agents.load_settings()
         judged = self._settings["gate"]
         self._tokens = tokens or "tokens" in (judged["metric"], *judged["reference"])
-        self._progress, self._parallel = progress, parallel
+        self._progress, self._parallel, self._frugal = progress, parallel, frugal
         self._notes: list[str] = []
 
     def run(self, saves: bool = True) -> tuple[Ledger, Outcome[Any]]:
@@ -107,7 +109,7 @@ class _Session:
         from delegation.metrics import standing
         from delegation.metrics.ledger import Ledger
 
-        store = Store(in_memory=not saves)
+        store = Store(in_memory=not saves, frugal=self._frugal)
         self.opened.callback(store.close)
         scan.run(store, self._progress, saves)
         ledger = Ledger(store, self._settings, self._tokens)

@@ -110,7 +110,7 @@ class Watcher:
         try:
             if self._alarm.layout_changed:
                 self._aim()
-            session.refresh()
+            session.refresh(frugal=True)
             self._latest = snapshot.load()
             self._next_rescan = time.time() + self._rescan_seconds
         except Exception as error:
