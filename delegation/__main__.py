@@ -1,5 +1,6 @@
 """The `delegation` command. What must be instant is answered before click is imported."""
 
+import gc
 import os
 import sys
 
@@ -13,6 +14,8 @@ def main() -> None:
         return
     if arguments[:1] == ["report"] and "--json" in arguments and _replay(arguments):
         return
+    # Most of a command's time is imports, which make many objects and no garbage.
+    gc.set_threshold(1_000_000)
     from delegation import cli
 
     code = cli.main(arguments)

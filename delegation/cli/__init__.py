@@ -1,6 +1,5 @@
 """Thin click commands, each loaded when it is used, behind one error boundary."""
 
-import gc
 import io
 import sys
 from importlib import import_module
@@ -57,8 +56,6 @@ def delegation() -> None:
 
 def main(arguments: list[str]) -> int:
     """Run a command, and return its exit code."""
-    # Most of a short command's time is imports, which make many objects and no garbage.
-    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

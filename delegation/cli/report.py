@@ -58,7 +58,8 @@ def report(
 
     # The command line is the question. Other people's files could change unseen.
     question: list[str] | None = None if include or html else click.get_current_context().obj
-    if question and (stored := answers.recall(question)):
+    # For JSON, the entry point has looked for a stored answer already.
+    if question and not as_json and (stored := answers.recall(question)):
         document = quickjson.loads(stored[0])
         for note in stored[1]:
             click.echo(note, err=True)

@@ -63,10 +63,11 @@ class Store:
             }
         )
         try:
-            # At our sizes these optimizers take longer than they save.
+            # On our data these optimizers and codecs take longer than they save.
             self.db.execute(
                 "SET enable_progress_bar = false; SET disabled_optimizers ="
-                " 'compressed_materialization,join_filter_pushdown,statistics_propagation'"
+                " 'compressed_materialization,join_filter_pushdown,statistics_propagation';"
+                "SET disabled_compression_methods = 'fsst,zstd'"
             )
             if frugal or is_small:
                 self.db.execute("SET threads = 1")
@@ -120,7 +121,6 @@ class Store:
         self.db.execute("BEGIN")
         self._merge(tables)
         self.db.execute("UPDATE meta SET commit_number = commit_number + 1; COMMIT")
-        self.db.execute("".join(f"DROP TABLE new_{name};" for name in tables))
         self.commit += 1
 
     def rewrite(self) -> None:
@@ -154,7 +154,7 @@ class Store:
                     " WHERE (old.agent, old.call_id) = (new.agent, new.call_id)"
                     " AND old.counting_version <> new.counting_version"
                 )
-        for name in schema.TABLES.keys() & tables:
+        for name in [name for name in schema.TABLES if name in tables]:
             key = ", ".join(schema.KEYS.get(name, schema.TABLES[name]))
             self.db.execute(
                 f"INSERT INTO {name} SELECT DISTINCT ON ({key}) *"

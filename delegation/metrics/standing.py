@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from datetime import timedelta
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from delegation.agents.findings import QUOTA
 from delegation.metrics import drift
@@ -27,18 +27,19 @@ def gate_window(ledger: Ledger) -> Window:
 
 def figures(ledger: Ledger) -> Figures:
     window, store = gate_window(ledger), ledger.store
-    standings = _standings(ledger, window)
-    overall = standings.pop(None, NO_LINES)
-    ((last_delegated, headless),) = store.rows(f"""
-        SELECT (SELECT coalesce(max(ts), 0) FROM lines WHERE role = 'delegate'),
-               (SELECT list([session, model]) FROM (
-                    SELECT session, arg_max(model, ts) AS model FROM main_models
-                    WHERE session IN (SELECT session FROM contexts WHERE launch = '{HEADLESS}')
-                    GROUP BY session ORDER BY max(ts) DESC LIMIT {_MAX_HEADLESS_SESSIONS}))
+    rows = _standings(ledger, window)
+    last_delegated = max(row.pop("last_delegated") or 0 for row in rows)
+    standings = {row.pop("project"): cast("Standing", row) for row in rows}
+    overall = standings.pop(None)
+    standings = {name: standing for name, standing in standings.items() if standing != NO_LINES}
+    headless = store.rows(f"""
+        SELECT session, arg_max(model, ts) FROM main_models
+        WHERE session IN (SELECT session FROM contexts WHERE launch = '{HEADLESS}')
+        GROUP BY session ORDER BY max(ts) DESC LIMIT {_MAX_HEADLESS_SESSIONS}
     """)
     return {
         "overall": overall,
-        "projects": {str(name): standing for name, standing in standings.items()},
+        "projects": standings,
         "folders": {
             folder: name for folder, name in ledger.projects.folders().items() if name in standings
         },
@@ -47,32 +48,31 @@ def figures(ledger: Ledger) -> Figures:
             for metric in ledger.settings["gate"]["reference"]
         },
         "last_delegated": last_delegated / 1000,
-        "headless": dict(headless or ()),
+        "headless": dict(headless),
         "obstacle": _obstacle(ledger, window),
     }
 
 
-def _standings(ledger: Ledger, window: Window) -> dict[str | None, Standing]:
-    """By project, and under None for all of them."""
+def _standings(ledger: Ledger, window: Window) -> list[dict[str, Any]]:
+    """A row for each project, and one with no project for all of them."""
     gate, zone = ledger.settings["gate"], window.zone
     before = Window.of(zone, gate["days"], until=zone.today() - timedelta(days=gate["days"]))
-    now, today = window.sql(), Window.of(zone, 1).sql()
-    recent = f"({now} OR {before.sql()})"
     # With no supervisor lines, an earlier window may just have lost its logs: it gives no trend.
-    rows = ledger.store.records(f"""
+    return ledger.store.records(f"""
         SELECT project,
             {rate("judged AND now")} AS rate,
             {total("delegate", "counted AND now")} AS delegate_lines,
             {total("supervisor", "counted AND now")} AS supervisor_lines,
-            nullif({rate("judged AND NOT now")}, 1) AS previous_rate,
+            nullif({rate("judged AND earlier")}, 1) AS previous_rate,
             {rate("judged AND today")} AS today_rate,
-            coalesce(sum(amount) FILTER (counted AND today), 0)::BIGINT AS today_lines
-        FROM (SELECT project, role, judged, counted, {now} AS now, {today} AS today,
-                     sum(amount) AS amount
-              FROM ({gate_facts(gate["metric"], recent)}) GROUP BY ALL)
+            coalesce(sum(amount) FILTER (counted AND today), 0)::BIGINT AS today_lines,
+            max(latest) FILTER (counted AND role = 'delegate') AS last_delegated
+        FROM (SELECT project, role, judged, counted, {window.sql()} AS now,
+                     {before.sql()} AS earlier, {Window.of(zone, 1).sql()} AS today,
+                     sum(amount) AS amount, max(ts) AS latest
+              FROM ({gate_facts(gate["metric"], f"ts < {window.ends}")}) GROUP BY ALL)
         GROUP BY ROLLUP (project)
     """)
-    return {row.pop("project"): cast("Standing", row) for row in rows}
 
 
 def _reference(ledger: Ledger, selection: Selection, metric: str) -> float | None:

@@ -1,5 +1,7 @@
 """The detached refresh that hooks start."""
 
+import gc
+
 from delegation.state import background, faults, files
 from delegation.state.lock import Lock
 
@@ -8,6 +10,7 @@ def main() -> None:
     running = Lock(background.refresh_lock(), timeout=0.2)
     if not running.acquire():
         return
+    gc.set_threshold(1_000_000)
     try:
         from delegation.refresh.session import refresh
 

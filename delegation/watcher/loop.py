@@ -1,5 +1,6 @@
 """Wait for a change, refresh, and wait again."""
 
+import gc
 import os
 import signal
 import sys
@@ -43,6 +44,8 @@ class Watcher:
         only_one = Lock(control.lock_file(), timeout=0.5)
         if not only_one.acquire():
             raise DelegationError("a watcher is already running; `delegation watch stop` ends it")
+        # Unlike the other commands, this one lives long enough for garbage to matter.
+        gc.set_threshold(5000)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._stop)
         try:

@@ -90,11 +90,11 @@ def test_a_log_that_cannot_be_read_is_named_with_the_cause(home, suffix, spoil, 
 
 
 def test_a_line_just_under_the_limit_counts(home, monkeypatch):
-    monkeypatch.setattr(jsonl, "MAX_LINE_BYTES", 1_000_000)
+    monkeypatch.setattr(jsonl, "MAX_LINE_BYTES", 5_000_000)
     log = home.claude()
-    write(log, 40_000)
-    write(log, 80_000)
-    assert sides(home.report()) == (0, 40_000)
+    write(log, 200_000)
+    write(log, 300_000)
+    assert sides(home.report()) == (0, 200_000)
 
 
 def places(value, path=()):

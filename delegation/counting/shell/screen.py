@@ -31,7 +31,8 @@ _READERS = _INTERPRETERS | _words(
 
 def may_write(command: str) -> bool:
     if "<<" in command:
-        command = _without_messages(command)
+        # Seven is a merge conflict's marker, and no redirect.
+        command = _without_messages(command.replace("<" * 7, ""))
     has_text = "<<" in command
     if "$'" in command:
         # In a nested script, an escape would hide the name that follows it.
@@ -41,7 +42,7 @@ def may_write(command: str) -> bool:
     spaced = plain.decode()
     options = plain.translate(_PROGRAM_LETTERS_TO_C, _OTHER_LETTERS).decode()
     prints = has_text or "echo" in spaced or "printf" in spaced
-    has_option = " -c" in options or "eval" in spaced or "--print" in spaced or "--in" in spaced
+    has_option = " -c" in options or "eval" in spaced or "--print" in spaced or "--in-" in spaced
     is_rare = "patch" in spaced or "pwsh" in spaced or "powershell" in spaced
     if is_rare and not _ALWAYS.isdisjoint(spaced.split()):
         return True
@@ -55,7 +56,7 @@ def may_write(command: str) -> bool:
     if not has_option:
         return False
     if not words.isdisjoint(_SED) and any(
-        w.lstrip("-nerusz")[:1] == "i" for w in words if w[0] == "-"
+        w.lstrip("-nerusz")[:1] == "i" and w != "--include" for w in words if w[0] == "-"
     ):
         return True
     return not words.isdisjoint(_INTERPRETERS)
