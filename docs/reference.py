@@ -12,6 +12,8 @@ def _sections(command, parent=None, name="delegation"):
     context = click.Context(command, parent, name, terminal_width=100)
     if parent:
         usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
+        # Versions of click differ on these brackets.
+        usage = usage.replace("[COMMAND] [ARGS]", "COMMAND [ARGS]")
         yield f"## {context.command_path}\n\n    {usage}\n\n{inspect.cleandoc(command.help)}"
         records = [
             option.get_help_record(context)

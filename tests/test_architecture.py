@@ -53,7 +53,7 @@ def beyond_python(*arguments, **more):
     return {name.split(".")[0] for name in extra} - {"delegation"}
 
 
-USUAL = {"__future__", "_json", "zlib", "posixpath", "fcntl", "msvcrt"}
+USUAL = {"__future__", "_json", "gc", "zlib", "posixpath", "fcntl", "msvcrt"}
 
 
 @pytest.mark.parametrize("rate", ["high", "low"])
