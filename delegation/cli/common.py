@@ -147,7 +147,20 @@ def print_json(document: object) -> None:
 
 
 def say(text: str = "", err: bool = False) -> None:
-    click.echo(printable(text), err=err)
+    """Print a sentence, wrapped between words on a terminal."""
+    text = printable(text)
+    if (sys.stderr if err else sys.stdout).isatty():
+        import shutil
+        import textwrap
+
+        width = shutil.get_terminal_size().columns
+        text = textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
+    click.echo(text, err=err)
+
+
+def show(line: str) -> None:
+    """Print a line of a file or of a program's output, which must keep its shape."""
+    click.echo(printable(line))
 
 
 def confirm(question: str, yes: bool) -> None:

@@ -105,7 +105,10 @@ def _write_export(ledger: Ledger, form: str, file: IO[bytes]) -> None:
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 def sql(query: str, timezone: str | None, as_json: bool, as_csv: bool) -> None:
-    """Run a read-only query over the views writes, days and log_days."""
+    """Run a read-only SQL query.
+
+    The views are writes, days and log_days.
+    """
     from delegation.metrics import sql as queries
     from delegation.metrics.window import Zone
 

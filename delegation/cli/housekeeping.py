@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from delegation.cli.common import json_option, print_json, say
+from delegation.cli.common import json_option, print_json, say, show
 from delegation.policy.phrases import plural
 from delegation.state import paths
 
@@ -38,17 +38,17 @@ def config(as_json: bool) -> None:
         print_json({"schema": 1, "paths": places, "settings": settings})
         return
     for name, path in places.items():
-        say(f"# {name + ':':17}{path}{'' if os.path.exists(path) else '  (not there)'}")
+        show(f"# {name + ':':17}{path}{'' if os.path.exists(path) else '  (not there)'}")
     say()
     for name, value in settings.items():
         if isinstance(value, str):
-            say(f"{name} = {json.dumps(value)}")
+            show(f"{name} = {json.dumps(value)}")
             continue
         for table in value if isinstance(value, list) else [value]:
             say()
             say(f"[[{name}]]" if isinstance(value, list) else f"[{name}]")
             for key, setting in table.items():
-                say(f"{key} = {json.dumps(setting, ensure_ascii=False)}")
+                show(f"{key} = {json.dumps(setting, ensure_ascii=False)}")
 
 
 @click.group(invoke_without_command=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from delegation.cli.common import confirm, say, yes_option
+from delegation.cli.common import confirm, say, show, yes_option
 from delegation.state import paths
 
 if TYPE_CHECKING:
@@ -51,8 +51,8 @@ def install(project: str | None, with_status_line: bool, dry_run: bool) -> None:
     )
     has_status_line = file.add_status_line(only_update=hidden or not with_status_line)
     if with_status_line and not has_status_line:
-        say("You have a status line already, so it is kept. To add ours, have it call")
-        say("`delegation statusline`.")
+        say("You have a status line already, so it is kept. To add ours to it, have it")
+        say("call `delegation statusline`.")
     if not _apply(file, dry_run, "Installed the hooks in"):
         say(f"Already installed in {file.path}")
     if not dry_run:
@@ -111,7 +111,7 @@ def _apply(file: SettingsFile, dry_run: bool, done: str) -> bool:
         return False
     if dry_run:
         for line in file.diff():
-            say(line.expandtabs())
+            show(line.expandtabs())
     else:
         backup = file.save()
         say(f"{done} {file.path}")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from delegation.cli.common import json_option, print_json, say, seconds
+from delegation.cli.common import json_option, print_json, say, seconds, show
 from delegation.policy.phrases import duration, plural
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def _summarize(job: Job) -> None:
         output.seek(max(0, output.seek(0, 2) - _TAIL_BYTES))
         tail = output.read().decode(errors="replace")
     for line in _plain_lines(tail)[-_TAIL_LINES:]:
-        say(line)
+        show(line)
     took = duration((job.ended or time.time()) - job.started)
     say(
         f"--- job {job.id} {job.status} after {took}, exit {job.exit_code}"
@@ -194,7 +194,7 @@ def log(job_id: str) -> None:
     with open(job.output, "rb") as output:
         if sys.stdout.isatty():
             for line in _plain_lines(output.read().decode(errors="replace")):
-                say(line)
+                show(line)
         else:
             shutil.copyfileobj(output, sys.stdout.buffer)
     if job.ended:
