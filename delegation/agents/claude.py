@@ -83,7 +83,7 @@ class _Row(Struct, gc=False, rename="camel"):
 
 
 class Reader(LineReader, dict=True):
-    decoder = msgspec.json.Decoder(_Row)
+    decoder = msgspec.json.Decoder(_Row, strict=False)
     record_types = ("assistant", "user")
     result_id = re.compile(rb'"tool_use_id": ?"([\w-]++)"')
 

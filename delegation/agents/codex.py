@@ -112,7 +112,7 @@ class _Row(_Payload, gc=False):
 
 
 class Reader(LineReader, dict=True):
-    decoder = msgspec.json.Decoder(_Row)
+    decoder = msgspec.json.Decoder(_Row, strict=False)
     record_types = ("session_meta", "turn_context", "response_item", "event_msg", *_CALLS)
     result_id = re.compile(rb'_call_output",(?:"id":"[\w-]*+",)?"call_id":"([\w-]++)"')
 

@@ -64,7 +64,7 @@ class _Row(Struct, gc=False):
 
 
 class Reader(LineReader):
-    decoder = msgspec.json.Decoder(_Row)
+    decoder = msgspec.json.Decoder(_Row, strict=False)
     record_types = ("session.start", "tool.execution_start", "tool.execution_complete")
 
     author: Context = Context("", "")

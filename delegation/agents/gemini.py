@@ -53,7 +53,7 @@ class _Row(Struct, gc=False, rename="camel"):
 
 
 class Reader(LineReader):
-    decoder = msgspec.json.Decoder(_Row)
+    decoder = msgspec.json.Decoder(_Row, strict=False)
     record_types = ("gemini",)
 
     author: Context | None = None

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import pytest
 
@@ -49,6 +50,7 @@ SAVED_AS = {
     "spaced": lambda rows: dump(rows, separators=(" , ", " : ")),
     "reordered keys": lambda rows: dump(map(reverse_keys, rows)),
     "blank lines": lambda rows: b"\n" + dump(rows, b"\n \n"),
+    "numbers with a point": lambda rows: re.sub(rb'(_tokens":\d+)', rb"\1.0", dump(rows)),
     "no final newline": lambda rows: dump(rows)[:-1],
     "joined records": lambda rows: b"".join(
         dump(rows[n : n + 3], b"") for n in range(0, len(rows), 3)
