@@ -74,7 +74,10 @@ def measure(box, logs, ccusage, runs):
     box.run([DELEGATION, "gate", "arm", "--yes", "--force"])
     for _ in range(runs):
         box.append()
-        hook("Pre-tool hook, a refresh and a denial", "pre-tool", _call("Bash", heredoc))
+        took, reply = box.run(["sh", "-c", hook_command("pre-tool")], _call("Bash", heredoc))
+        # Logs with no delegate, or with a spent quota, never lead to one.
+        if b'"deny"' in reply:
+            times["Pre-tool hook, a refresh and a denial"].append(took)
         timed("`explain --call`", [DELEGATION, "explain", "--call", box.append()])
     for _ in range(min(runs, 3)):
         box.run(REPORT)

@@ -43,7 +43,7 @@ def _received(argv, stdin):
         return sum(map(_program_lines, scripts)) if in_place else 0
     if name == "patch" or argv[:2] == ["git", "apply"]:
         counts = subprocess.check_output(
-            ["git", "apply", "--numstat"], input=stdin.encode(), cwd="/"
+            ["git", "apply", "--numstat", "--allow-empty"], input=stdin.encode(), cwd="/"
         )
         return sum(map(int, counts.split()[:2]))
     if name in ("git", "codex"):

@@ -20,7 +20,7 @@ MAX_LINE_BYTES = 64 << 20
 MAX_EXPANSION = 1000
 MIN_DECOMPRESSED_LIMIT = 256 << 20
 
-_BLOCK_BYTES = 2 << 20
+_BLOCK_BYTES = 1 << 20
 # The first block is parsed whole, for the header and the start time.
 _FIRST_BLOCK_BYTES = 4 << 10
 # Up to this size, one parse of the whole log is cheaper than two blocks.

@@ -141,5 +141,7 @@ def _begin_work() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
+    # Once glibc has freed a buffer this large, it keeps smaller ones instead of mapping each anew.
+    bytes(16 << 20)
     gc.freeze()
     gc.set_threshold(50_000)
