@@ -1,6 +1,7 @@
 """Find this user's `codex exec` processes that we did not start and that show no progress."""
 
 import os
+import stat
 import time
 from contextlib import suppress
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from delegation.state import files
 
 # A working Codex opens its log well within this.
 _SECONDS_TO_LOG = 2
+_SECONDS_BETWEEN_LOOKS = 0.5
 _RUNTIMES = ("node", "bun", "sh", "bash", "python")
 
 
@@ -23,6 +25,15 @@ class Stray(NamedTuple):
 
 
 def find(idle: float) -> list[Stray]:
+    # A run that is just ending has closed its log too, so only one seen twice is stuck.
+    suspects = {stray.pid for stray in _look(idle)}
+    if not suspects:
+        return []
+    time.sleep(_SECONDS_BETWEEN_LOOKS)
+    return [stray for stray in _look(idle) if stray.pid in suspects]
+
+
+def _look(idle: float) -> list[Stray]:
     user = psutil.Process().username()
     candidates = {
         process.pid: process
@@ -54,7 +65,19 @@ def _stuck(process: psutil.Process, idle: float) -> str:
     if times := [signature[1] / 1e9 for signature in map(files.signature, logs) if signature]:
         quiet = min(age, time.time() - max(times))
         return f"its log has not grown for {duration(quiet)}" if quiet > idle else ""
+    if age > idle:
+        return f"no log after {duration(age)}"
     # An ephemeral run keeps no log, but talks to its model.
-    if age < _SECONDS_TO_LOG or (age < idle and any(p.net_connections() for p in family)):
+    if age < _SECONDS_TO_LOG or any(member.net_connections() for member in family):
         return ""
-    return f"no log after {duration(age)}; it may be waiting on standard input"
+    waits = _may_wait_on_input(process)
+    return f"no log after {duration(age)}; it may be waiting on standard input" if waits else ""
+
+
+def _may_wait_on_input(process: psutil.Process) -> bool:
+    try:
+        kind = os.stat(f"/proc/{process.pid}/fd/0").st_mode
+    except OSError:
+        # Only Linux shows another process's input.
+        return True
+    return stat.S_ISFIFO(kind) or stat.S_ISSOCK(kind)
