@@ -10,6 +10,7 @@ import orjson
 from delegation.counting import COUNTING_VERSION
 from delegation.counting.calls import SHELL_TOOLS, count_call
 from delegation.counting.writes import ShapeError
+from delegation.policy.phrases import storable
 
 # How far a call got. A write counts once any copy of its call got as far as it needs.
 REFUSED, RAN, SUCCEEDED, PATCHED = range(4)
@@ -62,7 +63,7 @@ def milliseconds(timestamp: object) -> int:
 
 def canonical_remote(url: str) -> str:
     """`host/owner/name` however a Git URL is spelled, and never its credentials."""
-    match = _REMOTE.match(url.encode(errors="replace").decode())
+    match = _REMOTE.match(storable(url))
     if not match or match[1] == "..":
         return ""
     return f"{match[1]}/{match[2]}".rstrip("/").removesuffix(".git").lower()
@@ -86,7 +87,7 @@ class Findings:
     def __init__(self, agent: str, path: str, replaces: bool = False, tokens: bool = False) -> None:
         self.agent = agent
         self.path = path
-        self.log = path.encode(errors="replace").decode()
+        self.log = storable(path)
         # Counting tokens means parsing every reply, so it is done only once someone asks.
         self.tokens = tokens
         # The log's start, in milliseconds. It is the time of any record that has none.

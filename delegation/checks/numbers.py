@@ -18,7 +18,7 @@ from delegation.checks.result import FAIL, PASS, WARN, Check
 from delegation.history import schema
 from delegation.metrics import drift
 from delegation.metrics.rate import Selection, facts, figures
-from delegation.policy.phrases import percent, plural
+from delegation.policy.phrases import percent, plural, storable
 from delegation.refresh import tracing
 from delegation.refresh.reading import Reading, Task
 from delegation.state import background, positions
@@ -73,7 +73,7 @@ def fresh_read(ledger: Ledger) -> Check:
     store.stage(packs, list(schema.STAGED))
     # A log that grew during this check holds calls that the history cannot have yet.
     moving = [
-        (path.encode(errors="replace").decode(),)
+        (storable(path),)
         for path, (_, signature) in Listing(roots).logs.items()
         if (position := known.get(os.fsencode(path))) and position.signature != signature
     ]

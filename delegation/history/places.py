@@ -10,6 +10,7 @@ from collections.abc import Iterable
 
 from delegation.agents.findings import canonical_remote
 from delegation.counting.paths import is_inside, is_windows
+from delegation.policy.phrases import storable
 from delegation.state import repository
 
 # How the root is known, weakest first.
@@ -26,15 +27,11 @@ def observe(cwd: str, launch_cwd: str, logged_remote: str | None) -> set[Place]:
     if found := repository.find(cwd):
         remote = canonical_remote(found.origin_url()) or logged_remote or ""
         folders = (cwd, *found.linked_worktrees())
-        return {(_storable(folder), _storable(found.root), remote, ON_DISK) for folder in folders}
+        return {(storable(folder), storable(found.root), remote, ON_DISK) for folder in folders}
     worktree = _WORKTREE.match(cwd)
     root = worktree[1] if worktree else launch_cwd if is_inside(cwd, launch_cwd) else cwd
     evidence = GUESSED if logged_remote is None and not worktree else LOGGED
     return {(cwd, root, logged_remote or "", evidence)}
-
-
-def _storable(path: str) -> str:
-    return path.encode(errors="replace").decode()
 
 
 class Projects:

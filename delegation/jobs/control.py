@@ -10,6 +10,7 @@ import psutil
 
 from delegation.jobs import processes, records
 from delegation.jobs.records import Job
+from delegation.policy.phrases import storable
 from delegation.state import background, files
 
 _SECONDS_TO_STOP = 12
@@ -19,8 +20,8 @@ def start(
     command: list[str], brief: IO[bytes] | None, timeout: float, idle: float, detach: bool
 ) -> Job:
     records.prune()
-    program = os.path.basename(command[0])[:40].encode(errors="replace").decode()
-    cwd = os.getcwd().encode(errors="replace").decode()
+    program = storable(os.path.basename(command[0])[:40])
+    cwd = storable(os.getcwd())
     job = Job(secrets.token_hex(4), program, cwd, time.time(), timeout, idle)
     for pid in () if detach else (os.getpid(), os.getppid()):
         # In a container the caller can be out of sight.

@@ -10,6 +10,11 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
+def storable(name: str) -> str:
+    """A name from the file system, whose bytes may be no UTF-8, as valid text."""
+    return name.encode(errors="replace").decode()
+
+
 def percent(rate: float | None) -> str:
     if rate is None:
         return "n/a"

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from delegation.history import places, schema
+from delegation.policy.phrases import storable
 from delegation.refresh.reading import Batch, Reading, Task
 from delegation.state import paths, positions
 from delegation.state.listing import DATABASE, Listing
@@ -130,17 +131,13 @@ class Scan:
             "bytes_read": self._bytes_read,
             "bad_lines": sum(count for _, count in with_bad_lines),
             "bad_files": [
-                {"path": _shown(path), "bad_lines": count}
+                {"path": storable(path), "bad_lines": count}
                 for path, count in with_bad_lines[:_MAX_NAMED]
             ],
             "unreadable": [
-                {"path": _shown(path), "reason": reason}
+                {"path": storable(path), "reason": reason}
                 for path, reason in sorted(unreadable.items())
                 if reason
             ],
-            "folders": [_shown(root["folder"]) for root in self.listing.roots],
+            "folders": [storable(root["folder"]) for root in self.listing.roots],
         }
-
-
-def _shown(path: str) -> str:
-    return path.encode(errors="replace").decode()

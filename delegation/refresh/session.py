@@ -36,8 +36,8 @@ class Outcome(NamedTuple, Generic[T]):
     basis: Basis | None
 
 
-def history_lock(timeout: float = _LOCK_SECONDS) -> Lock:
-    return Lock(paths.data("history.lock"), timeout)
+def history_lock() -> Lock:
+    return Lock(paths.data("history.lock"), _LOCK_SECONDS)
 
 
 def ask(
