@@ -81,7 +81,9 @@ class Scope:
 
     def _substitution(self, part: Substitution, into: Text) -> str:
         output = self._substitute(part)
-        if not output or (part.newlines and not any(text.words for text in output)):
+        # What `pwd` or `mktemp` prints can name a file, but is never its typed content.
+        is_content = part.newlines or part.kind == "<"
+        if not output or (is_content and not any(text.words for text in output)):
             return UNKNOWN + ("" if output is None else "\n" * part.newlines)
         into.words += [word for text in output for word in text.words]
         value = "".join(text.value for text in output)

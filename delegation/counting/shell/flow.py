@@ -88,10 +88,7 @@ class Analysis(Walker):
             or self._apply_patch(name, arguments, stdin)
             or self._run_builtin(name, arguments, stdin)
         ):
-            words = [word for text in (*arguments, *stdin.texts) for word in text.words]
-            self._scope.spend(len(words))
-            for word in words:
-                word.reader = name
+            self._note_reader(name, [*arguments, *stdin.texts])
 
     def _print(self, name: str, argv: list[Text], values: list[str]) -> None:
         variable = values[1] if name == "printf" and values[:1] == ["-v"] and values[1:] else ""
@@ -134,8 +131,13 @@ class Analysis(Walker):
         self._count_program(
             name, piped, parsed, name in ("perl", "ruby") and "-i" in parsed.options
         )
-        for text in stdin.drain():
-            text.words[0].reader = name
+        self._note_reader(name, stdin.drain())
+
+    def _note_reader(self, name: str, texts: list[Text]) -> None:
+        words = [word for text in texts for word in text.words]
+        self._scope.spend(len(words))
+        for word in words:
+            word.reader = name
 
     def _run_nested_shell(self, name: str, arguments: list[Text], stdin: Stream) -> bool:
         dialect, separator = "bash", " "
