@@ -8,13 +8,12 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["delegation"]):
-    from delegation.agents import AGENTS
-    from delegation.agents.findings import Findings
+    from delegation.agents.collector import Collector
+    from delegation.agents.registry import AGENTS
+    from delegation.cache.positions import Position
     from delegation.counting import patches, shell  # noqa: F401
-    from delegation.counting.shell import flow, powershell  # noqa: F401
     from delegation.counting.writes import LimitError
     from delegation.history import schema
-    from delegation.state.positions import Position
 
 from bench.commands import compose
 
@@ -27,7 +26,7 @@ def try_one(data, log):
     target = TARGETS[data[0] % len(TARGETS)] if data else "bash"
     if target in AGENTS:
         log.write_bytes(data[1:])
-        found = Findings(target, str(log), replaces=True, tokens=len(data) % 2 == 0)
+        found = Collector(target, str(log), replaces=True, tokens=len(data) % 2 == 0)
         AGENTS[target].read(found, Position((0, 1 << 60, 0, 0)))
         for table, rows in found.rows().items():
             schema.pack(schema.STAGED[table], rows)

@@ -29,7 +29,7 @@ def main() -> None:
 
 
 def _replay(arguments: list[str]) -> bool:
-    from delegation.state import answers
+    from delegation.cache import answers
 
     stored = answers.recall(arguments)
     if stored:

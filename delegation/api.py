@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from delegation.agents import load_settings
+from delegation.agents.registry import load_settings
 from delegation.errors import UsageError
-from delegation.metrics import explanation
-from delegation.metrics import report as reports
-from delegation.metrics.catalog import GROUPINGS, METRICS
-from delegation.metrics.window import Window, Zone
-from delegation.refresh import session
+from delegation.ingest import update as session
+from delegation.queries import explanation
+from delegation.queries import report as reports
+from delegation.queries.catalog import GROUPINGS, METRICS
+from delegation.queries.window import Window, Zone
 
 
 def count(tool: str, tool_input: Mapping[str, object], cwd: str = ".") -> dict[str, Any]:

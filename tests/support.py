@@ -16,8 +16,8 @@ import pytest
 
 import delegation
 from delegation.demo.logs import ClaudeLog, CodexLog
-from delegation.state import background
-from delegation.state.lock import is_held
+from delegation.ingest import background
+from delegation.system.lock import is_held
 
 ROOT = Path(__file__).parent.parent
 RECORDED = ROOT / "fixtures" / "recorded"

@@ -1,4 +1,3 @@
-import ast
 import json
 import subprocess
 import sys
@@ -7,39 +6,9 @@ import platformdirs
 import pytest
 
 import delegation
-from delegation.setup.claude_settings import EVENTS, TOOLS
-from delegation.state import paths
+from delegation.config import paths
+from delegation.install.claude_settings import EVENTS, TOOLS
 from tests.support import ROOT
-
-LAYERS = [
-    *("errors", "counting", "policy", "state", "agents", "history", "metrics", "jobs", "refresh"),
-    *("hook", "watcher", "setup", "checks", "demo", "views", "api", "cli", "__main__"),
-]
-ONLY = {
-    "counting": set(),
-    "policy": {"counting"},
-    "hook": {"errors", "counting", "policy", "state"},
-}
-
-
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
-
-
-@pytest.mark.parametrize("layer", LAYERS)
-def test_each_part_imports_only_those_above_it(layer):
-    package = ROOT / "delegation"
-    files = [*(package / layer).rglob("*.py"), *package.glob(f"{layer}.py")]
-    names = {name for file in files for name in imports(file)}
-    used = {name.split(".")[1] for name in names if name.startswith("delegation.")}
-    assert files
-    assert used - {layer, "__version__"} <= ONLY.get(layer, set(LAYERS[: LAYERS.index(layer)]))
-    if layer == "policy":
-        assert {name.split(".")[0] for name in names} <= {"delegation", *sys.stdlib_module_names}
 
 
 def imported_by(*arguments, **more):

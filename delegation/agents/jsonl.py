@@ -13,8 +13,8 @@ from typing import Any, ClassVar
 import msgspec
 from stringzilla import Str
 
-from delegation.agents.findings import Findings, milliseconds, trim
-from delegation.state.positions import Position
+from delegation.agents.collector import Collector, milliseconds, trim
+from delegation.cache.positions import Position
 
 MAX_LINE_BYTES = 64 << 20
 MAX_EXPANSION = 1000
@@ -60,7 +60,7 @@ class LineReader(msgspec.Struct):
     # Calls with no result yet, and whether that result matters.
     waiting: dict[str, bool] = {}
 
-    def feed(self, row: Any, found: Findings) -> None:
+    def feed(self, row: Any, found: Collector) -> None:
         raise NotImplementedError
 
     def marks(self, text: Str, block: bytes) -> Marks | None:
@@ -74,7 +74,7 @@ class LineReader(msgspec.Struct):
         return milliseconds(row.timestamp)
 
     @classmethod
-    def read(cls, found: Findings, position: Position) -> int:
+    def read(cls, found: Collector, position: Position) -> int:
         """Read on from `position`, update it, and return the number of bytes read."""
         with open(found.path, "rb") as file:
             if found.path.endswith(".zst"):
@@ -121,7 +121,7 @@ def _lines(block: bytes, text: Str, ends: set[int]) -> memoryview:
 class _Pass:
     """One run over the unread part of a log."""
 
-    def __init__(self, reader: LineReader, found: Findings, position: Position) -> None:
+    def __init__(self, reader: LineReader, found: Collector, position: Position) -> None:
         self._reader = reader
         self._found = found
         self._position = position

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import orjson
 
-from delegation.agents.findings import PATCH_SUCCESS, PATCHED, REFUSED, SUCCEEDED, Findings
+from delegation.agents.collector import PATCH_SUCCESS, PATCHED, REFUSED, SUCCEEDED, Collector
 from delegation.counting.paths import is_windows, resolve
 
 _FIELDS = {
@@ -35,7 +35,7 @@ def arguments(value: object) -> dict[str, object]:
 
 
 def record_call(
-    found: Findings,
+    found: Collector,
     where: tuple[int, str, object],
     name: str,
     fields: dict[str, object],

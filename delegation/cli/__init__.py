@@ -8,7 +8,7 @@ import click
 
 from delegation import __version__
 from delegation.errors import DelegationError
-from delegation.policy.phrases import printable
+from delegation.phrases import printable
 
 # Command and the module that defines it, in the order of the help.
 COMMANDS = {
@@ -29,9 +29,9 @@ COMMANDS = {
     "export": "data",
     "sql": "data",
     "forget": "data",
-    "config": "housekeeping",
-    "cache": "housekeeping",
-    "completion": "housekeeping",
+    "config": "config",
+    "cache": "config",
+    "completion": "config",
 }
 
 

@@ -19,9 +19,9 @@ from delegation.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from delegation.checks.result import Check
-    from delegation.metrics.ledger import Ledger
-    from delegation.metrics.rate import Selection
+    from delegation.doctor.result import Check
+    from delegation.queries.ledger import Ledger
+    from delegation.queries.rate import Selection
 
 
 @click.command()
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 @json_option
 def top(scope: Scope, limit: int, as_json: bool) -> None:
     """List the supervisor's largest hand-typed writes."""
-    from delegation.metrics.top import largest_writes
+    from delegation.queries.top import largest_writes
 
     writes, project = scope.ask(
         lambda ledger, selection: (largest_writes(ledger, selection, limit), selection.project)
@@ -62,7 +62,7 @@ def top(scope: Scope, limit: int, as_json: bool) -> None:
 @json_option
 def compare(scope: Scope, as_json: bool) -> None:
     """Set the real rate beside the measures that mislead."""
-    from delegation.metrics.compare import build
+    from delegation.queries.compare import build
 
     document = scope.ask(build, tokens=True).answer
     if as_json:
@@ -105,7 +105,7 @@ def check(
 
     Exits 0 on a pass, 1 on a fail and 3 when there is too little data.
     """
-    from delegation.checks import threshold
+    from delegation.queries import check as threshold
     from delegation.views.wording import window
 
     document = scope.ask(
@@ -131,9 +131,9 @@ def check(
 @json_option
 def doctor(scope: Scope, as_json: bool) -> None:
     """Check the number and the setup on your own logs. Exits 1 on a failure."""
-    from delegation.agents import load_settings
-    from delegation.checks import numbers, surroundings
-    from delegation.checks.result import FAIL
+    from delegation.agents.registry import load_settings
+    from delegation.doctor import numbers, surroundings
+    from delegation.doctor.result import FAIL
 
     def examine(
         ledger: Ledger, selection: Selection
@@ -159,12 +159,12 @@ def doctor(scope: Scope, as_json: bool) -> None:
     if as_json:
         print_json({"schema": 1, "ok": not failed, "checks": [check._asdict() for check in checks]})
     else:
-        from delegation.views.console import Screen
+        from delegation.views.terminal import Terminal
 
-        screen = Screen()
+        terminal = Terminal()
         for name, status, detail, next_step in checks:
             style = {"pass": "green", "warn": "bold yellow", "fail": "bold red"}[status]
-            screen.paragraph((status, style), "  ", (f"{name}: ", "bold"), detail, hanging=6)
+            terminal.paragraph((status, style), "  ", (f"{name}: ", "bold"), detail, hanging=6)
             if next_step:
-                screen.paragraph(next_step, indent=6)
+                terminal.paragraph(next_step, indent=6)
     sys.exit(1 if failed else 0)

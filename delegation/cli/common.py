@@ -11,16 +11,16 @@ from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from delegation.policy.phrases import plural, printable
+from delegation.phrases import plural, printable
 
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from delegation.metrics.ledger import Ledger
-    from delegation.metrics.rate import Selection
-    from delegation.metrics.window import Window
-    from delegation.refresh.scan import Progress
-    from delegation.refresh.session import Outcome
+    from delegation.ingest.scan import Progress
+    from delegation.ingest.update import Outcome
+    from delegation.queries.ledger import Ledger
+    from delegation.queries.rate import Selection
+    from delegation.queries.window import Window
 
 T = TypeVar("T")
 Command = Callable[..., None]
@@ -56,8 +56,8 @@ class Scope:
 
     @functools.cached_property
     def window(self) -> Window:
-        from delegation.agents import load_settings
-        from delegation.metrics.window import Window, Zone
+        from delegation.agents.registry import load_settings
+        from delegation.queries.window import Window, Zone
 
         zone = Zone(self.timezone or load_settings()["timezone"])
         self.today = zone.span_of_today()
@@ -97,7 +97,7 @@ def scope_options(command: Command) -> Command:
 
 def ask(question: Callable[[Ledger], T], **options: Any) -> Outcome[T]:
     """Refresh and ask, with a progress bar on a terminal and any trouble on standard error."""
-    from delegation.refresh import session
+    from delegation.ingest import update as session
 
     with _progress_bar() as progress:
         outcome = session.ask(question, progress=progress, **options)
@@ -180,7 +180,7 @@ def confirm(question: str, yes: bool) -> None:
 @contextmanager
 def output_file(path: str) -> Iterator[IO[bytes]]:
     """A private file, or standard output for `-`."""
-    from delegation.state.files import open_private
+    from delegation.system.files import open_private
 
     if path == "-":
         yield sys.stdout.buffer

@@ -23,12 +23,12 @@ from delegation.cli.common import (
     scope_options,
     yes_option,
 )
-from delegation.policy.phrases import plural
-from delegation.state import paths
+from delegation.config import paths
+from delegation.phrases import plural
 
 if TYPE_CHECKING:
-    from delegation.metrics.ledger import Ledger
-    from delegation.metrics.rate import Selection
+    from delegation.queries.ledger import Ledger
+    from delegation.queries.rate import Selection
 
 _FORMATS = ("parquet", "csv", "json")
 
@@ -55,7 +55,7 @@ def export(scope: Scope, form: str | None, out: str, anonymize: bool) -> None:
 
     With no window it exports all of the history.
     """
-    from delegation.metrics import exports
+    from delegation.queries import exports
 
     extension = out.rpartition(".")[2].lower()
     form = form or (extension if extension in _FORMATS else "parquet")
@@ -109,8 +109,8 @@ def sql(query: str, timezone: str | None, as_json: bool, as_csv: bool) -> None:
 
     The views are writes, days and log_days.
     """
-    from delegation.metrics import sql as queries
-    from delegation.metrics.window import Zone
+    from delegation.queries import user_sql as queries
+    from delegation.queries.window import Zone
 
     columns, rows = ask(
         lambda ledger: queries.run(ledger, query, Zone(timezone or ledger.settings["timezone"]))
@@ -122,13 +122,13 @@ def sql(query: str, timezone: str | None, as_json: bool, as_csv: bool) -> None:
 
         write_csv(sys.stdout, columns, rows)
     else:
-        from delegation.views.console import Screen
+        from delegation.views.terminal import Terminal
 
         numeric = [
             any(isinstance(row[i], (int, float)) for row in rows) for i in range(len(columns))
         ]
         header = [">" * right + name for right, name in zip(numeric, columns, strict=True)]
-        Screen().table(header, (["NULL" if v is None else str(v) for v in row] for row in rows))
+        Terminal().table(header, (["NULL" if v is None else str(v) for v in row] for row in rows))
 
 
 @click.command()
@@ -144,8 +144,8 @@ def forget(before: datetime | None, yes: bool, **options: object) -> None:
 
     Reading the logs again does not bring it back. The logs themselves are not touched.
     """
-    from delegation.refresh import forget as forgetting
-    from delegation.setup import removal
+    from delegation.history import forget as forgetting
+    from delegation.install import removal
     from delegation.views.wording import window
 
     scope = Scope({**options, "days": None})

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from delegation.cli.common import ask, json_option, print_json, say
-from delegation.policy.phrases import plural
+from delegation.phrases import plural
 
 if TYPE_CHECKING:
-    from delegation.metrics.ledger import Ledger
+    from delegation.queries.ledger import Ledger
 
 
 @click.command()
@@ -64,7 +64,7 @@ def explain(
 
 def _explain(tool: str, fields: object, cwd: str) -> dict[str, Any]:
     from delegation.counting.writes import LimitError
-    from delegation.metrics import explanation
+    from delegation.queries import explanation
 
     try:
         return explanation.explain(tool, fields, cwd)
@@ -73,8 +73,8 @@ def _explain(tool: str, fields: object, cwd: str) -> dict[str, Any]:
 
 
 def _trace(call_id: str) -> dict[str, Any]:
-    from delegation.metrics.window import Zone
-    from delegation.refresh import tracing
+    from delegation.ingest import tracing
+    from delegation.queries.window import Zone
 
     def find(ledger: Ledger) -> tuple[list[dict[str, Any]], list[tuple[str]], Zone]:
         rows = ledger.store.records(

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 import click
 
 from delegation.cli.common import ask, confirm, json_option, print_json, say, seconds, yes_option
-from delegation.policy.phrases import duration, percent, plural, threshold
+from delegation.phrases import duration, percent, plural, threshold
 
 if TYPE_CHECKING:
-    from delegation.hook.judging import Gate
-    from delegation.metrics.rehearsal import Rehearsal
-    from delegation.state.gate import GateState
+    from delegation.gate.state import GateState
+    from delegation.gate.status import Gate
+    from delegation.queries.gate_history import Rehearsal
 
 _MIN_DAYS = 3
 
@@ -29,11 +29,12 @@ def gate() -> None:
 @json_option
 def status(as_json: bool) -> None:
     """Explain the verdict on a large call here, and what would clear it."""
+    from delegation.cache import snapshot
+    from delegation.config import paths
     from delegation.counting.paths import normalize
+    from delegation.gate import state as gate_state
+    from delegation.gate.status import LARGE_CALL, TYPICAL_CALLER, Gate
     from delegation.hook.banner import describe_gate
-    from delegation.hook.judging import LARGE_CALL, TYPICAL_CALLER, Gate
-    from delegation.state import gate as gate_state
-    from delegation.state import paths, snapshot
 
     latest = snapshot.load()
     if not latest or not snapshot.is_current(latest):
@@ -66,7 +67,7 @@ def status(as_json: bool) -> None:
 
 
 def _remedies(here: Gate, action: str) -> list[str]:
-    from delegation.policy.verdict import DENY, SILENT
+    from delegation.gate.verdict import DENY, SILENT
 
     if action == SILENT:
         return []
@@ -91,9 +92,10 @@ def _remedies(here: Gate, action: str) -> list[str]:
 @click.option("--force", is_flag=True, help="Arm despite too little data or a recent change.")
 def arm(yes: bool, force: bool) -> None:
     """Let the gate deny calls, after showing what it would have denied."""
-    from delegation.metrics import rehearsal, standing
-    from delegation.state import gate as gate_state
-    from delegation.state.settings import definition
+    from delegation.config.settings import definition
+    from delegation.gate import state as gate_state
+    from delegation.queries import gate_figures as standing
+    from delegation.queries import gate_history as rehearsal
 
     past, figures, settings = ask(
         lambda ledger: (rehearsal.rehearse(ledger), standing.figures(ledger), ledger.settings),
@@ -135,7 +137,7 @@ def _objection(past: Rehearsal, state: GateState, in_force: dict[str, object]) -
 @gate.command()
 def disarm() -> None:
     """Go back to warning only."""
-    from delegation.setup import removal
+    from delegation.install import removal
 
     removal.disarm()
     say("Disarmed: the gate only warns.")
@@ -146,8 +148,8 @@ def disarm() -> None:
 @click.option("--project", is_flag=True, help="Only in the current project.")
 def pause(length: float, project: bool) -> None:
     """Silence the gate for a while, such as 30m or 2h."""
-    from delegation.state import gate as gate_state
-    from delegation.state.repository import root_of
+    from delegation.gate import state as gate_state
+    from delegation.system.repository import root_of
 
     place = root_of(os.getcwd()) if project else ""
     with gate_state.Editing() as state:
@@ -159,7 +161,7 @@ def pause(length: float, project: bool) -> None:
 @gate.command()
 def resume() -> None:
     """End every pause."""
-    from delegation.state import gate as gate_state
+    from delegation.gate import state as gate_state
 
     with gate_state.Editing() as state:
         state["pauses"] = {}
@@ -173,9 +175,9 @@ def resume() -> None:
 @json_option
 def log(limit: int, as_json: bool) -> None:
     """List past warnings and denials, and whether a delegation followed."""
-    from delegation.metrics.rehearsal import delegated_after
-    from delegation.metrics.window import Zone
-    from delegation.state import gate_log
+    from delegation.gate import log as gate_log
+    from delegation.queries.gate_history import delegated_after
+    from delegation.queries.window import Zone
 
     events = gate_log.events()[-limit:]
     moments = [(event["at"], event["cwd"]) for event in events]
@@ -190,9 +192,9 @@ def log(limit: int, as_json: bool) -> None:
     elif not events:
         say("The gate has not warned or denied yet.")
     else:
-        from delegation.views.console import Screen
+        from delegation.views.terminal import Terminal
 
-        Screen().table(
+        Terminal().table(
             ["Time", "Action", ">Lines", ">Rate", "Delegated after", "File"],
             [
                 [

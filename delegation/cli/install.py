@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import click
 
 from delegation.cli.common import confirm, say, show, yes_option
-from delegation.state import paths
+from delegation.config import paths
 
 if TYPE_CHECKING:
-    from delegation.setup.claude_settings import SettingsFile
+    from delegation.install.claude_settings import SettingsFile
 
 project_option = click.option(
     "--project",
@@ -36,7 +36,7 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and
 @dry_run_option
 def install(project: str | None, with_status_line: bool, dry_run: bool) -> None:
     """Add the banner and the pre-tool hook to Claude Code."""
-    from delegation.setup import claude_settings
+    from delegation.install import claude_settings
 
     file = claude_settings.SettingsFile(os.path.abspath(paths.claude_settings(project or "")))
     file.add_hooks()
@@ -74,7 +74,7 @@ def uninstall(project: str | None, purge: bool, dry_run: bool, yes: bool) -> Non
 
     With --project, only that project's hooks are removed.
     """
-    from delegation.setup import claude_settings, removal, service
+    from delegation.install import claude_settings, removal, service
     from delegation.watcher import control
 
     if project and purge:

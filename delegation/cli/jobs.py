@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from delegation.cli.common import json_option, print_json, say, seconds, show
-from delegation.policy.phrases import duration, plural
+from delegation.phrases import duration, plural
 
 if TYPE_CHECKING:
     from delegation.jobs.records import Job
@@ -101,9 +101,9 @@ def _describe_work(job: Job) -> list[str]:
     if not job.logs:
         lead = "It succeeded but wrote nothing that we can count" if succeeded else "Wrote 0 lines"
         return [f"{lead}: no agent log belongs to this run."]
-    from delegation.jobs import work
-    from delegation.refresh import session
-    from delegation.state import faults
+    from delegation import faults
+    from delegation.ingest import update as session
+    from delegation.queries import run_work as work
 
     try:
         done = session.ask(lambda ledger: work.of(job, ledger)).answer
@@ -158,9 +158,9 @@ def jobs(context: click.Context, idle: float, as_json: bool) -> None:
         print_json({"schema": 1, "jobs": listed, "strays": [stray._asdict() for stray in stuck]})
         return
     if runs:
-        from delegation.views.console import Screen
+        from delegation.views.terminal import Terminal
 
-        Screen().table(
+        Terminal().table(
             ["Job", "Status", ">Started", ">Took", ">Exit", "Program", "Folder"],
             [
                 [

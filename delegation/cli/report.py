@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from delegation.cli.common import Scope, json_option, output_file, say, scope_options, to_json
-from delegation.metrics.catalog import GROUPINGS, METRICS
+from delegation.queries.catalog import GROUPINGS, METRICS
 
 if TYPE_CHECKING:
-    from delegation.metrics.ledger import Ledger
-    from delegation.metrics.rate import Selection
+    from delegation.queries.ledger import Ledger
+    from delegation.queries.rate import Selection
 
 
 @click.command()
@@ -54,7 +54,8 @@ def report(
         raise click.UsageError("choose one of --json and --csv")
     if opens and not html:
         raise click.UsageError("--open needs --html FILE")
-    from delegation.state import answers, quickjson
+    from delegation.cache import answers
+    from delegation.hook import quickjson
 
     # The command line is the question. Other people's files could change unseen.
     question: list[str] | None = None if include or html else click.get_current_context().obj
@@ -90,14 +91,14 @@ def _compute(
     for_page: bool,
     question: list[str] | None,
 ) -> dict[str, Any]:
-    from delegation.state import answers
+    from delegation.cache import answers
 
     def build(ledger: Ledger, selection: Selection) -> dict[str, Any]:
-        from delegation.metrics import report as reports
+        from delegation.queries import report as reports
 
         document = reports.build(ledger, selection, metric, by)
         if for_page:
-            from delegation.metrics import page
+            from delegation.queries import page
 
             document["details"] = page.details(ledger, selection, metric)
         return document

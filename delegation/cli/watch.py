@@ -16,7 +16,7 @@ def watch(context: click.Context) -> None:
     """
     if context.invoked_subcommand:
         return
-    from delegation.agents import load_settings
+    from delegation.agents.registry import load_settings
     from delegation.watcher.loop import Watcher
 
     load_settings()
@@ -32,7 +32,7 @@ def watch(context: click.Context) -> None:
 @watch.command()
 def start() -> None:
     """Start the watcher in the background."""
-    from delegation.agents import load_settings
+    from delegation.agents.registry import load_settings
     from delegation.watcher import control
 
     load_settings()
@@ -68,7 +68,7 @@ def status(as_json: bool) -> None:
 @watch.command()
 def install() -> None:
     """Start the watcher at login, through systemd or launchd."""
-    from delegation.setup import service
+    from delegation.install import service
     from delegation.watcher import control
 
     was_running = control.stop()
@@ -82,6 +82,6 @@ def install() -> None:
 @watch.command()
 def uninstall() -> None:
     """Remove the systemd unit or launchd agent."""
-    from delegation.setup import service
+    from delegation.install import service
 
     say(f"Removed {service.service_file()}" if service.uninstall() else "No service is installed.")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import orjson
 
-from delegation.agents import AGENTS
+from delegation.agents.registry import AGENTS
 from delegation.demo.week import write_week
 from delegation.errors import UsageError
 

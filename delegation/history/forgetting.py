@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from delegation.config import paths
 from delegation.errors import DelegationError
-from delegation.state import files, paths
+from delegation.system import files
 
 if TYPE_CHECKING:
     from delegation.history.store import Store

@@ -8,9 +8,10 @@ from typing import Any
 
 import duckdb
 
+from delegation.config import paths
 from delegation.errors import DelegationError
 from delegation.history import forgetting, schema
-from delegation.state import files, paths
+from delegation.system import files
 
 _FOREIGN_LOCK_SECONDS = 3
 # Under this size, more threads cost more than they save.

@@ -30,7 +30,7 @@ def _respond(event: str, from_plugin: bool) -> bytes:
         from delegation.hook import statusline
 
         return statusline.segment().encode() + b"\n"
-    from delegation.state import quickjson
+    from delegation.hook import quickjson
 
     try:
         payload = quickjson.loads(sys.stdin.buffer.read())
@@ -54,7 +54,8 @@ def _respond(event: str, from_plugin: bool) -> bytes:
 
 
 def _is_also_in_settings(event: str, payload: Payload) -> bool:
-    from delegation.state import files, paths
+    from delegation.config import paths
+    from delegation.system import files
 
     project = os.environ.get("CLAUDE_PROJECT_DIR") or text(payload, "cwd")
     ours = f"delegation.hook {event}".encode()
@@ -73,7 +74,7 @@ def text(payload: Payload, key: str) -> str:
 
 def _record(where: str, error: BaseException, disables_gate: bool) -> None:
     try:
-        from delegation.state import faults
+        from delegation import faults
 
         faults.record(where, error, disables_gate)
     except BaseException:

@@ -5,21 +5,23 @@ from __future__ import annotations
 import os
 import time
 
+from delegation import faults
+from delegation.cache import snapshot
 from delegation.counting.paths import normalize
 from delegation.errors import DelegationError
+from delegation.gate import state as gate_state
+from delegation.gate.advice import how_to_delegate
+from delegation.gate.status import LARGE_CALL, TYPICAL_CALLER, Gate
+from delegation.gate.verdict import DENY, SILENT
 from delegation.hook import text
-from delegation.hook.judging import LARGE_CALL, TYPICAL_CALLER, Gate
-from delegation.hook.messages import how_to_delegate
-from delegation.policy.phrases import duration, percent, plural, printable, threshold
-from delegation.policy.verdict import DENY, SILENT
-from delegation.state import background, faults, snapshot
-from delegation.state import gate as gate_state
+from delegation.ingest import background
+from delegation.phrases import duration, percent, plural, printable, threshold
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from delegation.cache.snapshot import Snapshot
+    from delegation.gate.verdict import Rates
     from delegation.hook import Payload, Reply
-    from delegation.policy.verdict import Standing
-    from delegation.state.snapshot import Snapshot
 
 _SECONDS_TO_REFRESH = 1.0
 
@@ -84,7 +86,7 @@ def _figures(latest: Snapshot, gate: Gate, cwd: str, is_current: bool) -> str:
     )
 
 
-def _trend(standing: Standing) -> str:
+def _trend(standing: Rates) -> str:
     rate, before = standing["rate"], standing["previous_rate"]
     if rate is None or before is None:
         return "none yet"

@@ -5,20 +5,23 @@ from __future__ import annotations
 import os
 import time
 
+from delegation.config import settings
 from delegation.counting.paths import normalize
-from delegation.hook import messages, text
-from delegation.hook.judging import Gate
-from delegation.policy.roles import Author
-from delegation.policy.tallies import is_capped, may_warn
-from delegation.policy.verdict import DENY, SILENT, WARN, Size, size_of
-from delegation.state import background, gate_log, settings
-from delegation.state.gate import load as load_gate
+from delegation.gate import advice as messages
+from delegation.gate import log as gate_log
+from delegation.gate.roles import Author
+from delegation.gate.state import load as load_gate
+from delegation.gate.status import Gate
+from delegation.gate.tallies import is_capped, may_warn
+from delegation.gate.verdict import DENY, SILENT, WARN, Size, size_of
+from delegation.hook import text
+from delegation.ingest import background
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from delegation.cache.snapshot import Snapshot
     from delegation.counting.writes import Write
     from delegation.hook import Payload, Reply
-    from delegation.state.snapshot import Snapshot
 
 _SECONDS_TO_CONFIRM = 2.0
 

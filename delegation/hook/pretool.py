@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from delegation.cache import snapshot
+from delegation.cache.fingerprint import same_setup
 from delegation.counting import shell
 from delegation.counting.calls import SHELL_TOOLS, count_call
 from delegation.counting.paths import normalize
 from delegation.counting.writes import LimitError, ShapeError
 from delegation.hook import text
-from delegation.state import snapshot
-from delegation.state.basis import same_setup
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,12 +23,12 @@ def reply(payload: Payload) -> Reply | None:
         asks, advice = _review_command(payload)
         answer = asks or _judge(payload)
     except (LimitError, ShapeError) as error:
-        from delegation.state import faults
+        from delegation import faults
 
         faults.record("pre-tool input", error, disables_gate=False)
         return None
     if advice and not asks:
-        from delegation.hook import messages
+        from delegation.gate import advice as messages
 
         answer = answer or messages.context("")
         output = answer["hookSpecificOutput"]
@@ -57,8 +57,8 @@ def _review_command(payload: Payload) -> tuple[Reply | None, str]:
     detached = fields.get("run_in_background") is True
     if not may_loosen and not ("codex" in command and (detached or "&" in command)):
         return None, ""
-    from delegation.hook import messages
-    from delegation.state import gate
+    from delegation.gate import advice as messages
+    from delegation.gate import state as gate
 
     advice = ""
     for started in shell.analyze(command, "", dialect).invocations:
@@ -81,7 +81,7 @@ def _loosens_gate(argv: list[str]) -> bool:
 def _judge(payload: Payload) -> Reply | None:
     latest = snapshot.load()
     if not latest or snapshot.age() > _STALE_SECONDS or not same_setup(latest["basis"]):
-        from delegation.state import background
+        from delegation.ingest import background
 
         background.start_refresh(retry_after=_STALE_SECONDS)
     if not latest:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from delegation.policy.phrases import duration, percent
-from delegation.state import snapshot
+from delegation.cache import snapshot
+from delegation.phrases import duration, percent
 
 _STALE_SECONDS = 600
 
@@ -16,7 +16,7 @@ def segment() -> str:
         return "delegation: no figure yet"
     limits, standing = latest["settings"]["gate"], latest["figures"]["overall"]
     if limits["scope"] == "project":
-        from delegation.state.repository import root_of
+        from delegation.system.repository import root_of
 
         standing = snapshot.project_standing(latest, os.getcwd(), root_of(os.getcwd()))
     rate, age = standing["rate"], snapshot.age()

@@ -7,8 +7,9 @@ import tempfile
 import threading
 from typing import IO
 
+from delegation.config import paths
 from delegation.errors import UsageError
-from delegation.state import files, paths
+from delegation.system import files
 
 MAX_BYTES = 64 << 20
 

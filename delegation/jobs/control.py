@@ -8,10 +8,11 @@ from typing import IO
 
 import psutil
 
+from delegation.ingest import background
 from delegation.jobs import processes, records
 from delegation.jobs.records import Job
-from delegation.policy.phrases import storable
-from delegation.state import background, files
+from delegation.phrases import storable
+from delegation.system import files
 
 _SECONDS_TO_STOP = 12
 

@@ -13,9 +13,9 @@ import time
 from delegation.jobs import processes, records
 from delegation.jobs.progress import Progress
 from delegation.jobs.records import DEAD, DONE, FAILED, INTERRUPTED, STALLED, Job
-from delegation.policy.phrases import duration
-from delegation.state.files import open_private
-from delegation.state.lock import Lock
+from delegation.phrases import duration
+from delegation.system.files import open_private
+from delegation.system.lock import Lock
 
 LIMIT_EXIT_CODE = 124
 ENDING_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")]

@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from delegation import agents
+from delegation.agents import registry as agents
+from delegation.agents.listing import DATABASE, Listing
+from delegation.config.settings import DEFAULTS
 from delegation.counting.shell.arguments import program_name
 from delegation.errors import DelegationError
 from delegation.jobs import processes
 from delegation.jobs.records import Job
-from delegation.state import files
-from delegation.state.listing import DATABASE, Listing
-from delegation.state.settings import DEFAULTS
+from delegation.system import files
 
 _THREAD = re.compile(
     rb'(?:session id:(?:\x1b\[\d*m)? |"(?:thread_id|session_?id)": ?"|copilot --resume[= ])'

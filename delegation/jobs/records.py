@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import msgspec
 
+from delegation.config import paths
 from delegation.errors import UsageError
-from delegation.policy.phrases import plural
-from delegation.state import files, paths
-from delegation.state.lock import is_held
+from delegation.phrases import plural
+from delegation.system import files
+from delegation.system.lock import is_held
 
 RUNNING, STALLED, DONE, FAILED, INTERRUPTED, DEAD = (
     "running",

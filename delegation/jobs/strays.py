@@ -9,8 +9,8 @@ from typing import NamedTuple
 import psutil
 
 from delegation.jobs import processes
-from delegation.policy.phrases import duration
-from delegation.state import files
+from delegation.phrases import duration
+from delegation.system import files
 
 # A working Codex opens its log well within this.
 _SECONDS_TO_LOG = 2

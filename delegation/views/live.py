@@ -9,9 +9,9 @@ from rich.live import Live
 from rich.progress import Progress
 from rich.text import Text
 
-from delegation.policy.phrases import percent, plural, printable
-from delegation.state import snapshot
-from delegation.views.console import SUPERVISOR_STYLE, Screen
+from delegation.cache import snapshot
+from delegation.phrases import percent, plural, printable
+from delegation.views.terminal import SUPERVISOR_STYLE, Terminal
 
 _RECENT_LINES = 6
 _MAX_PROJECTS = 8
@@ -28,7 +28,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
 def live_view() -> Iterator[Callable[[str], None]]:
     """Yields a function that takes the watcher's latest message and draws the view again."""
     recent: deque[str] = deque(maxlen=_RECENT_LINES)
-    screen = Screen()
+    terminal = Terminal()
 
     def draw(message: str) -> None:
         recent.append(printable(message))
@@ -39,7 +39,7 @@ def live_view() -> Iterator[Callable[[str], None]]:
             lines.append(Text(f"Delegation rate over {days}. Ctrl-C stops watching.\n", "bold"))
             for name, standing in [("All projects", figures["overall"]), *projects[:_MAX_PROJECTS]]:
                 rate = standing["rate"]
-                bar = screen.bar(rate or 0, 24, rest="" if rate is None else SUPERVISOR_STYLE)
+                bar = terminal.bar(rate or 0, 24, rest="" if rate is None else SUPERVISOR_STYLE)
                 counts = f"  {standing['delegate_lines']:,} / {standing['supervisor_lines']:,}"
                 lines.append(
                     Text.assemble(f"{printable(name)[-20:]:20} {percent(rate):>6}  ", bar, counts)

@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from delegation.policy.phrases import percent, plural, printable, threshold
+from delegation.phrases import percent, plural, printable, threshold
 from delegation.views import wording
 from delegation.views.wording import Document
 

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Any
 
-from delegation.policy.phrases import percent, plural, threshold
+from delegation.phrases import percent, plural, threshold
 
 Document = dict[str, Any]
 

@@ -3,10 +3,13 @@
 import os
 import time
 
+from delegation.config import paths
+from delegation.config.settings import DEFAULTS
 from delegation.errors import DelegationError
-from delegation.state import background, files, paths, quickjson
-from delegation.state.lock import is_held
-from delegation.state.settings import DEFAULTS
+from delegation.hook import quickjson
+from delegation.ingest import background
+from delegation.system import files
+from delegation.system.lock import is_held
 
 _OWN_VARIABLES = ("DELEGATION_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "TMPDIR")
 _SECONDS_TO_START = 15
@@ -36,7 +39,7 @@ def status() -> dict[str, object]:
 
 def environment() -> dict[str, str]:
     """The variables that move folders, made absolute, for a watcher that runs elsewhere."""
-    from delegation import agents
+    from delegation.agents import registry as agents
 
     names = [*agents.variables(DEFAULTS), *_OWN_VARIABLES]
     return {name: folder for name in names if (folder := paths.variable(name))}

@@ -7,14 +7,19 @@ import sys
 import time
 from collections.abc import Callable
 
-from delegation import agents
+from delegation import faults
+from delegation.agents import registry as agents
+from delegation.agents.listing import Listing
+from delegation.cache import fingerprint as basis
+from delegation.cache import snapshot
+from delegation.config import paths
 from delegation.errors import DelegationError
+from delegation.hook import quickjson
+from delegation.ingest import update as session
 from delegation.jobs import processes
-from delegation.policy.phrases import percent
-from delegation.refresh import session
-from delegation.state import basis, faults, files, paths, quickjson, snapshot
-from delegation.state.listing import Listing
-from delegation.state.lock import Lock
+from delegation.phrases import percent
+from delegation.system import files
+from delegation.system.lock import Lock
 from delegation.watcher import control
 from delegation.watcher.events import Alarm
 

@@ -7,10 +7,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from delegation.agents import AGENTS, jsonl
-from delegation.agents.findings import Findings
+from delegation.agents import jsonl
+from delegation.agents.collector import Collector
+from delegation.agents.registry import AGENTS
+from delegation.cache.positions import Position
 from delegation.history import schema
-from delegation.state.positions import Position
 from tests.support import RECORDED, sides, write
 
 if sys.version_info >= (3, 14):
@@ -123,7 +124,7 @@ def calls_in(agent, rows, folder):
     log = folder / "chats" / "log.jsonl"
     log.parent.mkdir(exist_ok=True)
     log.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    found = Findings(agent, str(log), replaces=True, tokens=True)
+    found = Collector(agent, str(log), replaces=True, tokens=True)
     AGENTS[agent].read(found, Position((0, 1 << 60, 0, 0)))
     for table, new in found.rows().items():
         schema.pack(schema.STAGED[table], new)

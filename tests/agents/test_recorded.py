@@ -6,11 +6,11 @@ import re
 
 import pytest
 
-from delegation.agents import AGENTS
-from delegation.agents.findings import Findings
-from delegation.metrics import drift
-from delegation.refresh import session
-from delegation.state.positions import Position
+from delegation.agents.collector import Collector
+from delegation.agents.registry import AGENTS
+from delegation.cache.positions import Position
+from delegation.ingest import update as session
+from delegation.queries import drift
 from tests.support import RECORDED, lines_by_key
 
 SETS = sorted(path.name for path in RECORDED.iterdir() if path.is_dir())
@@ -99,7 +99,7 @@ def test_skimming_finds_what_parsing_every_line_finds(agent):
         readings = []
         # Counting tokens parses every line.
         for tokens in (False, True):
-            found = Findings(agent, str(log), tokens=tokens)
+            found = Collector(agent, str(log), tokens=tokens)
             AGENTS[agent].read(found, Position((0, 0, 0, 0)))
             rows = found.rows()
             reached = {call: level for _, call, level, _ in sorted(rows["outcomes"])}

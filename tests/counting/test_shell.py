@@ -157,13 +157,13 @@ soup = st.lists(st.sampled_from(_TOKENS), max_size=25).map(
 
 @settings(max_examples=1500)
 @given(soup | st.text(max_size=40), st.sampled_from(["bash", "powershell"]))
-def test_any_text_gets_a_count_and_the_screen_hides_nothing(command, dialect):
+def test_any_text_gets_a_count_and_the_prefilter_hides_nothing(command, dialect):
     parsed = shell.analyze(command, "/repo", dialect).writes
     assert repr(shell.count(command, "/repo", dialect)) == repr(parsed)
     assert all(write.lines > 0 for write in parsed)
 
 
-def test_the_screen_hides_nothing_in_generated_commands():
+def test_the_prefilter_hides_nothing_in_generated_commands():
     for seed in range(600):
         command, _ = compose(seed)
         assert repr(shell.count(command)) == repr(shell.analyze(command).writes), seed

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from delegation.state.settings import DEFAULTS
+from delegation.config.settings import DEFAULTS
 from tests.e2e.mock_anthropic import Call
 from tests.e2e.mock_responses import custom_tool_call
 from tests.support import ROOT, heredoc, sides, text

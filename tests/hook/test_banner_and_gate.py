@@ -2,7 +2,7 @@ import json
 import re
 import time
 
-from delegation.refresh.session import history_lock
+from delegation.ingest.update import history_lock
 from tests.support import ago, eventually, patch, text
 
 

@@ -9,8 +9,10 @@ import time
 import psutil
 import pytest
 
-from delegation.refresh.session import history_lock
-from delegation.state import faults, gate_log, snapshot
+from delegation import faults
+from delegation.cache import snapshot
+from delegation.gate import log as gate_log
+from delegation.ingest.update import history_lock
 from tests.support import (
     COMMAND,
     HAIKU,
@@ -169,7 +171,7 @@ def test_a_stale_snapshot_starts_one_detached_refresh(home, low):
     def refreshes():
         processes = psutil.process_iter(["cmdline", "cwd"])
         ours = [p for p in processes if p.info["cwd"] == str(home.project)]
-        return [p for p in ours if "delegation.refresh" in p.info["cmdline"]]
+        return [p for p in ours if "delegation.ingest" in p.info["cmdline"]]
 
     with history_lock():
         # Each call returns although the refresh cannot, so that holds none of its pipes.

@@ -12,7 +12,7 @@ import time
 import psutil
 import pytest
 
-from delegation.state import snapshot
+from delegation.cache import snapshot
 from delegation.watcher import control
 from tests.support import COMMAND, ROOT, eventually, patch, posix_only, sides, write
 

@@ -1,0 +1,193 @@
+"""Claude Code's transcripts. Checked against 1.0.100, 2.0.60, 2.1.50 and 2.1.358."""
+
+import os
+import re
+from typing import Any
+
+import msgspec
+import orjson
+from msgspec import Raw, Struct
+from stringzilla import Str
+
+from delegation.agents.collector import (
+    PATCH_SUCCESS,
+    PATCHED,
+    RAN,
+    REFUSED,
+    SUCCEEDED,
+    UNEXPLAINED_WRITE,
+    Collector,
+    Context,
+)
+from delegation.agents.jsonl import LineReader, Marks, offsets
+from delegation.config import paths
+from delegation.counting.calls import WRITING_TOOLS
+from delegation.counting.paths import normalize
+
+VARIABLES = ("CLAUDE_CONFIG_DIR",)
+FOLDERS = {"projects": 12}
+SUFFIXES = (".jsonl",)
+
+_ABSENT = Raw()
+_MODEL = re.compile(rb'"model": ?"[^"]*+"')
+_NEVER_WRITE = frozenset(
+    ("Read", "Grep", "Glob", "LS", "Agent", "Task", "Skill", "WebFetch", "WebSearch", "ToolSearch")
+) | {"TodoWrite", "TaskCreate", "TaskUpdate", "BashOutput", "KillShell", "KillBash"}
+# Version 1.0 gives a failed command's bare output, so there a refusal must be told by its words.
+_REFUSAL = re.compile(
+    r"<tool_use_error>|The user doesn't want|Permission|Claude requested|\[Request interrupted"
+    r"|\w+ operation blocked|PreToolUse:"
+)
+
+
+def home() -> str:
+    return paths.claude_home()
+
+
+class _Block(Struct, gc=False):
+    type: str = ""
+    id: str = ""
+    name: str = ""
+    input: Any = None
+    tool_use_id: str = ""
+    is_error: bool | None = None
+    content: Raw = _ABSENT
+
+
+class _Usage(Struct, gc=False):
+    output_tokens: int | None = None
+
+
+class _Message(Struct, gc=False):
+    id: str | None = None
+    model: str | None = None
+    content: list[_Block] | str | None = None
+    usage: _Usage | None = None
+
+
+class _Details(Struct, gc=False, rename="camel"):
+    staged: Any = None
+    structured_patch: Raw = _ABSENT
+
+
+class _Row(Struct, gc=False, rename="camel"):
+    type: str = ""
+    timestamp: Any = None
+    message: _Message | str | None = None
+    session_id: str | None = None
+    cwd: str | None = None
+    is_sidechain: bool | None = None
+    entrypoint: str | None = None
+    version: str | None = None
+    tool_use_result: _Details | list[Raw] | str | float | bool | None = None
+
+
+class Reader(LineReader, dict=True):
+    decoder = msgspec.json.Decoder(_Row, strict=False)
+    record_types = ("assistant", "user")
+    result_id = re.compile(rb'"tool_use_id": ?"([\w-]++)"')
+
+    launch_cwd: str = ""
+    cwd: str = ""
+    wrote: bool = False
+    # The session and model of the main thread's latest reply.
+    main: tuple[str, str] = ("", "")
+
+    def __post_init__(self) -> None:
+        self._key: tuple[object, ...] = ()
+        self._context = 0
+
+    def marks(self, text: Str, block: bytes) -> Marks | None:
+        marks, results = offsets(text, b'"input"'), offsets(text, b'"tool_use_id"')
+        if not (results or self.wrote):
+            marks += offsets(text, b'"structuredPatch"')
+        # Replies matter too where the model changes.
+        same_model = b'"model":"%s"' % self.main[1].encode()
+        for at in offsets(text, b'"model"'):
+            if not block.startswith(same_model, at):
+                marks.append(at)
+                same_model = key[0] if (key := _MODEL.match(block, at)) else b"?"
+        return marks, results
+
+    def feed(self, row: _Row, found: Collector) -> None:
+        message = row.message
+        if type(message) is not _Message:
+            if row.tool_use_result:
+                self._check_for_write(row, "", found)
+        elif row.type == "assistant":
+            self._reply(row, message, found)
+        elif row.type == "user" and type(message.content) is list:
+            for block in message.content:
+                if block.type == "tool_result" and self.waiting.pop(block.tool_use_id, True):
+                    self._check_for_write(row, block.tool_use_id, found)
+                    found.outcome(block.tool_use_id, _level(row, block))
+        elif not self.launch_cwd:
+            self._context_of(row, "", found)
+
+    def _context_of(self, row: _Row, model: str, found: Collector) -> int:
+        key = (model, row.cwd, row.session_id, row.is_sidechain, row.entrypoint, row.version)
+        if key != self._key:
+            self.cwd = normalize(row.cwd or self.cwd)
+            self.launch_cwd = self.launch_cwd or self.cwd
+            session = row.session_id or os.path.basename(found.log).removesuffix(".jsonl")
+            subagent = bool(row.is_sidechain)
+            context = Context(
+                session, self.cwd, model, subagent, row.entrypoint or "", row.version or ""
+            )
+            self._key, self._context = key, found.context(context, self.launch_cwd)
+            if model and not subagent and self.main != (session, model):
+                self.main = (session, model)
+                found.main_models.append((session, found.time(row.timestamp), model))
+        return self._context
+
+    def _reply(self, row: _Row, message: _Message, found: Collector) -> None:
+        model = message.model or ""
+        context = self._context_of(row, "" if model == "<synthetic>" else model, found)
+        if found.tokens and message.id and message.usage and message.usage.output_tokens:
+            found.reply(context, message.id, row.timestamp, message.usage.output_tokens)
+        if type(message.content) is not list:
+            return
+        for block in message.content:
+            if block.type != "tool_use" or not block.id:
+                continue
+            name = block.name
+            matters = name not in _NEVER_WRITE
+            if matters:
+                fields = block.input
+                if name == "Monitor" and not (isinstance(fields, dict) and "command" in fields):
+                    matters = False
+                elif name in WRITING_TOOLS:
+                    matters = found.call(context, block.id, row.timestamp, name, fields, self.cwd)
+                    self.wrote |= matters
+                else:
+                    found.other_call(context, block.id, row.timestamp, name, fields)
+            self.waiting[block.id] = matters
+
+    def _check_for_write(self, row: _Row, call_id: str, found: Collector) -> None:
+        details = row.tool_use_result
+        if type(details) is _Details and details.structured_patch and not self.wrote:
+            context = self._context or self._context_of(row, "", found)
+            found.sign(context, call_id, row.timestamp, UNEXPLAINED_WRITE)
+
+
+def _level(row: _Row, block: _Block) -> int:
+    content = str(memoryview(block.content), "utf-8", "replace")
+    if isinstance(row.tool_use_result, _Details) and row.tool_use_result.staged is True:
+        return REFUSED
+    if block.is_error:
+        text = _first_text(content)
+        bare_output = (row.version or "").startswith(("0.", "1.")) and not _REFUSAL.match(text)
+        if not (bare_output or text.startswith("Exit code")):
+            return REFUSED
+        return RAN
+    return PATCHED if PATCH_SUCCESS in content else SUCCEEDED
+
+
+def _first_text(content: str) -> str:
+    value = orjson.loads(content) if content else ""
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        value = value[0].get("text")
+    return value if isinstance(value, str) else ""
+
+
+read = Reader.read

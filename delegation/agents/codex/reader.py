@@ -1,0 +1,330 @@
+"""Codex's rollouts. Checked against 0.25, 0.60, 0.110, 0.142 and 0.177.
+
+A resumed or migrated file mixes eras, so each record is judged by its own shape.
+"""
+
+import os
+import re
+import shlex
+from typing import Any
+
+import msgspec
+import orjson
+from msgspec import Raw, Struct
+from stringzilla import Str
+
+from delegation.agents.collector import (
+    PATCH_IN_CODE,
+    PATCH_SUCCESS,
+    PATCHED,
+    QUOTA,
+    RAN,
+    REFUSED,
+    UNEXPLAINED_WRITE,
+    Collector,
+    Context,
+    canonical_remote,
+)
+from delegation.agents.jsonl import LineReader, Marks, offsets
+from delegation.counting.paths import is_windows, normalize, resolve
+from delegation.counting.shell.programs import NESTED_SHELLS, PATCH_TOOLS
+
+VARIABLES = ("CODEX_HOME",)
+FOLDERS = {"sessions": 12, "archived_sessions": 12}
+SUFFIXES = (".jsonl", ".jsonl.zst")
+
+_ABSENT = Raw()
+_KEYS = (b'_call"', b'"patch_apply_end"', b'"item_completed"', b'"turn_context"')
+_SHELL_TOOLS = frozenset(("exec_command", "shell_command", "shell", "container.exec"))
+_UNCOUNTED_TOOLS = frozenset(("write_stdin", "update_plan", "js_repl", "spawn_agent", "wait_agent"))
+_CALLS = frozenset(("function_call", "custom_tool_call", "local_shell_call"))
+_OUTPUTS = frozenset(("function_call_output", "custom_tool_call_output", "local_shell_call_output"))
+_REFUSAL = re.compile(
+    r"unsupported call|exec command rejected|exec_command failed|failed to|aborted|patch rejected"
+    r"|apply_patch verification failed|Script failed|[\w ]{0,40} blocked by [\w ]{0,40}hook"
+)
+_CWD = re.compile(rb"<cwd>(.{1,4096}?)</cwd>")
+_POWERSHELL = re.compile(r"(?:pwsh|powershell)(?:\.exe)?$", re.IGNORECASE)
+
+
+def home() -> str:
+    return os.path.expanduser(os.environ.get("CODEX_HOME") or "~/.codex")
+
+
+class _Tokens(Struct, gc=False):
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class _TokenInfo(Struct, gc=False):
+    total_token_usage: _Tokens | None = None
+    last_token_usage: _Tokens | None = None
+
+
+class _Window(Struct, gc=False):
+    used_percent: float | None = None
+
+
+class _Limits(Struct, gc=False):
+    primary: _Window | None = None
+    secondary: _Window | None = None
+    rate_limit_reached_type: Any = None
+
+
+class _Payload(Struct, gc=False):
+    """The fields of every payload that matters. Some names mean other things in other payloads."""
+
+    type: str = ""
+    id: Any = None
+    call_id: Any = None
+    name: Any = None
+    namespace: Any = None
+    arguments: Any = None
+    input: Any = None
+    action: Any = None
+    output: Raw = _ABSENT
+    content: Raw = _ABSENT
+    item: "_Payload | None" = None
+    status: Any = None
+    success: Any = None
+    changes: Raw = _ABSENT
+    command: Any = None
+    aggregated_output: Raw = _ABSENT
+    info: _TokenInfo | str | None = None
+    rate_limits: _Limits | None = None
+    codex_error_info: Any = None
+    error: Any = None
+    cwd: str | None = None
+    model: Any = None
+    source: Any = None
+    originator: str | None = None
+    cli_version: str | None = None
+    parent_thread_id: str | None = None
+    forked_from_id: str | None = None
+    git: dict[str, Any] | None = None
+
+
+class _Row(_Payload, gc=False):
+    """Up to 0.29 a record was its own payload."""
+
+    timestamp: Any = None
+    payload: _Payload | None = None
+
+
+class Reader(LineReader, dict=True):
+    decoder = msgspec.json.Decoder(_Row, strict=False)
+    record_types = ("session_meta", "turn_context", "response_item", "event_msg", *_CALLS)
+    result_id = re.compile(rb'_call_output",(?:"id":"[\w-]*+",)?"call_id":"([\w-]++)"')
+
+    author: Context | None = None
+    remote: str | None = None
+    launch_cwd: str = ""
+
+    def __post_init__(self) -> None:
+        self._context = 0
+        self._cwd = ""
+        self._usual_shell = "Bash"
+
+    def marks(self, text: Str, block: bytes) -> Marks | None:
+        if not self.launch_cwd:
+            return None
+        marks = [at for key in _KEYS for at in offsets(text, key)]
+        results = offsets(text, b'_call_output"')
+        # Only the latest word on the quota is of use.
+        latest = (
+            text.rfind(b'"rate_limits"'),
+            text.find(b'"codex_error_info"', max(results, default=0)),
+        )
+        return marks + [at for at in latest if at >= 0], results
+
+    def feed(self, row: _Row, found: Collector) -> None:
+        payload = row.payload or row
+        kind = payload.type
+        if kind in _CALLS:
+            self._call(payload, row.timestamp, found)
+        elif kind in _OUTPUTS:
+            self._output(payload, found)
+        elif kind == "token_count":
+            self._tokens(payload, row.timestamp, found)
+        elif row.type == "event_msg":
+            self._event(payload.item or payload, row.timestamp, found)
+        elif row.type == "turn_context":
+            self._update(found, cwd=payload.cwd, model=payload.model)
+        elif self.author is None:
+            # A fork repeats its parent's header, so only the first one counts.
+            if row.type == "session_meta" or (not row.type and row.id):
+                self._header(payload, found)
+        elif not self.author.cwd and kind == "message" and (cwd := _CWD.search(payload.content)):
+            self._update(found, cwd=orjson.loads(b'"%s"' % cwd[1]))
+
+    def _header(self, header: _Payload, found: Collector) -> None:
+        source, parent = header.source or "", header.parent_thread_id
+        if isinstance(source, dict):
+            parent = parent or str(
+                _dig(source, "subagent", "thread_spawn", "parent_thread_id") or ""
+            )
+            source = next(iter(source), "")
+        self.author = Context(
+            session=str(header.id or _session_in_name(found.log)),
+            cwd="",
+            subagent=source == "subagent",
+            launch=str(source),
+            client_version=header.cli_version or "",
+            originator=header.originator or "",
+            parent=str(parent or ""),
+            forked_from=header.forked_from_id or "",
+        )
+        if header.git is not None:
+            self.remote = canonical_remote(str(header.git.get("repository_url") or ""))
+        self._update(found, cwd=header.cwd)
+
+    def _update(self, found: Collector, cwd: str | None = None, model: object = None) -> int:
+        author = self.author or Context(_session_in_name(found.log), "")
+        cwd = normalize(cwd or author.cwd)
+        self.author = author._replace(cwd=cwd, model=str(model or author.model))
+        self.launch_cwd = self.launch_cwd or cwd
+        self._cwd, self._usual_shell = cwd, "PowerShell" if is_windows(cwd) else "Bash"
+        remote = self.remote if cwd and cwd == self.launch_cwd else None
+        self._context = found.context(self.author, self.launch_cwd, remote)
+        return self._context
+
+    def _call(self, call: _Payload, timestamp: object, found: Collector) -> None:
+        call_id, name = call.call_id or call.id, call.name or "shell"
+        if not isinstance(call_id, str) or not isinstance(name, str):
+            raise ValueError("a call with no id or name")
+        if name in _UNCOUNTED_TOOLS or (call.namespace and "mcp" in str(call.namespace)):
+            self.waiting[call_id] = False
+            return
+        context = self._context or self._update(found)
+        where = (context, call_id, timestamp)
+        fields = call.action if isinstance(call.action, dict) else _arguments(call)
+        if name in _SHELL_TOOLS:
+            command = fields.get("cmd") or fields.get("command")
+            folder = fields.get("workdir") or fields.get("working_directory")
+            tool, fields, cwd = self._shell(command, folder, fields.get("shell"))
+            matters = found.call(context, call_id, timestamp, tool, fields, cwd)
+        elif name in PATCH_TOOLS:
+            matters = found.call(*where, "apply_patch", fields, self._cwd)
+        elif name == "exec":
+            # A code-mode cell is counted by its events. It only shows that there should be some.
+            if matters := "tools.apply_patch(" in str(call.input):
+                found.sign(*where, PATCH_IN_CODE, name, RAN)
+        else:
+            matters = found.other_call(*where, name, fields)
+        # If the typed text cannot be read, the call is left for its event to count.
+        if call_id not in found.unreadable:
+            self.waiting[call_id] = matters
+
+    def _shell(
+        self, command: object, folder: object, shell: object
+    ) -> tuple[str, dict[str, Any], str]:
+        """Put a command, as a script or as an argument list, into one of the counter's shapes."""
+        cwd, tool = self._cwd, self._usual_shell
+        if folder != cwd and isinstance(folder, str):
+            cwd = resolve(folder, cwd)
+        if type(command) is list and command:
+            argv = [str(argument) for argument in command]
+            shell = argv[0]
+            if argv[0] in PATCH_TOOLS:
+                return "apply_patch", {"input": argv[-1]}, cwd
+            is_script = argv[0].rpartition("/")[2] in NESTED_SHELLS and argv[1:-1] in (
+                ["-c"],
+                ["-lc"],
+            )
+            command = argv[-1] if is_script or _POWERSHELL.search(argv[0]) else shlex.join(argv)
+        if shell:
+            tool = "PowerShell" if _POWERSHELL.search(str(shell)) else "Bash"
+        return tool, {"command": command}, cwd
+
+    def _output(self, output: _Payload, found: Collector) -> None:
+        call_id = output.call_id
+        if isinstance(call_id, str) and self.waiting.pop(call_id, True):
+            value = orjson.loads(memoryview(output.output)) if output.output else ""
+            if isinstance(value, list):
+                value = "".join(str(_dig(item, "text") or "") for item in value)
+            text = str(value)
+            level = REFUSED if _REFUSAL.match(text) else PATCHED if PATCH_SUCCESS in text else RAN
+            found.outcome(call_id, level)
+
+    def _event(self, event: _Payload, timestamp: object, found: Collector) -> None:
+        kind = event.type
+        is_patch = kind in ("patch_apply_end", "FileChange")
+        if not is_patch and kind != "CommandExecution":
+            self._other_event(event, timestamp, found)
+            return
+        call_id = event.call_id or event.id
+        if not isinstance(call_id, str):
+            raise ValueError("an event with no id")
+        matters = self.waiting.get(call_id)
+        # What the person at the terminal ran with `!` is not the agent's.
+        if matters is None and event.source != "user_shell":
+            context = self._context or self._update(found)
+            if is_patch:
+                changes = orjson.loads(memoryview(event.changes)) if event.changes else None
+                call = ("FileChange", {"changes": changes}, self._cwd)
+            else:
+                call = self._shell(event.command, event.cwd, None)
+            matters = found.call(context, call_id, timestamp, *call, from_event=True)
+        if not matters:
+            return
+        if is_patch:
+            applied = event.status == "completed" if event.success is None else event.success
+            found.outcome(call_id, PATCHED if applied is True else REFUSED)
+            if applied is True and call_id in self.waiting:
+                self.waiting[call_id] = False
+        elif event.status != "declined":
+            patched = PATCH_SUCCESS.encode() in bytes(event.aggregated_output)
+            found.outcome(call_id, PATCHED if patched else RAN)
+
+    def _other_event(self, event: _Payload, timestamp: object, found: Collector) -> None:
+        if event.changes and not event.type.endswith(("_begin", "_request", "_updated")):
+            call_id = str(event.call_id or event.id)
+            found.sign(self._update(found), call_id, timestamp, UNEXPLAINED_WRITE, event.type)
+        elif event.codex_error_info or event.error:
+            cause = event.codex_error_info or _dig(event.error, "codex_error_info")
+            if cause == "usage_limit_exceeded":
+                found.sign(self._update(found), "", timestamp, QUOTA)
+
+    def _tokens(self, event: _Payload, timestamp: object, found: Collector) -> None:
+        context = self._context or self._update(found)
+        info, limits = event.info, event.rate_limits
+        if (
+            found.tokens
+            and type(info) is _TokenInfo
+            and info.total_token_usage
+            and info.last_token_usage
+        ):
+            # Counts are repeated and copied with no id. This pair is unique within a lineage.
+            total, last = info.total_token_usage, info.last_token_usage
+            pair = f"{total.input_tokens}+{total.output_tokens}:{last.input_tokens}"
+            found.reply(context, pair, timestamp, last.output_tokens)
+        if limits and (
+            limits.rate_limit_reached_type
+            or (limits.primary and (limits.primary.used_percent or 0) >= 100)
+            or (limits.secondary and (limits.secondary.used_percent or 0) >= 100)
+        ):
+            found.sign(context, "", timestamp, QUOTA)
+
+
+def _arguments(call: _Payload) -> dict[str, Any]:
+    fields = call.arguments
+    if isinstance(fields, str):
+        try:
+            fields = orjson.loads(fields)
+        except ValueError:
+            # The model wrote these. Codex refuses the call, and the line itself is sound.
+            return {}
+    return fields if isinstance(fields, dict) else {"input": call.input}
+
+
+def _dig(value: object, *keys: str) -> object:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _session_in_name(log: str) -> str:
+    return os.path.basename(log).partition(".")[0][-36:]
+
+
+read = Reader.read

@@ -1,0 +1,119 @@
+"""GitHub Copilot CLI's event logs. Recorded from 1.0.102."""
+
+import os
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from delegation.agents import translation
+from delegation.agents.collector import Collector, Context
+from delegation.agents.jsonl import LineReader
+from delegation.counting.paths import normalize
+
+VARIABLES = ("COPILOT_HOME",)
+FOLDERS = {"session-state": 1}
+SUFFIXES = (".jsonl",)
+
+_TOOLS = {
+    "create": "Write",
+    "edit": "Edit",
+    "str_replace": "Edit",
+    "insert": "Write",
+    "apply_patch": "apply_patch",
+    "bash": "Bash",
+    "powershell": "PowerShell",
+    "view": "",
+    **{
+        f"{action}_{shell}": ""
+        for action in ("read", "write", "stop", "list")
+        for shell in ("bash", "powershell")
+    },
+}
+
+
+def home() -> str:
+    return os.path.expanduser(os.environ.get("COPILOT_HOME") or "~/.copilot")
+
+
+class _Data(Struct, gc=False, rename="camel"):
+    session_id: str | None = None
+    copilot_version: str | None = None
+    context: dict[str, Any] | None = None
+    cwd: str | None = None
+    selected_model: str | None = None
+    new_model: str | None = None
+    model: str | None = None
+    tool_call_id: str | None = None
+    parent_tool_call_id: str | None = None
+    tool_name: str | None = None
+    arguments: Any = None
+    success: bool | None = None
+    error: Any = None
+    result: Any = None
+    message_id: str | None = None
+    api_call_id: str | None = None
+    output_tokens: int | None = None
+    usage: "_Data | None" = None
+
+
+class _Row(Struct, gc=False):
+    type: str = ""
+    timestamp: Any = None
+    data: _Data | None = None
+
+
+class Reader(LineReader):
+    decoder = msgspec.json.Decoder(_Row, strict=False)
+    record_types = ("session.start", "tool.execution_start", "tool.execution_complete")
+
+    author: Context = Context("", "")
+    launch_cwd: str = ""
+
+    def feed(self, row: _Row, found: Collector) -> None:
+        data = row.data
+        if data is None:
+            return
+        if row.type == "tool.execution_start" and data.tool_call_id:
+            name, fields = data.tool_name or "", translation.arguments(data.arguments)
+            if name == "str_replace_editor":
+                name = str(fields.get("command"))
+            if name == "insert":
+                fields["content"] = fields.get("insert_text", fields.get("new_string"))
+            where = (self._context(data, found), data.tool_call_id, row.timestamp)
+            matters = translation.record_call(found, where, name, fields, self.author.cwd, _TOOLS)
+            self.waiting[data.tool_call_id] = matters
+        elif row.type == "tool.execution_complete" and data.tool_call_id:
+            if self.waiting.pop(data.tool_call_id, True):
+                succeeded = not data.error if data.success is None else data.success
+                found.outcome(data.tool_call_id, translation.level(succeeded, data.result))
+        elif row.type in ("assistant.message", "session.usage_record"):
+            reply = data.usage or data
+            reply_id = reply.api_call_id or reply.message_id
+            if found.tokens and reply_id and reply.output_tokens:
+                context = self._context(reply, found)
+                found.reply(context, reply_id, row.timestamp, reply.output_tokens)
+        elif row.type.startswith("session."):
+            self._update(data)
+
+    def _update(self, data: _Data) -> None:
+        author = self.author
+        self.author = author._replace(
+            session=author.session or data.session_id or "",
+            cwd=normalize(str((data.context or {}).get("cwd") or data.cwd or author.cwd)),
+            model=data.new_model or data.selected_model or author.model,
+            client_version=data.copilot_version or author.client_version,
+        )
+        self.launch_cwd = self.launch_cwd or self.author.cwd
+
+    def _context(self, data: _Data, found: Collector) -> int:
+        named = os.path.basename(found.log.removesuffix(".jsonl").removesuffix(os.sep + "events"))
+        author = self.author._replace(
+            session=self.author.session or named,
+            model=data.model or self.author.model,
+            subagent=bool(data.parent_tool_call_id),
+        )
+        return found.context(author, self.launch_cwd)
+
+
+read = Reader.read

@@ -1,0 +1,117 @@
+"""Gemini CLI's chat recordings. Recorded from 0.72.0.
+
+A message is appended again whenever it changes, so a call is taken once it has a final status.
+"""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from delegation.agents import translation
+from delegation.agents.collector import Collector, Context, milliseconds
+from delegation.agents.jsonl import MAX_LINE_BYTES, LineReader
+from delegation.cache.positions import Position
+from delegation.counting.paths import normalize
+from delegation.system import files
+
+VARIABLES = ("GEMINI_CLI_HOME",)
+FOLDERS = {"tmp": 3}
+SUFFIXES = (".jsonl", ".json")
+
+_TOOLS = {"write_file": "Write", "replace": "Edit", "run_shell_command": "Bash", "write_todos": ""}
+
+
+def home() -> str:
+    return os.path.join(os.path.expanduser(os.environ.get("GEMINI_CLI_HOME") or "~"), ".gemini")
+
+
+class _Call(Struct, gc=False):
+    id: str = ""
+    name: str = ""
+    args: Any = None
+    status: str = ""
+    timestamp: Any = None
+    result: Raw = Raw()
+
+
+class _Row(Struct, gc=False, rename="camel"):
+    """A header, a message, or a whole session with its messages."""
+
+    session_id: str | None = None
+    start_time: Any = None
+    kind: str | None = None
+    id: str | None = None
+    timestamp: Any = None
+    model: str | None = None
+    tokens: dict[str, int | None] | None = None
+    tool_calls: list[_Call] | None = None
+    messages: "list[_Row] | None" = None
+    update: "_Row | None" = msgspec.field(default=None, name="$set")
+
+
+class Reader(LineReader):
+    decoder = msgspec.json.Decoder(_Row, strict=False)
+    record_types = ("gemini",)
+
+    author: Context | None = None
+
+    def start_time(self, row: _Row) -> int:
+        return milliseconds(row.start_time or row.timestamp)
+
+    def feed(self, row: _Row, found: Collector) -> None:
+        if self.author is None:
+            session = row.session_id or Path(found.log).stem
+            self.author = Context(
+                session, _project_root(found.path), subagent=row.kind == "subagent"
+            )
+        for inner in filter(None, (row.update, *(row.messages or ()))):
+            self.feed(inner, found)
+        if not (row.tool_calls or (row.tokens and found.tokens)):
+            return
+        context = found.context(self.author._replace(model=row.model or ""))
+        if found.tokens and row.tokens and row.id:
+            output = (row.tokens.get("output") or 0) + (row.tokens.get("thoughts") or 0)
+            found.reply(context, row.id, row.timestamp, output)
+        for call in row.tool_calls or ():
+            if call.id and call.status in ("success", "error", "cancelled"):
+                where = (context, call.id, call.timestamp or row.timestamp)
+                fields, cwd = translation.arguments(call.args), self.author.cwd
+                if translation.record_call(found, where, call.name, fields, cwd, _TOOLS):
+                    succeeded = call.status == "success"
+                    found.outcome(call.id, translation.level(succeeded, bytes(call.result)))
+
+
+def _project_root(log: str) -> str:
+    """A log does not name its folder. A file beside `chats` does, or else a list of projects."""
+    project = next(folder for folder in Path(log).parents if folder.name == "chats").parent
+    root = files.read(str(project / ".project_root")).decode(errors="replace").strip()
+    try:
+        listed = files.read(str(project.parent.parent / "projects.json"))
+        names = msgspec.json.decode(listed, type=dict[str, dict[str, str]])["projects"]
+    except (msgspec.DecodeError, KeyError):
+        names = {}
+    return normalize(root or next((path for path in names if names[path] == project.name), ""))
+
+
+def read(found: Collector, position: Position) -> int:
+    path = Path(found.path)
+    if "chats" not in path.parts[-3:-1]:
+        return 0
+    if path.suffix == ".jsonl":
+        return Reader.read(found, position)
+    # Older versions write the whole session again as one document.
+    if position.signature[0] > MAX_LINE_BYTES:
+        position.problem = f"is one JSON document of over {MAX_LINE_BYTES >> 20} MiB"
+        return 0
+    content, reader = path.read_bytes(), Reader()
+    try:
+        session = reader.decoder.decode(content.decode("utf-8-sig", "replace"))
+        found.started = reader.start_time(session)
+        reader.feed(session, found)
+        position.bad_lines = 0
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        position.bad_lines = 1
+    return len(content)

@@ -1,0 +1,1 @@
+"""What only saves time: read positions, the snapshot and stored answers."""

@@ -1,0 +1,102 @@
+"""The figures that hooks and the status line read."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from delegation.cache import fingerprint as basis
+from delegation.config import paths
+from delegation.hook import quickjson
+from delegation.system import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    from delegation.cache.fingerprint import Fingerprint
+    from delegation.config.schema import Settings
+    from delegation.gate.verdict import Rates
+
+    class Figures(TypedDict):
+        overall: Rates
+        projects: dict[str, Rates]
+        # The project of each working directory and repository root.
+        folders: dict[str, str]
+        references: dict[str, float | None]
+        # In seconds; 0 if no delegate has ever written a line.
+        last_delegated: float
+        # The main thread's model in headless Claude sessions, which the hook is not told.
+        headless: dict[str, str]
+        # Why the gate must only warn, for all sessions.
+        obstacle: str
+
+    class Snapshot(TypedDict):
+        release: list[object]
+        basis: Fingerprint
+        # When the logs were listed, and the offset of the user's zone from UTC, in seconds.
+        taken_at: float
+        utc_offset: float
+        settings: Settings
+        figures: Figures
+        jobs: list[int]
+        running_jobs: int
+        job_notice: str
+
+
+NO_LINES: Rates = {
+    "rate": None,
+    "delegate_lines": 0,
+    "supervisor_lines": 0,
+    "previous_rate": None,
+    "today_rate": None,
+    "today_lines": 0,
+}
+
+
+def load() -> Snapshot | None:
+    snapshot: Snapshot | None = files.read_cached_json("snapshot")
+    return snapshot if snapshot and snapshot.get("release") == basis.release() else None
+
+
+def save(snapshot: Snapshot) -> None:
+    files.write_cache("snapshot", quickjson.dumps(snapshot))
+
+
+def jobs_signature() -> list[int]:
+    return files.signature(paths.data("jobs"))
+
+
+def is_current(snapshot: Snapshot) -> bool:
+    # A run stalls or dies without touching a file, so only a fresh look shows it.
+    return (
+        not snapshot["running_jobs"]
+        and snapshot["jobs"] == jobs_signature()
+        and basis.is_current(snapshot["basis"])
+    )
+
+
+def confirm() -> None:
+    """Record that the snapshot was just found to be current."""
+    try:
+        os.utime(paths.cache("snapshot"))
+    except OSError:
+        pass
+
+
+def age() -> float:
+    """Seconds since the snapshot was last known to be current, whichever way the clock moved."""
+    signature = files.signature(paths.cache("snapshot"))
+    return abs(time.time() - signature[1] / 1e9) if signature else float("inf")
+
+
+def project_standing(snapshot: Snapshot, cwd: str, root: str) -> Rates:
+    figures = snapshot["figures"]
+    name = figures["folders"].get(root) or figures["folders"].get(cwd)
+    return figures["projects"].get(name, NO_LINES) if name else NO_LINES
+
+
+def judged_standing(snapshot: Snapshot, cwd: str, root: str) -> Rates:
+    if snapshot["settings"]["gate"]["scope"] == "project":
+        return project_standing(snapshot, cwd, root)
+    return snapshot["figures"]["overall"]

@@ -1,0 +1,1 @@
+"""The settings, and where our files go."""

@@ -1,0 +1,62 @@
+"""The fault log, and the latest fault that the next banner should mention."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from delegation.config import paths
+from delegation.errors import DelegationError
+from delegation.hook import quickjson
+from delegation.system import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    class Fault(TypedDict):
+        at: float
+        where: str
+        what: str
+
+
+MAX_LOG_BYTES = 256 << 10
+REFRESH = "refresh"
+
+
+def log_file() -> str:
+    return paths.data("faults.log")
+
+
+def describe(error: BaseException) -> str:
+    """Other errors' messages can quote a command or code, so only their type is kept."""
+    return str(error) if isinstance(error, (DelegationError, OSError)) else type(error).__name__
+
+
+def record(where: str, error: BaseException, disables_gate: bool = True) -> None:
+    frames = []
+    trace = error.__traceback__
+    while trace:
+        frames.append(f"{os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}")
+        trace = trace.tb_next
+    fault: Fault = {"at": time.time(), "where": where, "what": describe(error)[:500]}
+    line = f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} {where}: {fault['what']} {frames[-6:]}"
+    try:
+        files.append_capped(log_file(), line.encode(errors="replace"), MAX_LOG_BYTES)
+    except OSError:
+        pass
+    if disables_gate:
+        files.write_cache("fault", quickjson.dumps(fault))
+
+
+def latest() -> Fault | None:
+    fault: Fault | None = files.read_cached_json("fault")
+    return fault
+
+
+def clear(where: str) -> None:
+    if (fault := latest()) and fault["where"] == where:
+        try:
+            files.remove(paths.cache("fault"))
+        except OSError:
+            pass

@@ -1,0 +1,58 @@
+"""The warnings and denials given so far. Each session's tallies are read from it."""
+
+from __future__ import annotations
+
+from delegation.config import paths
+from delegation.hook import quickjson
+from delegation.system import files
+from delegation.system.lock import Lock
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypedDict
+
+    class Event(TypedDict):
+        at: float
+        action: str
+        session: str
+        call: str
+        tool: str
+        lines: int
+        rate: float | None
+        cwd: str
+        path: str
+
+
+MAX_BYTES = 1 << 20
+
+
+def _path() -> str:
+    return paths.data("gate-log.jsonl")
+
+
+def lock() -> Lock:
+    return Lock(paths.data("gate-log.lock"), timeout=1)
+
+
+def events(session: str | None = None) -> list[Event]:
+    marker = b"" if session is None else b'"session":' + quickjson.dumps(session)
+    found = []
+    for line in files.read(_path()).splitlines():
+        if marker in line and line.startswith(b'{"at":'):
+            try:
+                found.append(quickjson.loads(line))
+            except ValueError:
+                continue
+    return found
+
+
+def add(event: Event) -> None:
+    files.append_capped(_path(), quickjson.dumps(event), MAX_BYTES)
+
+
+def drop(is_unwanted: Callable[[Event], bool]) -> None:
+    with lock():
+        if past := events():
+            kept = (quickjson.dumps(event) + b"\n" for event in past if not is_unwanted(event))
+            files.replace(_path(), b"".join(kept))

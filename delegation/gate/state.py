@@ -1,0 +1,105 @@
+"""Whether the gate is armed or paused, and under which definition it was armed."""
+
+from __future__ import annotations
+
+import time
+
+from delegation.config import paths
+from delegation.errors import DelegationError
+from delegation.hook import quickjson
+from delegation.system import files
+from delegation.system.lock import Lock
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypedDict
+
+    class GateState(TypedDict):
+        armed: bool
+        # Kept after disarming, so that disarming is no way around the wait after a change.
+        definition: dict[str, object]
+        # The latest rate under that definition.
+        rate: float | None
+        changed: list[str]
+        changed_at: float
+        # When each pause ends, by repository root, or under "" for all.
+        pauses: dict[str, float]
+
+
+def state_file() -> str:
+    return paths.data("gate.json")
+
+
+def initial() -> GateState:
+    return {
+        "armed": False,
+        "definition": {},
+        "rate": None,
+        "changed": [],
+        "changed_at": 0.0,
+        "pauses": {},
+    }
+
+
+def load() -> GateState:
+    content, state = files.read(state_file()), initial()
+    try:
+        stored: Any = quickjson.loads(content) if content else {**state}
+        expected = {key: type(value) for key, value in state.items() if key != "rate"}
+        if all(type(stored[key]) is kind for key, kind in expected.items()):
+            state.update(stored)
+            return state
+    except (ValueError, KeyError, TypeError):
+        pass
+    raise DelegationError(f"{state_file()} is damaged; `delegation gate disarm` resets it")
+
+
+class Editing:
+    """Change the state under its lock: `with Editing() as state`."""
+
+    def __init__(self, reset_if_damaged: bool = False) -> None:
+        self._lock = Lock(paths.data("gate.lock"), timeout=5)
+        self._reset_if_damaged = reset_if_damaged
+
+    def __enter__(self) -> GateState:
+        self._lock.__enter__()
+        try:
+            self._state = load()
+        except DelegationError:
+            if not self._reset_if_damaged:
+                self._lock.release()
+                raise
+            self._state = initial()
+        return self._state
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        try:
+            content = quickjson.dumps(self._state)
+            if kind is None and content != files.read(state_file()):
+                files.replace(state_file(), content)
+        finally:
+            self._lock.release()
+
+
+def changes(state: GateState, definition: dict[str, object]) -> list[str]:
+    """The parts of the definition that have changed since the gate was armed."""
+    armed_with = state["definition"]
+    now = [part for part in armed_with if armed_with[part] != definition.get(part)]
+    return now or state["changed"]
+
+
+def note_figures(definition: dict[str, object], rate: float | None) -> None:
+    """Keep the rate under the armed definition, or else the time when that changed."""
+    if not files.signature(state_file()):
+        return
+    with Editing() as state:
+        if changed := changes(state, definition):
+            if changed != state["changed"]:
+                state["changed"], state["changed_at"] = changed, time.time()
+        elif state["definition"]:
+            state["rate"] = rate
+
+
+def pause_left(state: GateState, root: str) -> float:
+    ends = max(state["pauses"].get("", 0.0), state["pauses"].get(root, 0.0))
+    return max(0.0, ends - time.time())

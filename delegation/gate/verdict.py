@@ -1,0 +1,143 @@
+"""Whether to stay silent, warn or deny. A wrong denial is the worst outcome, so doubt warns."""
+
+from __future__ import annotations
+
+from delegation.counting.exclusions import has_prose_name
+from delegation.counting.paths import MKTEMP
+from delegation.gate.roles import SUPERVISOR, TOP_TIER, chosen_role, role_of, tier
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import TypedDict
+
+    from delegation.counting.exclusions import Exclusions
+    from delegation.counting.writes import Write
+    from delegation.gate.roles import Author, Rules
+
+    class Limits(TypedDict):
+        warn_below: float
+        block_below: float
+        min_lines: int
+        small_lines: int
+
+    class Rates(TypedDict):
+        """The figures that the gate judges: the rates by its metric, the counts in lines."""
+
+        rate: float | None
+        delegate_lines: int
+        supervisor_lines: int
+        previous_rate: float | None
+        today_rate: float | None
+        today_lines: int
+
+
+SILENT, WARN, DENY = "silent", "warn", "deny"
+
+# Prose with no extension. Any other such file may be a script.
+_DOCUMENTS = ("readme", "license", "changelog", "notice", "authors", "copying", "todo", "notes")
+
+
+class Size:
+    """A call's lines: all that the meter counts, those that are code, and those sure to land."""
+
+    __slots__ = ("code", "counted", "path", "sure")
+
+    def __init__(self, counted: int = 0, code: int = 0, sure: int = 0, path: str = "") -> None:
+        self.counted = counted
+        self.code = code
+        self.sure = sure
+        self.path = path
+
+
+class Situation:
+    """Everything else that bears on a verdict."""
+
+    __slots__ = ("armed", "capped", "ever_delegated", "merging", "obstacle", "paused")
+
+    def __init__(
+        self,
+        *,
+        armed: bool = False,
+        paused: bool = False,
+        ever_delegated: bool = True,
+        obstacle: str = "",
+        merging: bool = False,
+        capped: bool = False,
+    ) -> None:
+        self.armed = armed
+        self.paused = paused
+        self.ever_delegated = ever_delegated
+        # Why the figure cannot be trusted, or the delegate cannot be used, just now.
+        self.obstacle = obstacle
+        self.merging = merging
+        self.capped = capped
+
+
+def size_of(writes: Iterable[Write], exclusions: Exclusions, cwd: str, root: str) -> Size:
+    size = Size()
+    for write in writes:
+        path, excluded = exclusions.judge(write.channel, write.paths, cwd, root)
+        if excluded:
+            continue
+        size.counted += write.lines
+        if not _is_prose(path):
+            size.code += write.lines
+            size.path = size.path or path
+            temporary = path.startswith(MKTEMP) or exclusions.is_temporary(path, cwd)
+            if write.visible and not temporary:
+                size.sure += write.lines
+    return size
+
+
+def _is_prose(path: str) -> bool:
+    name = path.rpartition("/")[2].lower()
+    if "." in name:
+        return name[0] != "." and has_prose_name(name) and name != "cmakelists.txt"
+    return name in _DOCUMENTS or path.startswith(MKTEMP)
+
+
+def decide(
+    caller: Author,
+    rules: Rules,
+    size: Size,
+    standing: Rates,
+    limits: Limits,
+    situation: Situation,
+) -> tuple[str, str]:
+    """Return SILENT, WARN or DENY, and the reason why it is no stricter."""
+    rate = standing["rate"]
+    may_be_delegate = tier(caller.model) < TOP_TIER and chosen_role(caller, rules) != SUPERVISOR
+    if may_be_delegate or role_of(caller, rules) != SUPERVISOR:
+        return SILENT, "the caller may be a delegate"
+    if situation.paused:
+        return SILENT, "the gate is paused"
+    if not situation.ever_delegated:
+        return SILENT, "no delegate has written a line yet"
+    if (
+        rate is None
+        or standing["delegate_lines"] + standing["supervisor_lines"] < limits["min_lines"]
+    ):
+        return SILENT, f"the window has under {limits['min_lines']:,} lines"
+    if rate >= limits["warn_below"]:
+        return SILENT, "the rate is high enough"
+    if size.code <= limits["small_lines"]:
+        return SILENT, "the call is small, or prose"
+    if rate >= limits["block_below"]:
+        return WARN, "the rate is not low enough to block"
+    if not situation.armed:
+        return WARN, "blocking is not armed"
+    if situation.obstacle:
+        return WARN, situation.obstacle
+    if not caller.model:
+        return WARN, "this client does not say which model is calling"
+    if size.sure <= limits["small_lines"]:
+        return WARN, "the call shows no large write to the project"
+    if situation.merging:
+        return WARN, "a merge or rebase is under way"
+    mended = (standing["today_rate"] or 0) >= limits["warn_below"]
+    if mended and standing["today_lines"] >= limits["min_lines"]:
+        return WARN, "today's own rate is high enough"
+    if situation.capped:
+        return WARN, "this session has had its share of denials"
+    return DENY, ""

@@ -1,0 +1,102 @@
+"""Which repository a working directory belongs to.
+
+Evidence is gathered when a log is read, since the folder may be gone by the time of a query.
+"""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from delegation.agents.collector import canonical_remote
+from delegation.counting.paths import is_inside, is_windows
+from delegation.phrases import storable
+from delegation.system import repository
+
+# How the root is known, weakest first.
+GUESSED, LOGGED, ON_DISK = range(3)
+NO_PROJECT = "(unknown)"
+
+_WORKTREE = re.compile(r"(.+?)(?:/\.claude/|/\.|[._-]+)worktrees/[^/]+")
+
+Place = tuple[str, str, str, int]
+
+
+def observe(cwd: str, launch_cwd: str, logged_remote: str | None) -> set[Place]:
+    """Rows for the `places` table. `logged_remote` is None unless the log saw a repository."""
+    if found := repository.find(cwd):
+        remote = canonical_remote(found.origin_url()) or logged_remote or ""
+        folders = (cwd, *found.linked_worktrees())
+        return {(storable(folder), storable(found.root), remote, ON_DISK) for folder in folders}
+    worktree = _WORKTREE.match(cwd)
+    root = worktree[1] if worktree else launch_cwd if is_inside(cwd, launch_cwd) else cwd
+    evidence = GUESSED if logged_remote is None and not worktree else LOGGED
+    return {(cwd, root, logged_remote or "", evidence)}
+
+
+class Projects:
+    """Groups folders that share a root or a remote, and gives each group a short, unique name."""
+
+    def __init__(self, places: Iterable[Place]) -> None:
+        self._links: dict[str, str] = {}
+        known = sorted(places, key=lambda place: (place[3], -len(place[1]), place))
+        strongest = {cwd: (root, evidence) for cwd, root, _, evidence in known}
+        repositories = {_key(root): root for _, root, _, evidence in known if evidence > GUESSED}
+        on_disk = {root for _, root, _, evidence in known if evidence == ON_DISK}
+        self.roots = {
+            cwd: root if evidence == ON_DISK else _enclosing(root, repositories, evidence)
+            for cwd, (root, evidence) in strongest.items()
+        }
+        remotes = {(self.roots[cwd], remote) for cwd, _, remote, _ in known if remote}
+        for root, remote in remotes:
+            self._links[self._group(_key(root))] = self._group("@" + remote)
+        members = defaultdict(list)
+        for root in sorted({*self.roots.values()}, key=lambda r: (r not in on_disk, len(r), r)):
+            members[self._group(_key(root))].append(root)
+        names = _unique_names([roots[0] for roots in members.values()])
+        self._names = {group: names[roots[0]] for group, roots in members.items()}
+        # The remote seen on disk is the present one, so it goes last.
+        self.remotes = {self.name(cwd): remote for cwd, _, remote, _ in known if remote}
+
+    def _group(self, member: str) -> str:
+        while self._links.get(member, member) != member:
+            member = self._links[member]
+        return member
+
+    def name(self, folder: str) -> str:
+        """The project of a working directory or of a root, or nothing if it is neither."""
+        return self._names.get(self._group(_key(self.roots.get(folder, folder))), "")
+
+    def names(self) -> list[str]:
+        return sorted(self._names.values())
+
+    def folders(self) -> dict[str, str]:
+        return {folder: self.name(folder) for folder in (*self.roots, *self.roots.values())}
+
+
+def _key(root: str) -> str:
+    return root.lower() if is_windows(root) else root
+
+
+def _enclosing(root: str, repositories: dict[str, str], evidence: int) -> str:
+    """A folder that is gone belongs to the nearest known repository above it."""
+    folder = root
+    while (parent := posixpath.dirname(folder)) != folder:
+        if _key(folder) in repositories and (folder != root or evidence == GUESSED):
+            return repositories[_key(folder)]
+        folder = parent
+    return root
+
+
+def _unique_names(roots: list[str]) -> dict[str, str]:
+    """The folder's name, with as many parents as it takes to tell it from the others."""
+    names: dict[str, str] = {}
+    depth = 1
+    while roots:
+        by_name = defaultdict(list)
+        for root in roots:
+            by_name["/".join(root.split("/")[-depth:]) or root].append(root)
+        names |= {same[0]: name or NO_PROJECT for name, same in by_name.items() if len(same) == 1}
+        roots = [root for root in roots if root not in names]
+        depth += 1
+    return names

@@ -1,0 +1,1 @@
+"""Changed logs in; rows and a snapshot out."""

@@ -1,1 +1,0 @@
-"""The rate and its references, computed by DuckDB."""

@@ -1,1 +1,0 @@
-"""Roles, exclusions and the verdict. Pure, and standard library only."""

@@ -1,0 +1,1 @@
+"""Every question, in SQL, answered with typed records."""

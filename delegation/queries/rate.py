@@ -1,0 +1,59 @@
+"""The rate's one formula, and the rows that it is taken over."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from delegation.gate.roles import ROLES
+from delegation.queries.catalog import METRICS
+
+if TYPE_CHECKING:
+    from delegation.queries.window import Window
+
+
+def literal(text: str) -> str:
+    """Text as SQL that can be nothing but text."""
+    return f"decode(unhex('{text.encode(errors='replace').hex()}'))"
+
+
+class Selection(NamedTuple):
+    window: Window
+    # A name from the ledger, or None for all projects.
+    project: str | None = None
+
+    def sql(self) -> str:
+        project = "true" if self.project is None else f"project = {literal(self.project)}"
+        return f"{self.window.sql()} AND {project}"
+
+
+def facts(metric: str, condition: str = "true") -> str:
+    """A query for a metric's rows, each with its `amount`."""
+    unit, _, kept = METRICS[metric]
+    return f"SELECT *, {unit} AS amount FROM {unit} WHERE {kept} AND {condition}"
+
+
+def gate_facts(metric: str, condition: str) -> str:
+    """Rows that are `judged` by the gate's metric, or `counted` as lines, or both."""
+    unit, _, kept = METRICS[metric]
+    where = f"WHERE role <> 'independent' AND {condition}"
+    judged = kept if unit == "lines" else "false"
+    columns = f"ts, project, role, lines AS amount, {judged} AS judged, true AS counted"
+    rows = f"SELECT {columns} FROM lines {where}"
+    tokens = f" UNION ALL SELECT ts, project, role, tokens, true, false FROM tokens {where}"
+    return rows if unit == "lines" else rows + tokens
+
+
+def total(role: str, condition: str = "true") -> str:
+    return f"coalesce(sum(amount) FILTER (role = '{role}' AND {condition}), 0)::BIGINT"
+
+
+def rate(condition: str = "true") -> str:
+    """NULL, never 0 or 1, when neither side wrote."""
+    delegate, supervisor = total("delegate", condition), total("supervisor", condition)
+    return f"{delegate} / nullif({delegate} + {supervisor}, 0)"
+
+
+def figures(unit: str = "lines") -> str:
+    """The columns that every total and group has."""
+    totals = ", ".join(f"{total(role)} AS {role}_{unit}" for role in sorted(ROLES))
+    return f"{rate()} AS rate, {totals}"

@@ -1,1 +1,0 @@
-"""Changed logs in; history and snapshot out."""

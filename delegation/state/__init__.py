@@ -1,1 +1,0 @@
-"""The small files. The hook imports these, so heavy imports stay inside functions."""

@@ -1,0 +1,150 @@
+import json
+import os
+import plistlib
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from delegation.install import claude_settings, service
+from tests.support import ROOT, posix_only
+
+THEIRS = {
+    "model": "opus",
+    "env": {"NAME": "日本"},
+    "hooks": {
+        "PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]}]
+    },
+}
+
+
+def installed(path):
+    return claude_settings.SettingsFile(str(path)).commands()
+
+
+def shell(command, payload, **more):
+    done = subprocess.run(
+        command, shell=True, input=json.dumps(payload), capture_output=True, text=True, **more
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def test_install_keeps_the_rest_is_idempotent_and_is_undone(home):
+    original = (
+        (json.dumps(THEIRS, indent="\t", ensure_ascii=False) + "\n").replace("\n", "\r\n").encode()
+    )
+    home.settings.write_bytes(original)
+    assert "+" in home.run("install", "--dry-run").stdout
+    assert (home.settings.read_bytes(), home.data.exists()) == (original, False)
+    home.run("install", "--statusline")
+    once = home.settings.read_bytes()
+    assert "Already installed" in home.run("install").stdout
+    assert home.settings.read_bytes() == once
+    assert json.loads(once)["hooks"]["PreToolUse"][0] == THEIRS["hooks"]["PreToolUse"][0]
+    assert [backup.read_bytes() for backup in home.settings.parent.glob("*.bak")] == [original]
+    home.run("uninstall")
+    assert home.settings.read_bytes() == original
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["{", "[]", '{"a": 1,}', '{"hooks": []}', '{"hooks": {"PreToolUse": {}}}', '{"a": 1, "a": 2}'],
+)
+def test_what_cannot_be_parsed_is_refused_and_left(home, content):
+    home.settings.write_text(content)
+    for command in ("install", "uninstall"):
+        assert str(home.settings) in home.run(command, code=2).stderr
+    assert home.settings.read_text() == content
+
+
+@posix_only
+def test_it_writes_through_a_link_and_keeps_the_mode(home):
+    dotfile = home.path / "dotfiles.json"
+    dotfile.write_bytes(b"\xef\xbb\xbf{}")
+    dotfile.chmod(0o640)
+    home.settings.symlink_to(dotfile)
+    home.run("install")
+    assert (
+        home.settings.is_symlink(),
+        len(installed(dotfile)),
+        dotfile.stat().st_mode & 0o777,
+    ) == (True, 2, 0o640)
+
+
+def test_another_status_line_is_never_replaced_or_hidden(home):
+    theirs = {"statusLine": {"type": "command", "command": "mine"}}
+    home.settings.write_text(json.dumps(theirs))
+    for where in ((), ("--project",)):
+        assert "so it is kept" in home.run("install", "--statusline", *where).stdout
+    assert "statusLine" not in (home.project / ".claude/settings.local.json").read_text()
+    home.run("uninstall")
+    assert json.loads(home.settings.read_text()) == theirs
+
+
+def test_uninstall_finds_project_hooks_and_purge_takes_only_our_files(home, tmp_path):
+    home.work(delegated=1, typed=1)
+    home.run("install", "--project")
+    home.run("watch", "start")
+    home.json("report")
+    (home.cache / "README.md").write_text("not ours")
+    local = home.project / ".claude/settings.local.json"
+    home.run("uninstall", "--purge", "--dry-run", cwd=tmp_path)
+    assert len(installed(local)) == 2
+    home.run("uninstall", "--purge", "--yes", cwd=tmp_path)
+    assert json.loads(local.read_text()) == {}
+    assert (home.data.exists(), os.listdir(home.cache)) == (False, ["README.md"])
+
+
+@posix_only
+def test_the_command_works_from_an_odd_path_and_is_harmless_once_that_is_gone(home, monkeypatch):
+    link = home.path / "it's my $venv"
+    link.symlink_to(sys.prefix)
+    monkeypatch.setattr(sys, "executable", str(link / "bin" / os.path.basename(sys.executable)))
+    home.work(delegated=10, typed=300)
+    home.report()
+    (home.project / "json.py").write_text("raise SystemExit(2)")
+    command = claude_settings.command("pre-tool")
+    assert "60 lines" in shell(
+        command, home.call(), env={**os.environ, "PATH": "", "PYTHONPATH": "."}
+    )
+    link.unlink()
+    assert shell(command, home.call(session_id="another")) == ""
+
+
+@posix_only
+def test_the_plugin_says_how_to_install_and_gives_way_to_the_settings(home, monkeypatch):
+    hooks = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
+    start, pre_tool = (hooks[event][0]["hooks"][0]["command"] for event in claude_settings.EVENTS)
+    monkeypatch.setenv("CLAUDE_PLUGIN_ROOT", str(ROOT))
+    monkeypatch.setenv("PATH", os.defpath)
+    assert "uv tool install" in json.loads(shell(start, {}))["systemMessage"]
+    assert shell(pre_tool, home.call()) == ""
+    home.work(delegated=10, typed=300)
+    home.report()
+    monkeypatch.setenv("PATH", f"{os.path.dirname(sys.executable)}:{os.defpath}")
+    assert "delegation rate" in shell(start, {})
+    home.run("install")
+    assert shell(start, {}) == shell(pre_tool, home.call()) == ""
+    monkeypatch.setenv("PATH", os.defpath)
+    assert shell(start, {}) == ""
+
+
+@posix_only
+def test_a_service_records_the_log_folders(home, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", '/my "100%" codex')
+    agent = plistlib.loads(service.render("darwin"))
+    assert agent["EnvironmentVariables"]["CODEX_HOME"] == '/my "100%" codex'
+    assert agent["ProgramArguments"][-1] == "delegation.watcher"
+    analyze = shutil.which("systemd-analyze")
+    # With no service manager on PATH, nothing outside this home can be touched.
+    monkeypatch.setenv("PATH", "")
+    assert "could not be started" in home.run("watch", "install").stdout
+    if sys.platform == "linux":
+        unit = home.path / ".config/systemd/user/delegation-watcher.service"
+        assert 'Environment="CODEX_HOME=/my \\"100%%\\" codex"' in unit.read_text()
+        if analyze:
+            subprocess.run([analyze, "verify", unit], check=True)
+    home.run("watch", "uninstall")
+    assert not os.path.exists(service.service_file())
