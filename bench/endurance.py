@@ -10,6 +10,7 @@ import time
 import psutil
 
 from bench.sandbox import DELEGATION, sandbox
+from delegation.system.files import read_cached
 
 REPORT = [DELEGATION, "report", "--all", "--json"]
 APPENDS, KILLS, IDLE_SECONDS = 100_000, 200, 100
@@ -17,9 +18,8 @@ APPENDS, KILLS, IDLE_SECONDS = 100_000, 200, 100
 
 def _typed(box):
     """The supervisor's lines in the snapshot, which is all that the status line reads."""
-    path = box.own / "cache/snapshot"
-    content = path.read_bytes().partition(b"\n")[2] if path.exists() else b""
-    return json.loads(content)["figures"]["overall"]["supervisor_lines"] if content else None
+    latest = read_cached(str(box.own / "cache/snapshot"))
+    return latest and latest["figures"]["overall"]["supervisor_lines"]
 
 
 def _wait_for(box, lines):

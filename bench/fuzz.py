@@ -8,10 +8,18 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["delegation"]):
+    from delegation import agents
+    from delegation.agents import jsonl
+    from delegation.agents.claude import reader as _claude  # noqa: F401
+    from delegation.agents.codex import reader as _codex  # noqa: F401
     from delegation.agents.collector import Collector
-    from delegation.agents.registry import AGENTS
-    from delegation.cache.positions import Position
+    from delegation.agents.copilot import reader as _copilot  # noqa: F401
+    from delegation.agents.gemini import reader as _gemini  # noqa: F401
+    from delegation.agents.listing import LogFile
+    from delegation.agents.position import Position
+    from delegation.agents.rows import OUR_FAULT
     from delegation.counting import patches, shell  # noqa: F401
+    from delegation.counting.shell import analysis, powershell  # noqa: F401
     from delegation.counting.writes import LimitError
     from delegation.history import schema
 
@@ -19,17 +27,23 @@ from bench.commands import compose
 
 TARGETS = ("bash", "powershell", "claude", "codex", "gemini", "copilot")
 FIXTURES = Path(__file__).parent.parent / "fixtures/recorded"
+# The inputs are small, and would otherwise be parsed whole and never skimmed.
+jsonl._SMALL_LOG_BYTES, jsonl._FIRST_BLOCK_BYTES = 0, 256
 
 
 def try_one(data, log):
     """The first byte picks the target. Any exception but a stated limit is a finding."""
     target = TARGETS[data[0] % len(TARGETS)] if data else "bash"
-    if target in AGENTS:
+    if target in agents.NAMES:
         log.write_bytes(data[1:])
-        found = Collector(target, str(log), replaces=True, tokens=len(data) % 2 == 0)
-        AGENTS[target].read(found, Position((0, 1 << 60, 0, 0)))
-        for table, rows in found.rows().items():
-            schema.pack(schema.STAGED[table], rows)
+        position = Position.start_of(LogFile(target, str(log), log.stat()))
+        found = Collector(target, str(log), position, replaces=True, tokens=len(data) % 2 == 0)
+        agents.get(target).read(found)
+        tables = found.tables()
+        for rows in filter(None, tables.values()):
+            schema.pack(rows[0]._fields, rows)
+        if faults := [sign.tool for sign in tables["signs"] if sign.kind == OUR_FAULT]:
+            raise AssertionError(faults)
     else:
         with suppress(LimitError):
             shell.analyze(data[1:].decode(errors="replace"), "/repo", target).uncounted()

@@ -10,7 +10,7 @@ import sys
 from collections import defaultdict
 
 from bench.sandbox import DELEGATION, sandbox
-from delegation.install.claude_settings import command as hook_command
+from delegation.hook.command import for_event as hook_command
 
 REPORT = [DELEGATION, "report", "--all", "--json"]
 BARE, PEER = "`python -c pass`", "`ccusage daily`"

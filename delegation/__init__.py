@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from delegation.api import count, report
 
 __all__ = ["__version__", "count", "report"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> object:

@@ -12,8 +12,6 @@ def main() -> None:
 
         hook.main(arguments[1:] or ["statusline"])
         return
-    if arguments[:1] == ["report"] and "--json" in arguments and _replay(arguments):
-        return
     # Most of a command's time is imports, which make many objects and no garbage.
     gc.set_threshold(1_000_000)
     from delegation import cli
@@ -26,21 +24,6 @@ def main() -> None:
             code = code or 1
     # Freeing every module one by one would add a twentieth to a report's time.
     os._exit(code)
-
-
-def _replay(arguments: list[str]) -> bool:
-    from delegation.cache import answers
-
-    stored = answers.recall(arguments)
-    if stored:
-        document, notes = stored
-        sys.stderr.writelines(f"{note}\n" for note in notes)
-        try:
-            sys.stdout.buffer.write(document + b"\n")
-            sys.stdout.flush()
-        except BrokenPipeError:
-            sys.stdout = None
-    return stored is not None
 
 
 if __name__ == "__main__":

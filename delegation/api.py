@@ -1,16 +1,18 @@
 """The Python API: `count` a tool call, and `report` a window."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from datetime import date
 from typing import Any
 
-from delegation.agents.registry import load_settings
+from delegation.config import settings
 from delegation.errors import UsageError
-from delegation.ingest import update as session
-from delegation.queries import explanation
+from delegation.ingest.update import update
+from delegation.queries import explanation, team
 from delegation.queries import report as reports
 from delegation.queries.catalog import GROUPINGS, METRICS
 from delegation.queries.window import Window, Zone
+from delegation.views import documents
 
 
 def count(tool: str, tool_input: Mapping[str, object], cwd: str = ".") -> dict[str, Any]:
@@ -19,7 +21,7 @@ def count(tool: str, tool_input: Mapping[str, object], cwd: str = ".") -> dict[s
     `tool` and `tool_input` are as Claude Code names them, or `apply_patch` with an `input`.
     Raises ValueError if the input lacks the tool's fields or is past a limit.
     """
-    return explanation.explain(tool, dict(tool_input), cwd)
+    return explanation.explain(tool, dict(tool_input), cwd).as_json()
 
 
 def report(
@@ -41,12 +43,9 @@ def report(
     for name, value, known in (("by", by, GROUPINGS), ("metric", metric, METRICS)):
         if value not in known:
             raise UsageError(f"{name} cannot be {value!r}; use one of {', '.join(known)}")
-    zone = Zone(timezone or load_settings()["timezone"])
+    zone = Zone(timezone or settings.load()["timezone"])
     window = Window.of(zone, days, since, until, all_time)
     # One process: workers that are spawned would run the caller's script again.
-    outcome = session.ask(
-        lambda ledger: reports.build(ledger, ledger.select(window, project, include), metric, by),
-        tokens=metric == "tokens",
-        parallel=False,
-    )
-    return {**outcome.answer, "scan": outcome.scan}
+    with closing(update(tokens=metric == "tokens", parallel=False)) as updated:
+        selection = team.select(updated.ledger, window, project, include)
+        return documents.report(reports.build(updated.ledger, selection, metric, by), updated.scan)

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import time
 
 from delegation.config import paths
-from delegation.errors import DelegationError
-from delegation.hook import quickjson
+from delegation.errors import DelegationError, frames
 from delegation.system import files
 
 TYPE_CHECKING = False
@@ -34,23 +32,18 @@ def describe(error: BaseException) -> str:
 
 
 def record(where: str, error: BaseException, disables_gate: bool = True) -> None:
-    frames = []
-    trace = error.__traceback__
-    while trace:
-        frames.append(f"{os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}")
-        trace = trace.tb_next
     fault: Fault = {"at": time.time(), "where": where, "what": describe(error)[:500]}
-    line = f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} {where}: {fault['what']} {frames[-6:]}"
+    line = f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} {where}: {fault['what']} {frames(error)[-6:]}"
     try:
         files.append_capped(log_file(), line.encode(errors="replace"), MAX_LOG_BYTES)
     except OSError:
         pass
     if disables_gate:
-        files.write_cache("fault", quickjson.dumps(fault))
+        files.write_cached(paths.cache("fault"), fault)
 
 
 def latest() -> Fault | None:
-    fault: Fault | None = files.read_cached_json("fault")
+    fault: Fault | None = files.read_cached(paths.cache("fault"))
     return fault
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from delegation.cli import delegation
+from delegation.cli.group import delegation
 
 
 def _sections(command, parent=None, name="delegation"):

@@ -15,8 +15,12 @@ from pathlib import Path
 import pytest
 
 import delegation
+from delegation import agents
+from delegation.agents.collector import Collector
+from delegation.agents.listing import LogFile
+from delegation.agents.position import Position
 from delegation.demo.logs import ClaudeLog, CodexLog
-from delegation.ingest import background
+from delegation.system import detached
 from delegation.system.lock import is_held
 
 ROOT = Path(__file__).parent.parent
@@ -57,6 +61,14 @@ def eventually(condition, seconds=30):
 def crowd(size):
     """Threads whose processes yield the CPU, so that tests beside them keep to their own limits."""
     return ThreadPoolExecutor(size, initializer=getattr(os, "nice", abs), initargs=(19,))
+
+
+def read_log(agent, path, **options):
+    """The collector after one read of a whole log."""
+    log = LogFile(agent, str(path), os.stat(path))
+    found = Collector(agent, log.path, Position.start_of(log), **options)
+    agents.get(agent).read(found)
+    return found
 
 
 def sides(report):
@@ -146,7 +158,7 @@ class Home:
     def hook(self, event, payload, **more):
         """Run the hook's own process, and return its reply, if any."""
         given = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
-        command = background.python("delegation.hook", event)
+        command = detached.python("delegation.hook", event)
         done = subprocess.run(command, input=given, capture_output=True, timeout=120, **more)
         assert (done.returncode, done.stderr) == (0, b"")
         assert done.stdout.isascii()

@@ -1,4 +1,7 @@
+import ast
+import graphlib
 import json
+import re
 import subprocess
 import sys
 
@@ -6,9 +9,80 @@ import platformdirs
 import pytest
 
 import delegation
+from delegation import agents
 from delegation.config import paths
 from delegation.install.claude_settings import EVENTS, TOOLS
 from tests.support import ROOT
+
+PACKAGE = ROOT / "delegation"
+SOURCES = {path.relative_to(PACKAGE): path.read_text("utf-8") for path in PACKAGE.rglob("*.py")}
+# The rows of the table in the docs, so that those are held to the code too.
+LAYOUT = (ROOT / "docs/development.md").read_text("utf-8").split("## Layout")[1].split("\n## ")[0]
+PARTS = [
+    part for row in re.findall(r"^\| (`.*?) \|", LAYOUT, re.M) for part in re.findall(r"\w+", row)
+]
+
+
+def module_name(path):
+    return ".".join(("delegation", *path.with_suffix("").parts)).removesuffix(".__init__")
+
+
+def our_imports(path):
+    """Also those inside functions, and those for types alone."""
+    known = set(map(module_name, SOURCES))
+    for node in ast.walk(ast.parse(SOURCES[path])):
+        if isinstance(node, ast.Import):
+            yield from known & {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and node.module in known:
+            for alias in node.names:
+                yield name if (name := f"{node.module}.{alias.name}") in known else node.module
+
+
+def part_of(module):
+    return module.split(".")[1]
+
+
+def test_each_part_imports_only_those_above_it_in_the_docs():
+    inner = [path for path in SOURCES if module_name(path) != "delegation"]
+    assert {part_of(module_name(path)) for path in inner} == set(PARTS)
+    for path in inner:
+        allowed = PARTS[: PARTS.index(part_of(module_name(path))) + 1]
+        used = {part_of(name) for name in our_imports(path) if name != "delegation"}
+        assert used <= set(allowed), path
+
+
+def test_no_modules_import_each_other():
+    graph = {module_name(path): set(our_imports(path)) for path in SOURCES}
+    # It names the API for users' type checkers, and loads it on demand.
+    del graph["delegation"]
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(SOURCES)
+
+
+def files_with(pattern):
+    return {path.as_posix() for path, source in SOURCES.items() if re.search(pattern, source)}
+
+
+def test_sql_lives_in_the_history_and_the_queries():
+    with_sql = files_with(r"SELECT |\.db\.|store\.(rows|records|value|define)\(")
+    elsewhere = {name for name in with_sql if not name.startswith(("history/", "queries/"))}
+    assert elsewhere == {"agents/opencode/reader.py"}
+
+
+def test_untyped_dictionaries_are_only_for_json_from_or_for_other_programs():
+    readers = {f"agents/{name}/reader.py" for name in ("codex", "copilot", "opencode")}
+    others = {"hook/claude.py", "install/claude_settings.py", "config/schema.py", "api.py"}
+    assert files_with(r"\[str, Any\]") <= readers | others
+
+
+def test_only_adapters_and_dialects_name_an_agent():
+    naming = files_with(rf"""["']({"|".join(agents.NAMES)})["']""")
+    allowed = {"hook/claude.py", "counting/shell/programs.py", "demo/__init__.py"}
+    assert {name for name in naming if not name.startswith("agents/")} <= allowed
+
+
+def test_only_the_hook_uses_pythons_private_scanner():
+    assert files_with(r"\b_json\b") == {"hook/quickjson.py"}
+    assert all(name.startswith("hook/") for name in files_with("quickjson"))
 
 
 def imported_by(*arguments, **more):

@@ -1,1 +1,63 @@
-"""All that is particular to an agent: its logs, default role, program and session ids."""
+"""All that is particular to an agent. This is the registry, and each has a package of its own."""
+
+from __future__ import annotations
+
+import os
+from importlib import import_module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from delegation.agents.adapter import Agent
+    from delegation.agents.listing import Root
+
+    # The `[logs]` setting: homes by agent.
+    Homes = Mapping[str, Sequence[str]]
+
+NAMES = ("claude", "codex", "opencode", "gemini", "copilot")
+# The pair that is named when no logs are found.
+USUAL = ("claude", "codex")
+
+
+def get(name: str) -> Agent:
+    agent: Agent = import_module(f"{__name__}.{name}").AGENT
+    return agent
+
+
+def every() -> list[Agent]:
+    return [get(name) for name in NAMES]
+
+
+def variables(chosen: Homes) -> list[str]:
+    """The environment variables that decide where logs are looked for."""
+    return [name for agent in every() if agent.name not in chosen for name in agent.variables]
+
+
+def usual_variables() -> str:
+    return " or ".join(variable for name in USUAL for variable in get(name).variables)
+
+
+def homes(agent: Agent, chosen: Homes) -> list[str]:
+    folders = chosen.get(agent.name, [agent.home()])
+    return [os.path.abspath(os.path.expanduser(folder)) for folder in folders]
+
+
+def roots(chosen: Homes) -> list[Root]:
+    return [
+        {
+            "agent": agent.name,
+            "folder": os.path.normpath(os.path.join(home, folder)),
+            "suffixes": agent.suffixes,
+            "depth": depth,
+        }
+        for agent in every()
+        for home in homes(agent, chosen)
+        for folder, depth in agent.folders
+    ]
+
+
+def hanging_command(name: str, arguments: Sequence[str]) -> str:
+    """Name the command, such as `codex exec`, if it waits for ever on an open standard input."""
+    hanging = get(name).hanging_commands if name in NAMES else ()
+    return f"{name} {hanging[0]}" if any(word in hanging for word in arguments) else ""

@@ -1,28 +1,27 @@
-"""What reading logs yields: rows for the history. They hold counts and names, never text."""
+"""Collect the rows from one read of one log, and keep a fault of ours to the call that hit it."""
 
 import hashlib
 import re
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, TypeVarTuple
 
+import msgspec
 import orjson
 
+from delegation.agents import rows
+from delegation.agents.position import Position
+from delegation.agents.rows import PATCHED, RAN, REFUSED, SUCCEEDED, Context
 from delegation.counting import COUNTING_VERSION
 from delegation.counting.calls import SHELL_TOOLS, count_call
-from delegation.counting.writes import ShapeError
+from delegation.counting.writes import LimitError, ShapeError
+from delegation.errors import name_bug, show_if_debugging
 from delegation.phrases import storable
 
-# How far a call got. A write counts once any copy of its call got as far as it needs.
-REFUSED, RAN, SUCCEEDED, PATCHED = range(4)
-PATCH_SUCCESS = "Success. Updated the following files"
+Item = TypeVar("Item")
+Shared = TypeVarTuple("Shared")
 
-# Signs that a client writes in a way that we cannot count.
-UNKNOWN_TOOL = "unknown tool"
-UNREADABLE_CALL = "unreadable call"
-UNEXPLAINED_WRITE = "unexplained write"
-# This one is a sign only in a session that has no events for its patches.
-PATCH_IN_CODE = "patch in code mode"
-QUOTA = "quota"
+PATCH_SUCCESS = "Success. Updated the following files"
 
 _WRITER_NAME = re.compile(r"write|edit|patch|replace|create_?file|shell|bash|exec", re.IGNORECASE)
 _REMOTE = re.compile(r"(?:[\w+]+://)?+(?:.*@)?+([^/:]{2,})(?::\d+(?=/))?[:/]+([^?#]+)")
@@ -31,22 +30,14 @@ _TEXT_KEYS = frozenset(("content", "contents", "file_text", "new_string", "new_s
 _LATEST_TIME = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
 _RECENT_CALLS = 8
 _MAX_WAITING = 100_000
+_LOGGED_FIELDS = Context._fields.index("context")
 
-Rows = dict[str, list[tuple[object, ...]]]
+
+class BadRecordError(ValueError):
+    """A record lacks what its kind must have."""
 
 
-class Context(NamedTuple):
-    """Who made a call, and where. In the order of the history's `contexts` table."""
-
-    session: str
-    cwd: str
-    model: str = ""
-    subagent: bool = False
-    launch: str = ""
-    client_version: str = ""
-    originator: str = ""
-    parent: str = ""
-    forked_from: str = ""
+_BAD_INPUT = (BadRecordError, LimitError, orjson.JSONDecodeError, msgspec.DecodeError)
 
 
 def milliseconds(timestamp: object) -> int:
@@ -82,53 +73,80 @@ def trim(waiting: dict[str, bool]) -> None:
 
 
 class Collector:
-    """The rows from one read of one log."""
-
-    def __init__(self, agent: str, path: str, replaces: bool = False, tokens: bool = False) -> None:
+    def __init__(
+        self,
+        agent: str,
+        path: str,
+        position: Position,
+        replaces: bool = False,
+        tokens: bool = False,
+    ) -> None:
         self.agent = agent
         self.path = path
         self.log = storable(path)
+        self.position = position
         # Counting tokens means parsing every reply, so it is done only once someone asks.
         self.tokens = tokens
         # The log's start, in milliseconds. It is the time of any record that has none.
         self.started = 0
-        self.writes: list[tuple[object, ...]] = []
-        self.replies: dict[str, tuple[object, ...]] = {}
-        self.main_models: list[tuple[object, ...]] = []
-        # A working directory, the folder the session began in, and its repository if logged.
-        self.places: set[tuple[str, str, str | None]] = set()
+        self.writes: list[rows.Typed] = []
+        self.outcomes: list[rows.Outcome] = []
+        self.main_models: list[rows.MainModel] = []
+        self.folders: set[rows.Folder] = set()
         self.unreadable: set[str] = set()
-        self._outcomes: list[tuple[object, ...]] = []
-        self._signs: list[tuple[object, ...]] = []
-        self._contexts: dict[Context, int] = {}
+        self._replies: dict[str, rows.Reply] = {}
+        self._signs: list[rows.Sign] = []
+        self._contexts: dict[Context, Context] = {}
         # When a known log is read from its start, each call replaces its earlier rows.
         self._replaces = replaces
         self.continued = False
-        self._replaced: list[tuple[object, ...]] = []
+        self._called: list[str] = []
 
-    def rows(self) -> Rows:
-        contexts: list[tuple[object, ...]] = [
-            (number, self.agent, self.log, self.started, *context)
-            for context, number in self._contexts.items()
-        ]
+    def tables(self) -> dict[str, Sequence[NamedTuple]]:
+        # Signs that belong to no call are filed under an empty id.
+        again = ["", *self._called] if self._replaces and not self.continued else []
         return {
-            "replaced": self._replaced,
-            "contexts": contexts,
+            "replaced": [rows.Replaced(self.log, call_id) for call_id in again],
+            "contexts": list(self._contexts.values()),
             "typed": self.writes,
-            "outcomes": self._outcomes,
-            "replies": list(self.replies.values()),
+            "outcomes": self.outcomes,
+            "replies": list(self._replies.values()),
             "main_models": self.main_models,
             "signs": self._signs,
         }
 
+    def each(
+        self, take: Callable[[Item, *Shared], object], items: Iterable[Item], *shared: *Shared
+    ) -> None:
+        """Take records or calls one by one. What goes wrong with one costs no other."""
+        for item in items:
+            try:
+                take(item, *shared)
+            except Exception as error:
+                self._contain(error)
+
+    def _contain(
+        self, error: Exception, context: int = 0, call_id: str = "", timestamp: object = None
+    ) -> None:
+        if isinstance(error, _BAD_INPUT):
+            self.position.bad_lines += 1
+            return
+        show_if_debugging(error)
+        context = context or self.context(Context("", ""))
+        # With no time of its own, it may be as recent as the log.
+        at = milliseconds(timestamp) or self.position.modified_ns // 1_000_000
+        self.sign(context, call_id, at, rows.OUR_FAULT, name_bug(error))
+
     def context(self, context: Context, launch_cwd: str = "", remote: str | None = None) -> int:
-        """Return the id under which rows name this context. Folders come normalized."""
+        """Return the number under which rows name this context. Folders come normalized."""
         if context not in self._contexts:
-            identity = orjson.dumps((self.agent, self.log, self.started, *context))
-            digest = hashlib.blake2b(identity, digest_size=7).digest()
-            self._contexts[context] = int.from_bytes(digest)
-            self.places.add((context.cwd, launch_cwd, remote))
-        return self._contexts[context]
+            identity = orjson.dumps((self.agent, self.log, self.started, *context[:_LOGGED_FIELDS]))
+            number = int.from_bytes(hashlib.blake2b(identity, digest_size=7).digest())
+            self._contexts[context] = context._replace(
+                context=number, agent=self.agent, log=self.log, log_started=self.started
+            )
+            self.folders.add(rows.Folder(context.cwd, launch_cwd, remote))
+        return self._contexts[context].context
 
     def time(self, timestamp: object) -> int:
         return milliseconds(timestamp) or self.started
@@ -144,26 +162,24 @@ class Collector:
         from_event: bool = False,
     ) -> bool:
         """Count a call in one of the counter's shapes, and say whether its result matters."""
-        if self._replaces and not self.continued:
-            self._replaced.append((self.log, call_id))
+        self._called.append(call_id)
+        in_shell = tool in SHELL_TOOLS
         try:
             writes = count_call(tool, fields, cwd)
         except ShapeError:
-            needs = RAN if tool in SHELL_TOOLS else SUCCEEDED
-            self.sign(context, call_id, timestamp, UNREADABLE_CALL, tool, needs)
+            needs = RAN if in_shell else SUCCEEDED
+            self.sign(context, call_id, timestamp, rows.UNREADABLE_CALL, tool, needs)
             self.unreadable.add(call_id)
             return True
-        if not writes:
+        except Exception as error:
+            self._contain(error, context, call_id, timestamp)
             return False
-        at, in_shell = self.time(timestamp), tool in SHELL_TOOLS
         for part, write in enumerate(writes):
             needs = RAN if not write.must_apply else PATCHED if in_shell else SUCCEEDED
-            paths = "\n".join(write.paths)
-            counts = (write.added, write.removed, write.visible, needs, COUNTING_VERSION)
-            self.writes.append(
-                (context, call_id, at, from_event, part, write.channel, paths, *counts)
-            )
-        return True
+            where = (context, call_id, self.time(timestamp), from_event, part)
+            what = (write.channel, "\n".join(write.paths), write.added, write.removed)
+            self.writes.append(rows.Typed(*where, *what, write.visible, needs, COUNTING_VERSION))
+        return bool(writes)
 
     def other_call(
         self, context: int, call_id: str, timestamp: object, tool: str, fields: object
@@ -171,11 +187,11 @@ class Collector:
         """Note a tool that the reader does not know, if it looks as though it writes."""
         suspect = not (tool.startswith("mcp_") or "__" in tool) and looks_like_writer(tool, fields)
         if suspect:
-            self.sign(context, call_id, timestamp, UNKNOWN_TOOL, tool, RAN)
+            self.sign(context, call_id, timestamp, rows.UNKNOWN_TOOL, tool, RAN)
         return suspect
 
     def outcome(self, call_id: str, level: int) -> None:
-        self._outcomes.append((self.agent, call_id, level, COUNTING_VERSION))
+        self.outcomes.append(rows.Outcome(self.agent, call_id, level, COUNTING_VERSION))
 
     def sign(
         self,
@@ -186,11 +202,12 @@ class Collector:
         tool: str = "",
         needs: int = REFUSED,
     ) -> None:
-        self._signs.append((context, call_id, self.time(timestamp), kind, tool[:80], needs))
+        at = self.time(timestamp)
+        self._signs.append(rows.Sign(context, call_id, at, kind, tool[:80], needs))
 
     def reply(self, context: int, reply_id: str, timestamp: object, tokens: int) -> None:
         """Note a reply's output tokens. Its later rows may repeat it with a larger count."""
-        earlier = self.replies.get(reply_id)
-        if 0 < tokens < 1 << 31 and (earlier is None or earlier[3] != tokens):
-            at = earlier[2] if earlier else self.time(timestamp)
-            self.replies[reply_id] = (context, reply_id, at, tokens)
+        earlier = self._replies.get(reply_id)
+        if 0 < tokens < 1 << 31 and (earlier is None or earlier.tokens != tokens):
+            at = earlier.ts if earlier else self.time(timestamp)
+            self._replies[reply_id] = rows.Reply(context, reply_id, at, tokens)

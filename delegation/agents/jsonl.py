@@ -13,8 +13,8 @@ from typing import Any, ClassVar
 import msgspec
 from stringzilla import Str
 
+from delegation.agents import lenient
 from delegation.agents.collector import Collector, milliseconds, trim
-from delegation.cache.positions import Position
 
 MAX_LINE_BYTES = 64 << 20
 MAX_EXPANSION = 1000
@@ -27,7 +27,6 @@ _FIRST_BLOCK_BYTES = 4 << 10
 _SMALL_LOG_BYTES = 32 << 10
 _CHECKED_BYTES = 512
 _BLANKS = re.compile(r"[\s\ufeff\0]*")
-_TOLERANT = json.JSONDecoder(strict=False)
 _UNPARSED = (ValueError, RecursionError, msgspec.DecodeError)
 
 
@@ -74,11 +73,12 @@ class LineReader(msgspec.Struct):
         return milliseconds(row.timestamp)
 
     @classmethod
-    def read(cls, found: Collector, position: Position) -> int:
-        """Read on from `position`, update it, and return the number of bytes read."""
+    def read(cls, found: Collector) -> int:
+        """Read on from the collector's position, update it, and return the bytes read."""
+        position = found.position
         with open(found.path, "rb") as file:
             if found.path.endswith(".zst"):
-                _Pass(cls(), found, position).read_compressed(file)
+                _Pass(cls(), found).read_compressed(file)
                 return file.tell()
             head, tail = _edges(file, position.offset) if position.offset else (b"", b"")
             checked = len(head) + len(tail)
@@ -87,7 +87,7 @@ class LineReader(msgspec.Struct):
             start = file.seek(position.offset)
             found.continued = start > 0
             reader = msgspec.msgpack.decode(position.state, type=cls) if start else cls()
-            reading = _Pass(reader, found, position)
+            reading = _Pass(reader, found)
             reading.head, reading.tail = head, tail
             reading.read(file)
             trim(reader.waiting)
@@ -121,10 +121,10 @@ def _lines(block: bytes, text: Str, ends: set[int]) -> memoryview:
 class _Pass:
     """One run over the unread part of a log."""
 
-    def __init__(self, reader: LineReader, found: Collector, position: Position) -> None:
+    def __init__(self, reader: LineReader, found: Collector) -> None:
         self._reader = reader
         self._found = found
-        self._position = position
+        self._position = found.position
         # Taken from the bytes that were parsed, so that a rewrite during the read shows later.
         self.head = self.tail = b""
         found.started = reader.started
@@ -144,7 +144,7 @@ class _Pass:
 
     def read(self, file: BufferedIOBase, limit: int = sys.maxsize) -> None:
         position = self._position
-        is_small = position.signature[0] <= _SMALL_LOG_BYTES
+        is_small = position.size <= _SMALL_LOG_BYTES
         while block := file.read(
             _BLOCK_BYTES if position.offset or is_small else _FIRST_BLOCK_BYTES
         ):
@@ -237,16 +237,15 @@ class _Pass:
         rows, at = [], 0
         while (blanks := _BLANKS.match(text, at)) and (at := blanks.end()) < len(text):
             try:
-                record, end = _TOLERANT.raw_decode(text, at)
-                clean = json.dumps(record, ensure_ascii=False).encode(errors="replace")
-            except _UNPARSED:
+                clean, end = lenient.repair(text, at)
+            except ValueError:
                 break
-            if not isinstance(record, dict):
+            if not clean.startswith(b"{"):
                 break
             try:
                 rows.append(self._reader.decoder.decode(clean))
             except _UNPARSED:
-                kind = record.get("type")
+                kind = json.loads(clean).get("type")
                 matters = not isinstance(kind, str) or kind in self._reader.record_types
                 self._position.bad_lines += matters
             at = end
@@ -256,13 +255,8 @@ class _Pass:
         reader, found = self._reader, self._found
         if rows and not reader.started:
             reader.started = next(filter(None, map(reader.start_time, rows)), 0)
-            found.started = reader.started or self._position.signature[1] // 1_000_000
-        feed = reader.feed
-        for row in rows:
-            try:
-                feed(row, found)
-            except _UNPARSED:
-                self._position.bad_lines += 1
+            found.started = reader.started or self._position.modified_ns // 1_000_000
+        found.each(reader.feed, rows, found)
 
     def _advance(self, taken: bytes | memoryview) -> None:
         self._position.offset += len(taken)

@@ -16,14 +16,36 @@ if TYPE_CHECKING:
 
         agent: str
         folder: str
-        suffixes: list[str]
+        suffixes: tuple[str, ...]
         # How many levels of subfolders can hold logs.
         depth: int
 
-    # Size, mtime and ctime in nanoseconds, and inode.
-    Signature = tuple[int, int, int, int]
 
 DATABASE = ".db"
+
+
+class LogFile:
+    """A log as it stood at one moment."""
+
+    __slots__ = ("agent", "changed_ns", "inode", "modified_ns", "path", "size")
+
+    def __init__(self, agent: str, path: str, status: os.stat_result) -> None:
+        self.agent = agent
+        self.path = path
+        self.size = status.st_size
+        self.modified_ns = status.st_mtime_ns
+        self.changed_ns = status.st_ctime_ns
+        self.inode = status.st_ino
+        if path.endswith(DATABASE) and os.path.exists(path + "-wal"):
+            # SQLite writes here first. Reading it creates an empty one, which is no change.
+            journal = os.stat(path + "-wal")
+            if journal.st_size:
+                self.size += journal.st_size
+                self.modified_ns = max(self.modified_ns, journal.st_mtime_ns)
+
+    @property
+    def signature(self) -> tuple[int, int, int, int]:
+        return self.size, self.modified_ns, self.changed_ns, self.inode
 
 
 class Listing:
@@ -31,7 +53,7 @@ class Listing:
 
     def __init__(self, roots: Sequence[Root]) -> None:
         self.roots = roots
-        self.logs: dict[str, tuple[str, Signature]] = {}
+        self.logs: dict[str, LogFile] = {}
         self.unreadable: dict[str, str] = {}
         # Where links led, since a watch on a link's own folder would not see those.
         self.linked_folders: set[str] = set()
@@ -39,14 +61,15 @@ class Listing:
         for root in roots:
             self._walk(os.path.realpath(root["folder"]), root, root["depth"])
 
-    def fingerprint(self) -> list[int]:
+    def digest(self) -> tuple[int, ...]:
+        """Changes when any log does."""
         # Python salts the hash of a string, but not that of numbers.
-        entries = self.logs.items()
-        total = sum([hash((zlib.crc32(os.fsencode(path)), log[1])) for path, log in entries])
-        return [len(self.logs), len(self.unreadable), total % (1 << 53)]
+        names = zlib.crc32(os.fsencode("\0".join(self.logs)))
+        states = [log.signature for log in self.logs.values()]
+        return len(self.logs), len(self.unreadable), names, hash(tuple(states))
 
     def _walk(self, folder: str, root: Root, depth: int) -> None:
-        agent, suffixes = root["agent"], tuple(root["suffixes"])
+        agent, suffixes = root["agent"], root["suffixes"]
         if (agent, folder) in self._visited:
             return
         self._visited.add((agent, folder))
@@ -68,22 +91,12 @@ class Listing:
                     if depth:
                         self._walk(path, root, depth - 1)
                 elif entry.name.endswith(suffixes):
-                    self._add(path, agent)
+                    # Not the entry's own stat, which Windows leaves stale during a write.
+                    status = os.stat(path)
+                    if stat.S_ISREG(status.st_mode) and path not in self.logs:
+                        self.logs[path] = LogFile(agent, path, status)
             except FileNotFoundError:
                 pass
             except OSError as error:
                 if entry.name.endswith(suffixes):
                     self.unreadable[path] = error.strerror or "cannot be read"
-
-    def _add(self, path: str, agent: str) -> None:
-        # Not the entry's own stat, which Windows leaves stale while a file is being written.
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode):
-            return
-        size, modified = status.st_size, status.st_mtime_ns
-        if path.endswith(DATABASE) and os.path.exists(path + "-wal"):
-            # SQLite writes here first. Reading it creates an empty one, which is no change.
-            journal = os.stat(path + "-wal")
-            if journal.st_size:
-                size, modified = size + journal.st_size, max(modified, journal.st_mtime_ns)
-        self.logs.setdefault(path, (agent, (size, modified, status.st_ctime_ns, status.st_ino)))

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-import orjson
-
-from delegation.agents.collector import PATCH_SUCCESS, PATCHED, REFUSED, SUCCEEDED, Collector
+from delegation.agents import lenient
+from delegation.agents.collector import PATCH_SUCCESS, Collector
+from delegation.agents.rows import PATCHED, REFUSED, SUCCEEDED
 from delegation.counting.paths import is_windows, resolve
 
 _FIELDS = {
@@ -25,7 +25,7 @@ _FIELDS = {
 def arguments(value: object) -> dict[str, object]:
     """Arguments come as an object, as JSON in a string, or as a bare patch."""
     if isinstance(value, str):
-        value = orjson.loads(value) if value.lstrip().startswith("{") else {"input": value}
+        value = lenient.loads(value) if value.lstrip().startswith("{") else {"input": value}
     if not isinstance(value, dict):
         return {}
     fields = {_FIELDS.get(key, str(key)): item for key, item in value.items()}

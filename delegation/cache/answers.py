@@ -1,45 +1,50 @@
-"""Reports that DuckDB computed, kept so that asking again costs only a look at the logs' sizes."""
+"""What commands printed, kept so that asking again costs only a look at the logs' sizes."""
 
 from __future__ import annotations
 
 import os
+import sys
 import zlib
 
 from delegation.cache.fingerprint import is_current
 from delegation.config import paths
-from delegation.hook import quickjson
 from delegation.system import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
+    from typing import TypedDict
 
     from delegation.cache.fingerprint import Fingerprint
 
+    class Answer(TypedDict):
+        """What a command would print again for as long as the fingerprint holds."""
+
+        output: str
+        notes: list[str]
+        fingerprint: Fingerprint
+
+
 _SLOTS = 16
+_TERMINAL_VARIABLES = ("TERM", "COLORTERM", "NO_COLOR", "FORCE_COLOR", "TTY_COMPATIBLE", "COLUMNS")
 
 
-def _key(arguments: Sequence[str]) -> tuple[str, list[str]]:
+def replay_or_run(arguments: Sequence[str], run: Callable[[], Answer | None]) -> None:
+    """Print the stored answer to this command line. Failing that, run it, and store its answer."""
     # A project can be given as a relative path.
     relative = any(argument.startswith("--project") for argument in arguments)
-    question = [os.getcwd() if relative else "", *arguments]
-    slot = zlib.crc32(ascii(question).encode()) % _SLOTS
-    return f"answer-{slot}", question
+    asked = [os.getcwd() if relative else "", *arguments]
+    file = paths.cache(f"answer-{zlib.crc32(ascii(asked).encode()) % _SLOTS}")
+    question = [*asked, paths.history_file(), *_terminal()]
+    stored = files.read_cached(file)
+    if stored and stored["question"] == question and is_current(stored["fingerprint"]):
+        sys.stderr.writelines(f"{note}\n" for note in stored["notes"])
+        sys.stdout.write(stored["output"])
+    elif answer := run():
+        files.write_cached(file, {"question": question, **answer})
 
 
-def recall(arguments: Sequence[str]) -> tuple[bytes, list[str]] | None:
-    """The report for this command line as JSON, and its notes, if nothing has changed since."""
-    name, question = _key(arguments)
-    header, _, document = files.read_cache(name).partition(b"\n")
-    if not header:
-        return None
-    stored = quickjson.loads(header)
-    if stored["question"] != question or stored["history"] != paths.history_file():
-        return None
-    return (document, stored["notes"]) if is_current(stored["basis"]) else None
-
-
-def keep(arguments: Sequence[str], basis: Fingerprint, document: bytes, notes: list[str]) -> None:
-    name, question = _key(arguments)
-    header = {"question": question, "history": paths.history_file(), "basis": basis, "notes": notes}
-    files.write_cache(name, quickjson.dumps(header) + b"\n" + document)
+def _terminal() -> list[object]:
+    """All that decides how text is laid out."""
+    widths = [os.isatty(stream) and os.get_terminal_size(stream).columns for stream in range(3)]
+    return [os.isatty(1), sys.stdout.encoding, *widths, *map(os.environ.get, _TERMINAL_VARIABLES)]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 import delegation
-from delegation.agents.listing import Listing
 from delegation.config import paths
 from delegation.counting import COUNTING_VERSION
-from delegation.system.files import signature
+from delegation.system.files import folder_in, signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,15 +16,18 @@ if TYPE_CHECKING:
     from typing import TypedDict
 
     from delegation.agents.listing import Root
+    from delegation.system.files import Signature
 
     class Fingerprint(TypedDict):
         setup: list[object]
         variables: list[str]
         roots: list[Root]
-        logs: list[int]
-        # The store's own signature, which changes with its id and its commit number.
-        store: list[int]
-        day: list[float]
+        logs: Signature
+        # Changes with the store's id and its commit number.
+        store: Signature
+        # The day on which it holds, in seconds.
+        starts: float
+        ends: float
 
 
 def release() -> list[object]:
@@ -34,27 +37,31 @@ def release() -> list[object]:
 
 def setup(variables: Iterable[str]) -> list[object]:
     """The package, the settings file and the environment."""
-    values = [paths.variable(name) for name in (*variables, "HOME", "TMPDIR")]
+    temporary = folder_in("TMPDIR")
     # Sandboxes move TMPDIR about inside folders that count as temporary anyway.
-    if values[-1].removeprefix("/private").startswith(("/tmp/", "/var/folders/")):
-        values[-1] = ""
-    zone = [time.timezone, time.altzone, *time.tzname]
-    return [release(), paths.config_file(), signature(paths.config_file()), values, zone]
+    if temporary.removeprefix("/private").startswith(("/tmp/", "/var/folders/")):
+        temporary = ""
+    folders = [temporary, *map(folder_in, (*variables, "HOME"))]
+    # Two zones can share their offsets and abbreviations, and differ in name and in history.
+    zone = [os.environ.get("TZ"), signature("/etc/localtime"), time.timezone, *time.tzname]
+    return [release(), paths.config_file(), signature(paths.config_file()), folders, zone]
 
 
-def store_signature() -> list[int]:
+def store_signature() -> Signature:
     return signature(paths.history_file()) + signature(paths.history_file() + ".wal")
 
 
-def same_setup(basis: Fingerprint) -> bool:
+def same_setup(taken: Fingerprint) -> bool:
     """Whether the date, the settings and the environment still match. Cheap."""
-    starts, ends = basis["day"]
-    return starts <= time.time() < ends and basis["setup"] == setup(basis["variables"])
+    same_day = taken["starts"] <= time.time() < taken["ends"]
+    return same_day and taken["setup"] == setup(taken["variables"])
 
 
-def is_current(basis: Fingerprint) -> bool:
+def is_current(taken: Fingerprint) -> bool:
+    from delegation.agents.listing import Listing
+
     return (
-        same_setup(basis)
-        and basis["store"] == store_signature()
-        and basis["logs"] == Listing(basis["roots"]).fingerprint()
+        same_setup(taken)
+        and taken["store"] == store_signature()
+        and taken["logs"] == Listing(taken["roots"]).digest()
     )

@@ -3,24 +3,14 @@
 import msgspec
 
 from delegation import __version__
+from delegation.agents.position import Position
+from delegation.config import paths
 from delegation.counting import COUNTING_VERSION
 from delegation.system import files
 
 
 def _reader() -> str:
     return f"{__version__}/{COUNTING_VERSION}"
-
-
-class Position(msgspec.Struct, array_like=True, gc=False):
-    signature: tuple[int, int, int, int]
-    offset: int = 0
-    # Of the first bytes and those just before the offset.
-    checksum: int = 0
-    bad_lines: int = 0
-    # Why the log could not be read whole, if the cause is in its content.
-    problem: str = ""
-    # The reader's own state: ids and counts, never text.
-    state: bytes = b""
 
 
 class Positions(msgspec.Struct):
@@ -36,11 +26,12 @@ class Positions(msgspec.Struct):
 
 def load() -> Positions:
     try:
-        positions = msgspec.msgpack.decode(files.read_cache("positions"), type=Positions)
+        content = files.read_cached(paths.cache("positions")) or b""
+        positions = msgspec.msgpack.decode(content, type=Positions)
     except msgspec.DecodeError:
         return Positions()
     return positions if positions.reader == _reader() else Positions()
 
 
-def save(positions: Positions) -> None:
-    files.write_cache("positions", msgspec.msgpack.encode(positions))
+def save(positions: Positions) -> bool:
+    return files.write_cached(paths.cache("positions"), msgspec.msgpack.encode(positions))

@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 import time
 
-from delegation.cache import fingerprint as basis
+from delegation.cache import fingerprint
 from delegation.config import paths
-from delegation.hook import quickjson
 from delegation.system import files
 
 TYPE_CHECKING = False
@@ -16,7 +15,16 @@ if TYPE_CHECKING:
 
     from delegation.cache.fingerprint import Fingerprint
     from delegation.config.schema import Settings
-    from delegation.gate.verdict import Rates
+
+    class Rates(TypedDict):
+        """The figures that the gate judges: the rates by its metric, the counts in lines."""
+
+        rate: float | None
+        delegate_lines: int
+        supervisor_lines: int
+        previous_rate: float | None
+        today_rate: float | None
+        today_lines: int
 
     class Figures(TypedDict):
         overall: Rates
@@ -33,13 +41,13 @@ if TYPE_CHECKING:
 
     class Snapshot(TypedDict):
         release: list[object]
-        basis: Fingerprint
+        fingerprint: Fingerprint
         # When the logs were listed, and the offset of the user's zone from UTC, in seconds.
         taken_at: float
         utc_offset: float
         settings: Settings
         figures: Figures
-        jobs: list[int]
+        jobs: files.Signature
         running_jobs: int
         job_notice: str
 
@@ -54,16 +62,20 @@ NO_LINES: Rates = {
 }
 
 
+def path() -> str:
+    return paths.cache("snapshot")
+
+
 def load() -> Snapshot | None:
-    snapshot: Snapshot | None = files.read_cached_json("snapshot")
-    return snapshot if snapshot and snapshot.get("release") == basis.release() else None
+    snapshot: Snapshot | None = files.read_cached(path())
+    return snapshot if snapshot and snapshot.get("release") == fingerprint.release() else None
 
 
 def save(snapshot: Snapshot) -> None:
-    files.write_cache("snapshot", quickjson.dumps(snapshot))
+    files.write_cached(path(), snapshot)
 
 
-def jobs_signature() -> list[int]:
+def jobs_signature() -> files.Signature:
     return files.signature(paths.data("jobs"))
 
 
@@ -72,31 +84,30 @@ def is_current(snapshot: Snapshot) -> bool:
     return (
         not snapshot["running_jobs"]
         and snapshot["jobs"] == jobs_signature()
-        and basis.is_current(snapshot["basis"])
+        and fingerprint.is_current(snapshot["fingerprint"])
     )
 
 
 def confirm() -> None:
     """Record that the snapshot was just found to be current."""
     try:
-        os.utime(paths.cache("snapshot"))
+        os.utime(path())
     except OSError:
         pass
 
 
 def age() -> float:
     """Seconds since the snapshot was last known to be current, whichever way the clock moved."""
-    signature = files.signature(paths.cache("snapshot"))
-    return abs(time.time() - signature[1] / 1e9) if signature else float("inf")
+    return abs(time.time() - files.modified(path()))
 
 
-def project_standing(snapshot: Snapshot, cwd: str, root: str) -> Rates:
+def project_rates(snapshot: Snapshot, cwd: str, root: str) -> Rates:
     figures = snapshot["figures"]
     name = figures["folders"].get(root) or figures["folders"].get(cwd)
     return figures["projects"].get(name, NO_LINES) if name else NO_LINES
 
 
-def judged_standing(snapshot: Snapshot, cwd: str, root: str) -> Rates:
+def judged_rates(snapshot: Snapshot, cwd: str, root: str) -> Rates:
     if snapshot["settings"]["gate"]["scope"] == "project":
-        return project_standing(snapshot, cwd, root)
+        return project_rates(snapshot, cwd, root)
     return snapshot["figures"]["overall"]

@@ -1,18 +1,16 @@
-"""`install`, `uninstall` and `statusline`."""
-
-from __future__ import annotations
+"""`install`."""
 
 import os
-import sys
-from typing import TYPE_CHECKING
 
 import click
 
-from delegation.cli.common import confirm, say, show, yes_option
-from delegation.config import paths
-
-if TYPE_CHECKING:
-    from delegation.install.claude_settings import SettingsFile
+from delegation.agents.claude import AGENT as CLAUDE
+from delegation.cli.output import (
+    say,
+    show,
+)
+from delegation.install import claude_settings
+from delegation.install.claude_settings import SettingsFile
 
 project_option = click.option(
     "--project",
@@ -36,13 +34,11 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and
 @dry_run_option
 def install(project: str | None, with_status_line: bool, dry_run: bool) -> None:
     """Add the banner and the pre-tool hook to Claude Code."""
-    from delegation.install import claude_settings
-
-    file = claude_settings.SettingsFile(os.path.abspath(paths.claude_settings(project or "")))
+    file = claude_settings.SettingsFile(os.path.abspath(CLAUDE.settings_file(project or "")))
     file.add_hooks()
     # A project's status line would hide the user's own.
     shared = (
-        [os.path.join(project, ".claude", "settings.json"), paths.claude_settings()]
+        [os.path.join(project, ".claude", "settings.json"), CLAUDE.settings_file()]
         if project
         else []
     )
@@ -53,7 +49,7 @@ def install(project: str | None, with_status_line: bool, dry_run: bool) -> None:
     if with_status_line and not has_status_line:
         say("You have a status line already, so it is kept. To add ours to it, have it")
         say("call `delegation statusline`.")
-    if not _apply(file, dry_run, "Installed the hooks in"):
+    if not save_or_show(file, dry_run, "Installed the hooks in"):
         say(f"Already installed in {file.path}")
     if not dry_run:
         claude_settings.note_installed(file.path, True)
@@ -62,51 +58,7 @@ def install(project: str | None, with_status_line: bool, dry_run: bool) -> None:
         )
 
 
-@click.command()
-@project_option
-@click.option(
-    "--purge", is_flag=True, help="Also delete the history, the gate's state and the cache."
-)
-@dry_run_option
-@yes_option
-def uninstall(project: str | None, purge: bool, dry_run: bool, yes: bool) -> None:
-    """Remove the hooks, the status line and the watcher.
-
-    With --project, only that project's hooks are removed.
-    """
-    from delegation.install import claude_settings, removal, service
-    from delegation.watcher import control
-
-    if project and purge:
-        raise click.UsageError("--purge removes everything, so it cannot go with --project")
-    everywhere = [] if project else claude_settings.installed_files()
-    places = dict.fromkeys([os.path.abspath(paths.claude_settings(project or "")), *everywhere])
-    settings_files = [claude_settings.SettingsFile(path) for path in places]
-    if purge and not dry_run and sys.stdin.isatty():
-        confirm(f"Delete the history in {paths.data()}? Days whose logs are gone are lost.", yes)
-    for file in settings_files:
-        file.remove_ours()
-        if not _apply(file, dry_run, "Removed our entries from"):
-            say(f"Nothing of ours is in {file.path}")
-        if not dry_run:
-            claude_settings.note_installed(file.path, False)
-    if project or dry_run:
-        if purge:
-            say(f"Would delete our files in {paths.data()} and {paths.cache()}")
-        return
-    if service.uninstall():
-        say(f"Removed {service.service_file()}")
-    if control.stop():
-        say("Stopped the watcher.")
-    if purge:
-        removal.purge()
-        say("Deleted the history, the gate's state and the cache.")
-    else:
-        removal.disarm()
-        say(f"The history stays in {paths.data()}; --purge deletes it.")
-
-
-def _apply(file: SettingsFile, dry_run: bool, done: str) -> bool:
+def save_or_show(file: SettingsFile, dry_run: bool, done: str) -> bool:
     if not file.changed:
         return False
     if dry_run:
@@ -118,11 +70,3 @@ def _apply(file: SettingsFile, dry_run: bool, done: str) -> bool:
         if backup:
             say(f"Backup: {backup}")
     return True
-
-
-@click.command()
-def statusline() -> None:
-    """Print one short segment for a status line."""
-    from delegation.hook.statusline import segment
-
-    say(segment())

@@ -1,10 +1,17 @@
-"""`watch` and its subcommands."""
+"""`watch`."""
 
 import sys
 
 import click
 
-from delegation.cli.common import json_option, print_json, say
+from delegation.cli.output import (
+    json_option,
+    print_json,
+    say,
+)
+from delegation.config import settings
+from delegation.install import service
+from delegation.watcher import control
 
 
 @click.group(invoke_without_command=True)
@@ -16,10 +23,9 @@ def watch(context: click.Context) -> None:
     """
     if context.invoked_subcommand:
         return
-    from delegation.agents.registry import load_settings
     from delegation.watcher.loop import Watcher
 
-    load_settings()
+    settings.load()
     if sys.stdout.isatty():
         from delegation.views.live import live_view
 
@@ -32,19 +38,14 @@ def watch(context: click.Context) -> None:
 @watch.command()
 def start() -> None:
     """Start the watcher in the background."""
-    from delegation.agents.registry import load_settings
-    from delegation.watcher import control
-
-    load_settings()
+    settings.load()
     news = "Started the watcher" if control.start() else "The watcher is already running"
-    say(f"{news} (pid {control.status().get('pid')}).")
+    say(f"{news} (pid {(control.status() or control.Status()).pid}).")
 
 
 @watch.command()
 def stop() -> None:
     """Stop the watcher."""
-    from delegation.watcher import control
-
     say("Stopped the watcher." if control.stop() else "The watcher is not running.")
 
 
@@ -52,25 +53,21 @@ def stop() -> None:
 @json_option
 def status(as_json: bool) -> None:
     """Say whether the watcher runs. Exits 1 if it does not."""
-    from delegation.watcher import control
-
     now = control.status()
     if as_json:
-        print_json({key: value for key, value in now.items() if key != "created"})
-    elif now["running"]:
-        say(f"The watcher is running (pid {now.get('pid')}, by {now.get('mode')}).")
+        known = {"pid": now.pid, "started": now.started, "mode": now.mode} if now else {}
+        print_json({"running": now is not None, **known})
+    elif now:
+        say(f"The watcher is running (pid {now.pid}, by {now.mode}).")
         say(f"Its log is {control.log_file()}")
     else:
         say("The watcher is not running. `delegation watch start` starts it.")
-    sys.exit(0 if now["running"] else 1)
+    sys.exit(0 if now else 1)
 
 
 @watch.command()
 def install() -> None:
     """Start the watcher at login, through systemd or launchd."""
-    from delegation.install import service
-    from delegation.watcher import control
-
     was_running = control.stop()
     by_hand = service.install()
     say(f"Wrote {service.service_file()}")
@@ -82,6 +79,4 @@ def install() -> None:
 @watch.command()
 def uninstall() -> None:
     """Remove the systemd unit or launchd agent."""
-    from delegation.install import service
-
     say(f"Removed {service.service_file()}" if service.uninstall() else "No service is installed.")

@@ -8,17 +8,13 @@ from __future__ import annotations
 import os
 import sys
 
+from delegation.system.files import folder_in
+
 _XDG_DEFAULTS = {"CONFIG": "~/.config", "DATA": "~/.local/share", "CACHE": "~/.cache"}
 
 
-def variable(name: str) -> str:
-    """The absolute folder that an environment variable names, or nothing."""
-    value = os.environ.get(name)
-    return os.path.abspath(os.path.expanduser(value)) if value else ""
-
-
 def _folder(kind: str) -> str:
-    if home := variable("DELEGATION_HOME"):
+    if home := folder_in("DELEGATION_HOME"):
         return home if kind == "CONFIG" else os.path.join(home, kind.lower())
     if sys.platform == "win32":
         base = os.environ.get("LOCALAPPDATA") or os.path.expanduser("~\\AppData\\Local")
@@ -44,14 +40,3 @@ def cache(*names: str) -> str:
 
 def history_file() -> str:
     return data("history.duckdb")
-
-
-def claude_home() -> str:
-    return variable("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-
-
-def claude_settings(project: str = "") -> str:
-    """The user's settings file, or a project's local one."""
-    if project:
-        return os.path.join(project, ".claude", "settings.local.json")
-    return os.path.join(claude_home(), "settings.json")

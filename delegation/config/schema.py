@@ -10,6 +10,7 @@ from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationE
 from pydantic_core import ErrorDetails
 from typing_extensions import TypedDict
 
+from delegation import agents
 from delegation.errors import UsageError
 
 _STRICT = ConfigDict(extra="forbid", strict=True)
@@ -68,7 +69,7 @@ class Settings(TypedDict):
 _SECTIONS: dict[str, type] = {"": Settings, "count": Count, "gate": Gate, "roles": Rule}
 
 
-def validate(path: str, content: bytes, defaults: Settings, agents: Collection[str]) -> Settings:
+def validate(path: str, content: bytes, defaults: Settings) -> Settings:
     """Lay the file over the defaults. Raises UsageError with the file, the key and the fix."""
     try:
         given = tomllib.loads(content.decode("utf-8-sig"))
@@ -92,8 +93,10 @@ def validate(path: str, content: bytes, defaults: Settings, agents: Collection[s
         if "agent" in rule:
             named[f"roles[{number}].agent"] = rule["agent"]
     for key, agent in named.items():
-        if agent not in agents:
-            raise UsageError(f"{path}: {key}: unknown agent {agent!r}; {_suggest(agent, agents)}")
+        if agent not in agents.NAMES:
+            raise UsageError(
+                f"{path}: {key}: unknown agent {agent!r}; {_suggest(agent, agents.NAMES)}"
+            )
     gate = settings["gate"]
     if gate["block_below"] > gate["warn_below"]:
         if "block_below" in given["gate"]:

@@ -6,16 +6,12 @@ import os
 
 from delegation import __version__
 from delegation.config import paths
-from delegation.counting import COUNTING_VERSION
 from delegation.counting.exclusions import Exclusions
 from delegation.errors import UsageError
-from delegation.hook import quickjson
 from delegation.system import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
-
     from delegation.config.schema import Settings
 
 DEFAULTS: Settings = {
@@ -38,7 +34,7 @@ DEFAULTS: Settings = {
 }
 
 
-def load(agents: Collection[str]) -> Settings:
+def load() -> Settings:
     """Read the settings file, which is validated only when its content is new."""
     path = paths.config_file()
     try:
@@ -47,29 +43,17 @@ def load(agents: Collection[str]) -> Settings:
         raise UsageError(f"{path}: cannot be read: {error.strerror}") from None
     if not content:
         return DEFAULTS
-    source = [__version__, content.hex()]
-    cached = files.read_cached_json("settings")
+    source = (__version__, content)
     settings: Settings
-    if cached and cached["source"] == source:
-        settings = cached["settings"]
-    else:
+    cached_source, settings = files.read_cached(paths.cache("settings")) or (None, DEFAULTS)
+    if cached_source != source:
         from delegation.config.schema import validate
 
-        settings = validate(path, content, DEFAULTS, agents)
-        files.write_cache("settings", quickjson.dumps({"source": source, "settings": settings}))
+        settings = validate(path, content, DEFAULTS)
+        files.write_cached(paths.cache("settings"), (source, settings))
     return settings
 
 
 def exclusions(settings: Settings) -> Exclusions:
     patterns = [os.path.expanduser(pattern) for pattern in settings["count"]["exclude"]]
     return Exclusions(patterns, os.environ.get("TMPDIR", ""))
-
-
-def definition(settings: Settings) -> dict[str, object]:
-    """All that decides what the number means, as opposed to how it is judged."""
-    return {
-        "counting version": COUNTING_VERSION,
-        "metric": settings["gate"]["metric"],
-        "roles": settings["roles"],
-        "exclusions": sorted(set(settings["count"]["exclude"])),
-    }

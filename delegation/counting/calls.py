@@ -90,12 +90,11 @@ def _file_change(fields: Input, cwd: str) -> list[Write]:
     return writes
 
 
-_FILE_TOOLS: dict[str, Callable[[Input, str], list[Write]]] = {
+EDIT_TOOLS: dict[str, Callable[[Input, str], list[Write]]] = {
     "Write": _whole_text,
-    "NotebookEdit": _notebook_cell,
     "Edit": _pairs,
     "MultiEdit": _pairs,
-    "apply_patch": _envelope,
-    "FileChange": _file_change,
+    "NotebookEdit": _notebook_cell,
 }
+_FILE_TOOLS = {**EDIT_TOOLS, "apply_patch": _envelope, "FileChange": _file_change}
 WRITING_TOOLS = frozenset((*_FILE_TOOLS, *SHELL_TOOLS))

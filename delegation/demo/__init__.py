@@ -6,7 +6,7 @@ from pathlib import Path
 
 import orjson
 
-from delegation.agents.registry import AGENTS
+from delegation import agents
 from delegation.demo.week import write_week
 from delegation.errors import UsageError
 
@@ -24,7 +24,7 @@ def build_home(folder: str) -> str:
         shutil.rmtree(home / made, ignore_errors=True)
     home.mkdir(0o700, parents=True, exist_ok=True)
     folders = (
-        f"{name} = {orjson.dumps([str(home / 'logs' / name)]).decode()}\n" for name in AGENTS
+        f"{name} = {orjson.dumps([str(home / 'logs' / name)]).decode()}\n" for name in agents.NAMES
     )
     config.write_bytes(f"{_MARK}[logs]\n{''.join(folders)}".encode())
     write_week(home / "logs" / "claude", home / "logs" / "codex", datetime.now())

@@ -2,13 +2,13 @@
 
 import random
 import uuid
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
 
 import orjson
 
-Json = dict[str, Any]
+Json = Mapping[str, object]
 
 
 class _Log:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
+
 from delegation.config import paths
-from delegation.hook import quickjson
 from delegation.system import files
 from delegation.system.lock import Lock
 
@@ -35,24 +36,28 @@ def lock() -> Lock:
     return Lock(paths.data("gate-log.lock"), timeout=1)
 
 
+def _encode(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
 def events(session: str | None = None) -> list[Event]:
-    marker = b"" if session is None else b'"session":' + quickjson.dumps(session)
+    marker = b"" if session is None else b'"session":' + _encode(session)
     found = []
     for line in files.read(_path()).splitlines():
         if marker in line and line.startswith(b'{"at":'):
             try:
-                found.append(quickjson.loads(line))
+                found.append(json.loads(line))
             except ValueError:
                 continue
     return found
 
 
 def add(event: Event) -> None:
-    files.append_capped(_path(), quickjson.dumps(event), MAX_BYTES)
+    files.append_capped(_path(), _encode(event), MAX_BYTES)
 
 
 def drop(is_unwanted: Callable[[Event], bool]) -> None:
     with lock():
         if past := events():
-            kept = (quickjson.dumps(event) + b"\n" for event in past if not is_unwanted(event))
+            kept = (_encode(event) + b"\n" for event in past if not is_unwanted(event))
             files.replace(_path(), b"".join(kept))

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import json
 import time
 
 from delegation.config import paths
+from delegation.counting import COUNTING_VERSION
 from delegation.errors import DelegationError
-from delegation.hook import quickjson
 from delegation.system import files
 from delegation.system.lock import Lock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict
+
+    from delegation.config.schema import Settings
 
     class GateState(TypedDict):
         armed: bool
@@ -44,7 +47,7 @@ def initial() -> GateState:
 def load() -> GateState:
     content, state = files.read(state_file()), initial()
     try:
-        stored: Any = quickjson.loads(content) if content else {**state}
+        stored: Any = json.loads(content) if content else {**state}
         expected = {key: type(value) for key, value in state.items() if key != "rate"}
         if all(type(stored[key]) is kind for key, kind in expected.items()):
             state.update(stored)
@@ -74,26 +77,36 @@ class Editing:
 
     def __exit__(self, kind: object, *_: object) -> None:
         try:
-            content = quickjson.dumps(self._state)
+            content = json.dumps(self._state).encode()
             if kind is None and content != files.read(state_file()):
                 files.replace(state_file(), content)
         finally:
             self._lock.release()
 
 
-def changes(state: GateState, definition: dict[str, object]) -> list[str]:
+def definition(settings: Settings) -> dict[str, object]:
+    """All that decides what the number means, as opposed to how it is judged."""
+    return {
+        "counting version": COUNTING_VERSION,
+        "metric": settings["gate"]["metric"],
+        "roles": settings["roles"],
+        "exclusions": sorted(set(settings["count"]["exclude"])),
+    }
+
+
+def changes(state: GateState, settings: Settings) -> list[str]:
     """The parts of the definition that have changed since the gate was armed."""
-    armed_with = state["definition"]
-    now = [part for part in armed_with if armed_with[part] != definition.get(part)]
+    armed_with, in_force = state["definition"], definition(settings)
+    now = [part for part in armed_with if armed_with[part] != in_force.get(part)]
     return now or state["changed"]
 
 
-def note_figures(definition: dict[str, object], rate: float | None) -> None:
+def note_figures(settings: Settings, rate: float | None) -> None:
     """Keep the rate under the armed definition, or else the time when that changed."""
     if not files.signature(state_file()):
         return
     with Editing() as state:
-        if changed := changes(state, definition):
+        if changed := changes(state, settings):
             if changed != state["changed"]:
                 state["changed"], state["changed_at"] = changed, time.time()
         elif state["definition"]:
@@ -103,3 +116,26 @@ def note_figures(definition: dict[str, object], rate: float | None) -> None:
 def pause_left(state: GateState, root: str) -> float:
     ends = max(state["pauses"].get("", 0.0), state["pauses"].get(root, 0.0))
     return max(0.0, ends - time.time())
+
+
+def pause(seconds: float, root: str = "") -> None:
+    with Editing() as state:
+        running = {place: end for place, end in state["pauses"].items() if end > time.time()}
+        state["pauses"] = {**running, root: time.time() + seconds}
+
+
+def resume() -> None:
+    with Editing() as state:
+        state["pauses"] = {}
+
+
+def arm(settings: Settings, rate: float | None) -> None:
+    with Editing() as state:
+        state.update(initial())
+        state["armed"], state["definition"], state["rate"] = True, definition(settings), rate
+
+
+def disarm() -> None:
+    if files.signature(state_file()):
+        with Editing(reset_if_damaged=True) as state:
+            state["armed"] = False

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from delegation.cache import snapshot
-from delegation.config.settings import definition
-from delegation.gate import state as gate
+from delegation.gate import state as gate_state
 from delegation.gate import verdict
-from delegation.gate.roles import Author
 from delegation.phrases import percent
 from delegation.system import repository
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from delegation.agents.adapter import Author
     from delegation.cache.snapshot import Snapshot
     from delegation.gate.state import GateState
 
-# Any model of the top tier, and a call that is large whatever the settings.
-TYPICAL_CALLER = Author("claude", "claude-opus")
+# A call that is large whatever the settings.
 LARGE_CALL = verdict.Size(1 << 62, 1 << 62, 1 << 62)
 
 
@@ -29,9 +27,9 @@ class Gate:
         self.limits = latest["settings"]["gate"]
         self._repository = repository.find(cwd)
         self.root = self._repository.root if self._repository else repository.root_of(cwd)
-        self.standing = snapshot.judged_standing(latest, cwd, self.root)
-        self.pause_left = gate.pause_left(state, self.root)
-        self.changes = gate.changes(state, definition(latest["settings"])) if state["armed"] else []
+        self.rates = snapshot.judged_rates(latest, cwd, self.root)
+        self.pause_left = gate_state.pause_left(state, self.root)
+        self.changes = gate_state.changes(state, latest["settings"]) if state["armed"] else []
 
     @property
     def obstacle(self) -> str:
@@ -54,4 +52,4 @@ class Gate:
             capped=capped,
         )
         rules = self.latest["settings"]["roles"]
-        return verdict.decide(caller, rules, size, self.standing, self.limits, situation)
+        return verdict.decide(caller, rules, size, self.rates, self.limits, situation)

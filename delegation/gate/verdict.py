@@ -2,35 +2,22 @@
 
 from __future__ import annotations
 
+from delegation.agents.adapter import SUPERVISOR, TOP_TIER, tier
 from delegation.counting.exclusions import has_prose_name
 from delegation.counting.paths import MKTEMP
-from delegation.gate.roles import SUPERVISOR, TOP_TIER, chosen_role, role_of, tier
+from delegation.gate.assessment import GOOD, LOW, UNJUDGED, assess, level_of
+from delegation.gate.roles import chosen_role, role_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import TypedDict
 
+    from delegation.agents.adapter import Author
+    from delegation.cache.snapshot import Rates
+    from delegation.config.schema import Gate as Limits
     from delegation.counting.exclusions import Exclusions
     from delegation.counting.writes import Write
-    from delegation.gate.roles import Author, Rules
-
-    class Limits(TypedDict):
-        warn_below: float
-        block_below: float
-        min_lines: int
-        small_lines: int
-
-    class Rates(TypedDict):
-        """The figures that the gate judges: the rates by its metric, the counts in lines."""
-
-        rate: float | None
-        delegate_lines: int
-        supervisor_lines: int
-        previous_rate: float | None
-        today_rate: float | None
-        today_lines: int
-
+    from delegation.gate.roles import Rules
 
 SILENT, WARN, DENY = "silent", "warn", "deny"
 
@@ -101,12 +88,12 @@ def decide(
     caller: Author,
     rules: Rules,
     size: Size,
-    standing: Rates,
+    rates: Rates,
     limits: Limits,
     situation: Situation,
 ) -> tuple[str, str]:
     """Return SILENT, WARN or DENY, and the reason why it is no stricter."""
-    rate = standing["rate"]
+    level = level_of(rates, limits)
     may_be_delegate = tier(caller.model) < TOP_TIER and chosen_role(caller, rules) != SUPERVISOR
     if may_be_delegate or role_of(caller, rules) != SUPERVISOR:
         return SILENT, "the caller may be a delegate"
@@ -114,16 +101,13 @@ def decide(
         return SILENT, "the gate is paused"
     if not situation.ever_delegated:
         return SILENT, "no delegate has written a line yet"
-    if (
-        rate is None
-        or standing["delegate_lines"] + standing["supervisor_lines"] < limits["min_lines"]
-    ):
+    if level == UNJUDGED:
         return SILENT, f"the window has under {limits['min_lines']:,} lines"
-    if rate >= limits["warn_below"]:
+    if level == GOOD:
         return SILENT, "the rate is high enough"
     if size.code <= limits["small_lines"]:
         return SILENT, "the call is small, or prose"
-    if rate >= limits["block_below"]:
+    if level == LOW:
         return WARN, "the rate is not low enough to block"
     if not situation.armed:
         return WARN, "blocking is not armed"
@@ -135,8 +119,7 @@ def decide(
         return WARN, "the call shows no large write to the project"
     if situation.merging:
         return WARN, "a merge or rebase is under way"
-    mended = (standing["today_rate"] or 0) >= limits["warn_below"]
-    if mended and standing["today_lines"] >= limits["min_lines"]:
+    if assess(rates["today_rate"], rates["today_lines"], limits) == GOOD:
         return WARN, "today's own rate is high enough"
     if situation.capped:
         return WARN, "this session has had its share of denials"

@@ -2,42 +2,38 @@
 
 from __future__ import annotations
 
+import hashlib
 import time
 from typing import TYPE_CHECKING
 
+from delegation.cache import clearing
 from delegation.gate import log as gate_log
-from delegation.history import forgetting
-from delegation.queries.rate import Selection, literal
+from delegation.history import tombstones
 
 if TYPE_CHECKING:
-    from delegation.queries.ledger import Ledger
+    from delegation.history.store import Store
 
 
-def extent(ledger: Ledger, selection: Selection) -> tuple[int, int]:
-    """The calls and the lines that would go."""
-    ((calls, lines),) = ledger.store.rows(
-        "SELECT count(DISTINCT call_id), coalesce(sum(lines), 0)"
-        f" FROM lines WHERE {selection.sql()}"
-    )
-    return calls, lines
-
-
-def forget(ledger: Ledger, selection: Selection) -> None:
-    """The history must still be held."""
-    store, window, project = ledger.store, selection.window, selection.project
-    folders = [folder for folder, name in ledger.projects.folders().items() if name == project]
-    digests = [store.rows(f"SELECT md5({literal(folder)})")[0][0] for folder in folders]
-    calls = store.rows(f"SELECT DISTINCT md5(call_id) FROM ledger WHERE {selection.sql()}")
-    # What is written from now on counts again.
-    starts, ends = window.starts, min(window.ends, int(time.time() * 1000))
-    if project is not None and not folders:
+def forget(store: Store, starts: int, ends: int, folders: list[str] | None) -> None:
+    """Remove a span of time, in these folders or in all."""
+    if folders == []:
         return
-    # The tombstone goes first: if the copy is cut short, asking again finishes the job.
-    forgetting.add(forgetting.Tombstone(starts, ends, digests or None, [call for (call,) in calls]))
-    store.rewrite()
+    # What is written from now on counts again.
+    ends = min(ends, int(time.time() * 1000))
+    digests = folders and [hashlib.md5(folder.encode()).hexdigest() for folder in folders]
+    with store.held_again():
+        calls = store.rows(
+            "SELECT DISTINCT md5(call_id) FROM attempts JOIN contexts USING (context)"
+            " WHERE ts >= $1 AND ts < $2 AND coalesce(list_contains($3::VARCHAR[], cwd), true)",
+            [starts, ends, folders],
+        )
+        # The tombstone goes first: if the copy is cut short, asking again finishes the job.
+        tombstones.add(tombstones.Tombstone(starts, ends, digests, [call for (call,) in calls]))
+        store.rewrite()
 
     def is_forgotten(event: gate_log.Event) -> bool:
-        inside = project is None or ledger.projects.name(event["cwd"]) == project
+        inside = folders is None or event["cwd"] in folders
         return inside and starts <= event["at"] * 1000 < ends
 
     gate_log.drop(is_forgotten)
+    clearing.clear()

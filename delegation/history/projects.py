@@ -7,8 +7,10 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from delegation.agents.collector import canonical_remote
+from delegation.agents.rows import Folder
 from delegation.counting.paths import is_inside, is_windows
 from delegation.phrases import storable
 from delegation.system import repository
@@ -19,19 +21,24 @@ NO_PROJECT = "(unknown)"
 
 _WORKTREE = re.compile(r"(.+?)(?:/\.claude/|/\.|[._-]+)worktrees/[^/]+")
 
-Place = tuple[str, str, str, int]
+
+class Place(NamedTuple):
+    cwd: str
+    root: str
+    remote: str
+    evidence: int
 
 
-def observe(cwd: str, launch_cwd: str, logged_remote: str | None) -> set[Place]:
-    """Rows for the `places` table. `logged_remote` is None unless the log saw a repository."""
+def observe(folder: Folder) -> set[Place]:
+    cwd, launch_cwd, logged_remote = folder
     if found := repository.find(cwd):
         remote = canonical_remote(found.origin_url()) or logged_remote or ""
         folders = (cwd, *found.linked_worktrees())
-        return {(storable(folder), storable(found.root), remote, ON_DISK) for folder in folders}
+        return {Place(storable(name), storable(found.root), remote, ON_DISK) for name in folders}
     worktree = _WORKTREE.match(cwd)
     root = worktree[1] if worktree else launch_cwd if is_inside(cwd, launch_cwd) else cwd
     evidence = GUESSED if logged_remote is None and not worktree else LOGGED
-    return {(cwd, root, logged_remote or "", evidence)}
+    return {Place(cwd, root, logged_remote or "", evidence)}
 
 
 class Projects:
@@ -39,7 +46,7 @@ class Projects:
 
     def __init__(self, places: Iterable[Place]) -> None:
         self._links: dict[str, str] = {}
-        known = sorted(places, key=lambda place: (place[3], -len(place[1]), place))
+        known = sorted(places, key=lambda place: (place.evidence, -len(place.root), place))
         strongest = {cwd: (root, evidence) for cwd, root, _, evidence in known}
         repositories = {_key(root): root for _, root, _, evidence in known if evidence > GUESSED}
         on_disk = {root for _, root, _, evidence in known if evidence == ON_DISK}
@@ -72,6 +79,9 @@ class Projects:
 
     def folders(self) -> dict[str, str]:
         return {folder: self.name(folder) for folder in (*self.roots, *self.roots.values())}
+
+    def folders_of(self, project: str) -> list[str]:
+        return [folder for folder, name in self.folders().items() if name == project]
 
 
 def _key(root: str) -> str:

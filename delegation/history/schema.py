@@ -41,7 +41,27 @@ STAGED = {**TABLES, "replaced": columns("log, call_id")}
 # A row is added unless one with the same key is there. With no entry, the whole row is the key.
 KEYS = {"contexts": ["context"], "typed": ["context", "call_id", "ts", "from_event", "part"]}
 
-VIEWS = """
+
+def with_effect(prefix: str = "") -> str:
+    """A query for typed writes with their contexts, and whether each `took_effect`."""
+    return f"""
+        SELECT *, coalesce(level >= needs, false) AS took_effect
+        FROM {prefix}typed JOIN {prefix}contexts USING (context) LEFT JOIN (
+            SELECT agent, call_id, max(level) AS level FROM {prefix}outcomes GROUP BY ALL
+        ) USING (agent, call_id)
+    """
+
+
+def log_days(dated_writes: str) -> str:
+    return f"""
+        SELECT agent, log, day, sum(added)::BIGINT AS added, sum(removed)::BIGINT AS removed,
+               sum(added + removed)::BIGINT AS lines FROM ({dated_writes}) GROUP BY ALL
+    """
+
+
+_DATED = """SELECT *, to_timestamp(ts / 1000)::DATE AS day
+            FROM attempts JOIN contexts USING (context) WHERE took_effect"""
+VIEWS = f"""
 -- Each call once, whether or not it took effect. Typed text is preferred to an event about it.
 -- Few calls have copies, so only those are ranked.
 CREATE OR REPLACE VIEW attempts AS
@@ -52,16 +72,12 @@ later_copies AS (
     SELECT context, call_id, ts, from_event
     FROM typed SEMI JOIN copied USING (call_id) JOIN contexts USING (context)
     QUALIFY rank() OVER (
-        PARTITION BY agent, call_id ORDER BY from_event, ts, log_started, log, context) > 1),
-reached AS (SELECT agent, call_id, max(level) AS level FROM outcomes GROUP BY ALL)
-SELECT typed.* EXCLUDE (needs, from_event), coalesce(level >= needs, false) AS took_effect
-FROM typed ANTI JOIN later_copies USING (context, call_id, ts, from_event)
-JOIN contexts USING (context) LEFT JOIN reached USING (agent, call_id);
+        PARTITION BY agent, call_id ORDER BY from_event, ts, log_started, log, context) > 1)
+SELECT context, call_id, ts, part, channel, paths, added, removed, visible, counting_version,
+       took_effect
+FROM ({with_effect()}) ANTI JOIN later_copies USING (context, call_id, ts, from_event);
 
-CREATE OR REPLACE VIEW log_days AS
-SELECT agent, log, to_timestamp(ts / 1000)::DATE AS day, sum(added)::BIGINT AS added,
-       sum(removed)::BIGINT AS removed, sum(added + removed)::BIGINT AS lines
-FROM attempts JOIN contexts USING (context) WHERE took_effect GROUP BY ALL;
+CREATE OR REPLACE VIEW log_days AS {log_days(_DATED)};
 """
 
 
@@ -69,9 +85,9 @@ def declare(table: Columns) -> str:
     return ", ".join(f'"{name}" {kind}' for name, kind in table.items())
 
 
-def pack(table: Columns, rows: Sequence[Sequence[object]]) -> bytes:
+def pack(names: Iterable[str], rows: Sequence[Sequence[object]]) -> bytes:
     """Rows as JSON columns, which DuckDB loads hundreds of times faster than row by row."""
-    return orjson.dumps(dict(zip(table, zip(*rows, strict=True), strict=bool(rows))))
+    return orjson.dumps(dict(zip(names, zip(*rows, strict=True), strict=bool(rows))))
 
 
 def unpack(table: Columns, packs: Iterable[bytes]) -> tuple[str, list[str]]:
@@ -80,3 +96,7 @@ def unpack(table: Columns, packs: Iterable[bytes]) -> tuple[str, list[str]]:
     select = ", ".join(f'unnest(pack."{name}") AS "{name}"' for name in table)
     query = f"SELECT {select} FROM (SELECT unnest(from_json(?, '{shape}')) AS pack)"
     return query, [f"[{b','.join(packs).decode()}]"]
+
+
+def quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

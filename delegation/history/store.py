@@ -3,14 +3,17 @@
 import os
 import time
 import uuid
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 import duckdb
 
 from delegation.config import paths
 from delegation.errors import DelegationError
-from delegation.history import forgetting, schema
+from delegation.history import schema, tombstones
+from delegation.history.database import Database
+from delegation.history.lock import history_lock
+from delegation.history.schema import quoted
 from delegation.system import files
 
 _FOREIGN_LOCK_SECONDS = 3
@@ -46,37 +49,12 @@ def set_aside() -> str:
     return kept
 
 
-def quoted(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
-class Store:
+class Store(Database):
     def __init__(self, in_memory: bool = False, frugal: bool = False) -> None:
         """With `in_memory`, work on a copy. With `frugal`, give up some speed for less memory."""
-        is_small = sum(files.signature(paths.history_file())[:1]) < _BYTES_FOR_THREADS
-        self.db = duckdb.connect(
-            config={
-                # Extensions would be fetched from the network. Those that we use are built in.
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,
-                "python_enable_replacements": False,
-                "temp_directory": paths.data("spill"),
-            }
-        )
+        super().__init__(frugal or files.size(paths.history_file()) < _BYTES_FOR_THREADS, frugal)
+        self._in_memory = in_memory
         try:
-            # On our data these optimizers and codecs take longer than they save.
-            self.db.execute(
-                "SET enable_progress_bar = false; SET disabled_optimizers ="
-                " 'compressed_materialization,join_filter_pushdown,statistics_propagation';"
-                "SET disabled_compression_methods = 'fsst,zstd'"
-            )
-            if frugal or is_small:
-                self.db.execute("SET threads = 1")
-            if frugal:
-                self.db.execute(
-                    "SET allocator_flush_threshold = '1MB';"
-                    "SET allocator_bulk_deallocation_flush_threshold = '1MB'"
-                )
             if in_memory:
                 self._copy_to_memory()
             else:
@@ -86,34 +64,31 @@ class Store:
             self.db.close()
             raise
 
-    def close(self) -> None:
-        self.db.close()
-
-    def detach(self) -> None:
+    def let_go(self) -> None:
         """Let go of the file. Temporary tables stay, and can still be queried."""
         self.db.execute("USE memory; DETACH DATABASE IF EXISTS history")
 
-    def rows(self, query: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
-        return self.db.execute(query, parameters).fetchall()
-
-    def records(self, query: str, parameters: Sequence[object] = ()) -> list[dict[str, Any]]:
-        result = self.db.execute(query, parameters)
-        names = [column[0] for column in result.description]
-        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
-
-    def define(self, name: str, declaration: str, rows: Sequence[Sequence[object]]) -> None:
-        """Make a temporary table of rows that Python worked out."""
-        table = schema.columns(declaration)
-        self._load(name, table, [schema.pack(table, rows)])
+    @contextmanager
+    def held_again(self) -> Iterator[None]:
+        """For work on the history's own tables, after `let_go`."""
+        if self._in_memory:
+            yield
+            return
+        with history_lock():
+            self._open(paths.history_file())
+            try:
+                yield
+            finally:
+                self.let_go()
 
     def stage(self, packs: Mapping[str, Sequence[bytes]], tables: list[str]) -> list[str]:
         """Load rows, less any that are forgotten, as `new_TABLE`. Returns the tables made."""
-        tombstones = forgetting.load()
-        tables = list(schema.STAGED) if tombstones else tables
+        forgotten = tombstones.load()
+        tables = list(schema.STAGED) if forgotten else tables
         for name in tables:
-            self._load(f"new_{name}", schema.STAGED[name], packs.get(name, ()))
-        if tombstones:
-            forgetting.apply(self, tombstones)
+            self.load(f"new_{name}", schema.STAGED[name], packs.get(name, ()))
+        if forgotten:
+            tombstones.apply(self, forgotten)
         return tables
 
     def add(self, packs: Mapping[str, Sequence[bytes]]) -> None:
@@ -129,15 +104,11 @@ class Store:
         path = paths.history_file()
         for name in schema.TABLES:
             self.db.execute(f"CREATE OR REPLACE TEMP TABLE new_{name} AS FROM {name}")
-        forgetting.apply(self, forgetting.load())
-        self.detach()
+        tombstones.apply(self, tombstones.load())
+        self.let_go()
         self._create(path, with_staged_rows=True)
         self._open(path)
         self._migrate()
-
-    def _load(self, name: str, table: schema.Columns, packs: Sequence[bytes]) -> None:
-        query, parameters = schema.unpack(table, packs)
-        self.db.execute(f"CREATE OR REPLACE TEMP TABLE {name} AS {query}", parameters)
 
     def _merge(self, tables: Sequence[str]) -> None:
         if "replaced" in tables:
@@ -220,15 +191,15 @@ class Store:
     def _migrate(self) -> None:
         path = paths.history_file()
         try:
-            meta = self.records("FROM meta")[0]
+            ((found, store_id, commit),) = self.rows("FROM meta")
         except duckdb.CatalogException:
             raise DelegationError(f"{path} is not a delegation history; move it away") from None
-        if meta["format_version"] > schema.FORMAT_VERSION:
+        if found > schema.FORMAT_VERSION:
             raise DelegationError(f"{path} was written by a newer delegation; upgrade this one")
-        for version in range(meta["format_version"], schema.FORMAT_VERSION):
+        for version in range(found, schema.FORMAT_VERSION):
             self.db.execute(
                 f"BEGIN; {schema.MIGRATIONS[version]}; {schema.VIEWS}"
                 f" UPDATE meta SET format_version = {version + 1}; COMMIT"
             )
-        self.id: str = meta["store_id"]
-        self.commit: int = meta["commit_number"]
+        self.id: str = store_id
+        self.commit: int = commit

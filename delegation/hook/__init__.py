@@ -1,16 +1,7 @@
-"""What Claude Code runs. Whatever goes wrong here, it exits 0 and the call goes through."""
-
-from __future__ import annotations
+"""What a supervising client runs. Whatever goes wrong, it exits 0 and the call goes through."""
 
 import os
 import sys
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    Payload = dict[str, Any]
-    Reply = dict[str, Any]
 
 
 def main(arguments: list[str]) -> None:
@@ -30,6 +21,7 @@ def _respond(event: str, from_plugin: bool) -> bytes:
         from delegation.hook import statusline
 
         return statusline.segment().encode() + b"\n"
+    from delegation.hook import claude as dialect
     from delegation.hook import quickjson
 
     try:
@@ -39,37 +31,28 @@ def _respond(event: str, from_plugin: bool) -> bytes:
     except (ValueError, RecursionError) as error:
         _record(f"{event} input", error, disables_gate=False)
         return b""
-    if from_plugin and _is_also_in_settings(event, payload):
+    if from_plugin and dialect.is_also_in_settings(event, payload):
         return b""
-    reply: Reply | None
     if event == "session-start":
         from delegation.hook import banner
 
-        reply = banner.reply(payload)
-    else:
-        from delegation.hook import pretool
+        text = banner.text(dialect.folder(payload), dialect.typical_caller())
+        return _encode(dialect.reply(event, {"for_model": text, "for_user": text}))
+    from delegation.hook import pretool
 
-        reply = {"pre-tool": pretool.reply, "measure": pretool.measurements}[event](payload)
-    return quickjson.dumps(reply) + b"\n" if reply else b""
-
-
-def _is_also_in_settings(event: str, payload: Payload) -> bool:
-    from delegation.config import paths
-    from delegation.system import files
-
-    project = os.environ.get("CLAUDE_PROJECT_DIR") or text(payload, "cwd")
-    ours = f"delegation.hook {event}".encode()
-    for path in (paths.claude_settings(), paths.claude_settings(project)):
-        before, found, _ = files.read(path).partition(ours)
-        # An entry whose Python is gone does nothing, so the plugin must not give way to it.
-        if found and os.path.exists(before.rsplit(b"'", 2)[-2:][0]):
-            return True
-    return False
+    if event == "measure":
+        # For `doctor`: the lines that this process counts in each of several inputs.
+        counted = (pretool.writes_of(dialect.tool_call(call)) for call in payload["calls"])
+        return _encode({"lines": [sum(write.lines for write in writes) for writes in counted]})
+    answer = pretool.answer(dialect.tool_call(payload)) if event == "pre-tool" else None
+    return _encode(dialect.reply(event, answer)) if answer else b""
 
 
-def text(payload: Payload, key: str) -> str:
-    value = payload.get(key)
-    return value if isinstance(value, str) else ""
+def _encode(reply: object) -> bytes:
+    """ASCII only, so that no console's encoding can damage it."""
+    import json
+
+    return json.dumps(reply, separators=(",", ":")).encode() + b"\n"
 
 
 def _record(where: str, error: BaseException, disables_gate: bool) -> None:

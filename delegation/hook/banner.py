@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 
 from delegation import faults
@@ -10,32 +9,25 @@ from delegation.cache import snapshot
 from delegation.counting.paths import normalize
 from delegation.errors import DelegationError
 from delegation.gate import state as gate_state
-from delegation.gate.advice import how_to_delegate
-from delegation.gate.status import LARGE_CALL, TYPICAL_CALLER, Gate
-from delegation.gate.verdict import DENY, SILENT
-from delegation.hook import text
+from delegation.gate.advice import describe_gate, how_to_delegate
+from delegation.gate.assessment import is_low, level_of
+from delegation.gate.status import LARGE_CALL, Gate
 from delegation.ingest import background
-from delegation.phrases import duration, percent, plural, printable, threshold
+from delegation.phrases import duration, percent, plural, printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.cache.snapshot import Snapshot
-    from delegation.gate.verdict import Rates
-    from delegation.hook import Payload, Reply
+    from delegation.agents.adapter import Author
+    from delegation.cache.snapshot import Rates, Snapshot
 
 _SECONDS_TO_REFRESH = 1.0
 
 
-def reply(payload: Payload) -> Reply:
-    lines = _lines(normalize(text(payload, "cwd") or os.getcwd()))
-    banner = "\n".join(printable(line) for line in lines if line)
-    return {
-        "systemMessage": banner,
-        "hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": banner},
-    }
+def text(cwd: str, caller: Author) -> str:
+    return "\n".join(printable(line) for line in _lines(normalize(cwd), caller) if line)
 
 
-def _lines(cwd: str) -> list[str]:
+def _lines(cwd: str, caller: Author) -> list[str]:
     current, trouble = None, ""
     try:
         current = background.wait_for_refresh(_SECONDS_TO_REFRESH)
@@ -55,16 +47,13 @@ def _lines(cwd: str) -> list[str]:
     except (DelegationError, OSError) as error:
         state, trouble = gate_state.initial(), f"A fault keeps the gate from working: {error}."
     gate = Gate(latest, state, cwd)
-    action, reason = gate.decide(TYPICAL_CALLER, LARGE_CALL)
+    action, reason = gate.decide(caller, LARGE_CALL)
     jobs = latest["job_notice"] and f"{latest['job_notice']}: see `delegation jobs`."
     status = (trouble or f"Gate: {describe_gate(gate, action, reason)}.", jobs, _references(latest))
-    rate = gate.standing["rate"]
-    is_low = rate is not None and rate < gate.limits["warn_below"]
-    advice = how_to_delegate(gate.limits["delegate_command"]).replace(" it:", " large changes:")
     return [
         _figures(latest, gate, cwd, is_current=current is not None),
         " ".join(filter(None, status)),
-        advice if is_low else "",
+        how_to_delegate(gate, "large changes") if is_low(level_of(gate.rates, gate.limits)) else "",
     ]
 
 
@@ -76,7 +65,7 @@ def _figures(latest: Snapshot, gate: Gate, cwd: str, is_current: bool) -> str:
     else:
         when = f"as of {duration(snapshot.age())} ago"
     metric = "" if limits["metric"] == "lines" else f" by {limits['metric']}"
-    here = snapshot.project_standing(latest, cwd, gate.root)["rate"]
+    here = snapshot.project_rates(latest, cwd, gate.root)["rate"]
     return (
         f"Your delegation rate{metric} is {percent(overall['rate'])} "
         f"over {plural(limits['days'], 'day')}: "
@@ -86,30 +75,12 @@ def _figures(latest: Snapshot, gate: Gate, cwd: str, is_current: bool) -> str:
     )
 
 
-def _trend(standing: Rates) -> str:
-    rate, before = standing["rate"], standing["previous_rate"]
+def _trend(rates: Rates) -> str:
+    rate, before = rates["rate"], rates["previous_rate"]
     if rate is None or before is None:
         return "none yet"
     direction = "level" if abs(rate - before) < 0.005 else "up" if rate > before else "down"
     return f"{direction} from {percent(before)}"
-
-
-def describe_gate(gate: Gate, action: str, reason: str) -> str:
-    limits = gate.limits
-    if gate.pause_left:
-        return f"paused for another {duration(gate.pause_left + 1)}"
-    mode = "armed" if gate.state["armed"] else "not armed"
-    if gate.changes:
-        return f"blocking is suspended until you arm it again, as {gate.obstacle}"
-    if gate.obstacle:
-        return f"{mode}; it can only warn, as {gate.obstacle}"
-    large = f"calls over {plural(limits['small_lines'], 'line')}"
-    if action == DENY:
-        return f"armed, and blocking {large} while under {threshold(limits['block_below'])}"
-    if action == SILENT:
-        return f"{mode}; quiet, as {reason}"
-    because = f", as {reason}" if gate.state["armed"] else ""
-    return f"{mode}; warning on {large} while under {threshold(limits['warn_below'])}{because}"
 
 
 def _references(latest: Snapshot) -> str:

@@ -2,62 +2,58 @@
 
 from __future__ import annotations
 
-import os
 import time
 
+from delegation.agents.adapter import Author
 from delegation.config import settings
 from delegation.counting.paths import normalize
-from delegation.gate import advice as messages
+from delegation.gate import advice
 from delegation.gate import log as gate_log
-from delegation.gate.roles import Author
 from delegation.gate.state import load as load_gate
 from delegation.gate.status import Gate
 from delegation.gate.tallies import is_capped, may_warn
 from delegation.gate.verdict import DENY, SILENT, WARN, Size, size_of
-from delegation.hook import text
-from delegation.ingest import background
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from delegation.cache.snapshot import Snapshot
     from delegation.counting.writes import Write
-    from delegation.hook import Payload, Reply
+    from delegation.hook.records import Answer, ToolCall
 
 _SECONDS_TO_CONFIRM = 2.0
 
 
 class LargeCall:
-    def __init__(self, payload: Payload, writes: list[Write]) -> None:
-        self._payload = payload
+    def __init__(self, call: ToolCall, writes: list[Write]) -> None:
+        self._call = call
         self._writes = writes
-        self._cwd = normalize(text(payload, "cwd") or os.getcwd())
-        self._session = text(payload, "session_id")
-        self._id = text(payload, "tool_use_id")
+        self._cwd = normalize(call["cwd"])
+        self._session = call["session"]
+        self._id = call["id"]
 
-    def answer(self, latest: Snapshot) -> Reply | None:
+    def answer(self, latest: Snapshot) -> Answer:
         gate, caller, size = self._assess(latest)
         action, _ = gate.decide(caller, size, self._is_capped(gate))
         doubt = ""
         if action == DENY:
+            from delegation.ingest import background
+
             if current := background.wait_for_refresh(_SECONDS_TO_CONFIRM):
                 gate, caller, size = self._assess(current)
             else:
                 doubt = "the figure could not be confirmed in time"
         elif action == SILENT:
-            return None
+            return {}
         # Parallel calls take turns, so that together they keep to the session's tallies.
         with gate_log.lock():
             action, _ = gate.decide(caller, size, self._is_capped(gate), doubt)
-            return None if action == SILENT else self._speak(gate, action, size)
+            return {} if action == SILENT else self._speak(gate, action, size)
 
     def _assess(self, latest: Snapshot) -> tuple[Gate, Author, Size]:
-        gate = Gate(latest, load_gate(), self._cwd)
+        gate, call = Gate(latest, load_gate(), self._cwd), self._call
+        main_model = latest["figures"]["headless"].get(self._session, "")
         caller = Author(
-            "claude",
-            text(self._payload, "model"),
-            subagent=bool(self._payload.get("agent_id")),
-            launch=os.environ.get("CLAUDE_CODE_ENTRYPOINT", ""),
-            main_model=latest["figures"]["headless"].get(self._session, ""),
+            call["agent"], call["model"], call["subagent"], call["launch"], main_model=main_model
         )
         exclusions = settings.exclusions(latest["settings"])
         return gate, caller, size_of(self._writes, exclusions, self._cwd, gate.root)
@@ -71,11 +67,11 @@ class LargeCall:
         ]
         return is_capped(denials, gate.limits["max_denials"], time.time())
 
-    def _speak(self, gate: Gate, action: str, size: Size) -> Reply | None:
+    def _speak(self, gate: Gate, action: str, size: Size) -> Answer:
         past, now = gate_log.events(self._session), time.time()
         warnings = [event["at"] for event in past if event["action"] == WARN]
         if action == WARN and not may_warn(warnings, now):
-            return None
+            return {}
         # Recorded first: a denial that cannot be tallied could repeat without end.
         if not any(self._id and (e["call"], e["action"]) == (self._id, action) for e in past):
             gate_log.add(
@@ -84,13 +80,33 @@ class LargeCall:
                     "action": action,
                     "session": self._session,
                     "call": self._id,
-                    "tool": text(self._payload, "tool_name"),
+                    "tool": self._call["tool"],
                     "lines": size.counted,
-                    "rate": gate.standing["rate"],
+                    "rate": gate.rates["rate"],
                     "cwd": self._cwd,
                     "path": size.path,
                 }
             )
         if action == DENY:
-            return messages.denial(gate, size.counted)
-        return messages.warning(gate, size.counted, tells_user=not warnings)
+            return _denial(gate, size.counted)
+        return _warning(gate, size.counted, tells_user=not warnings)
+
+
+def _warning(gate: Gate, lines: int, tells_user: bool) -> Answer:
+    facts = advice.facts(gate, lines, gate.limits["warn_below"])
+    facts += f" It is only a warning, as {gate.obstacle}." if gate.obstacle else ""
+    answer: Answer = {"for_model": f"{facts} {advice.how_to_delegate(gate, 'the next one')}"}
+    if tells_user:
+        answer["for_user"] = f"delegation: {facts}"
+    return answer
+
+
+def _denial(gate: Gate, lines: int) -> Answer:
+    facts = advice.facts(gate, lines, gate.limits["block_below"])
+    return {
+        "decision": DENY,
+        "reason": f"Denied; nothing was written. {facts} {advice.how_to_delegate(gate, 'it')} "
+        "Do not split the change or type it another way.",
+        "for_user": f"delegation denied a call. {facts} "
+        "To let it through: `delegation gate pause 1h`.",
+    }

@@ -1,15 +1,9 @@
-"""Parse JSON with the standard library's own scanner, without importing `json`.
+"""Parse the hook's input with the standard library's own scanner, without importing `json`.
 
 `json` imports `re`, and the two take as long as starting Python does.
 """
 
 from __future__ import annotations
-
-from _json import make_scanner
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 
 class _Defaults:
@@ -19,20 +13,16 @@ class _Defaults:
     parse_float = parse_constant = float
 
 
-_scan = make_scanner(_Defaults)  # type: ignore[arg-type]
-
-
-def loads(data: bytes) -> Any:
+def loads(data: bytes) -> object:
     """Raise ValueError unless the bytes begin with a JSON value."""
+    text = data.decode(errors="replace").lstrip("\ufeff \t\r\n")
     try:
-        return _scan(data.decode(errors="replace").lstrip("\ufeff \t\r\n"), 0)[0]
-    except (StopIteration, SystemError, ValueError):
-        # The scanner looks for its error type in `json`, and fails otherwise if that is unloaded.
-        raise ValueError("not valid JSON") from None
+        from _json import make_scanner
 
+        value, _ = make_scanner(_Defaults)(text, 0)  # type: ignore[arg-type]
+    except Exception:
+        # The input is bad, or that private module has changed. `json` knows which.
+        import json
 
-def dumps(value: object) -> bytes:
-    """ASCII only, so that no console's encoding can damage it."""
-    import json
-
-    return json.dumps(value, separators=(",", ":")).encode()
+        value = json.loads(text)
+    return value

@@ -1,55 +1,22 @@
-"""Start our own processes so that they outlive the caller and never hold its pipes."""
+"""Have a detached process make the snapshot current, for a hook that cannot afford to."""
 
 from __future__ import annotations
 
-import os
-import sys
 import time
 
 from delegation import faults
 from delegation.cache import snapshot
 from delegation.cache.fingerprint import same_setup
 from delegation.config import paths
-from delegation.system import files
+from delegation.system import detached, files
 from delegation.system.lock import Lock, is_held
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from subprocess import Popen
-    from typing import IO
-
     from delegation.cache.snapshot import Snapshot
 
 # Longer than a refresh takes to start and take its lock.
 _START_SECONDS = 2.0
-
-
-def python(module: str, *arguments: str) -> list[str]:
-    """The command for one of our modules. The flags keep a project's own files off its path."""
-    return [sys.executable, "-EP", "-m", module, *arguments]
-
-
-def detach(
-    command: list[str],
-    stdin: IO[bytes] | None = None,
-    cwd: str = ".",
-    variables: dict[str, str] | None = None,
-) -> Popen[bytes]:
-    import subprocess
-
-    flags = 0
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-    return subprocess.Popen(
-        command,
-        stdin=stdin or subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        cwd=cwd,
-        env={**os.environ, **(variables or {})},
-        start_new_session=True,
-        creationflags=flags,
-    )
 
 
 def refresh_lock() -> str:
@@ -67,12 +34,11 @@ def start_refresh(retry_after: float = _START_SECONDS) -> None:
     if not starting.acquire():
         return
     try:
-        claim = files.signature(refresh_claim())
-        if claim and abs(time.time() - claim[1] / 1e9) < retry_after:
+        if abs(time.time() - files.modified(refresh_claim())) < retry_after:
             return
         if not is_held(refresh_lock()):
             files.replace(refresh_claim(), b"", durable=False)
-            detach(python("delegation.ingest"))
+            detached.start(detached.python("delegation.ingest"))
     finally:
         starting.release()
 
@@ -80,9 +46,9 @@ def start_refresh(retry_after: float = _START_SECONDS) -> None:
 def wait_for_refresh(seconds: float) -> Snapshot | None:
     """Return a snapshot that holds all that the logs held at the call, or None in time."""
     began, deadline = time.time(), time.monotonic() + seconds
-    seen: list[int] | None = None
+    seen: files.Signature | None = None
     while True:
-        signature = files.signature(paths.cache("snapshot"))
+        signature = files.signature(snapshot.path())
         if signature != seen:
             seen, latest = signature, snapshot.load()
             if latest and (_taken_since(latest, began) or snapshot.is_current(latest)):
@@ -96,4 +62,4 @@ def wait_for_refresh(seconds: float) -> Snapshot | None:
 
 
 def _taken_since(latest: Snapshot, moment: float) -> bool:
-    return moment <= latest["taken_at"] <= time.time() and same_setup(latest["basis"])
+    return moment <= latest["taken_at"] <= time.time() and same_setup(latest["fingerprint"])

@@ -6,14 +6,18 @@ import gc
 import os
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from delegation.agents.collector import Collector, Rows
-from delegation.agents.registry import AGENTS
-from delegation.cache.positions import Position
+from delegation import agents
+from delegation.agents.collector import Collector
+from delegation.agents.position import Position
+from delegation.agents.rows import Folder
+from delegation.errors import name_bug, show_if_debugging
 from delegation.history import schema
 
 if TYPE_CHECKING:
@@ -34,7 +38,7 @@ class Task(NamedTuple):
 
     @property
     def weight(self) -> int:
-        unread = self.position.signature[0] - self.position.offset
+        unread = self.position.size - self.position.offset
         return max(0, unread) * (8 if self.path.endswith(".zst") else 1) + _OPENING_BYTES
 
 
@@ -43,38 +47,56 @@ class Read(NamedTuple):
     # None if the log could not be read, and then `error` says why, unless it is simply gone.
     position: Position | None
     error: str
-    appended: bool
-    bytes_read: int
+    appended: bool = False
+    bytes_read: int = 0
 
 
 class Batch(NamedTuple):
     reads: list[Read]
     packs: dict[str, bytes]
-    places: set[tuple[str, str, str | None]]
+    folders: set[Folder]
     weight: int
 
 
-def read_batch(tasks: Sequence[Task]) -> Batch:
+def packs_of(batches: Iterable[Batch]) -> dict[str, list[bytes]]:
+    packs = defaultdict(list)
+    for batch in batches:
+        for table, pack in batch.packs.items():
+            packs[table].append(pack)
+    return packs
+
+
+def _read(tasks: Sequence[Task]) -> list[Batch]:
+    """A fault of ours outside any one call costs that log, which is tried again next time."""
+    try:
+        return [_read_together(tasks)]
+    except Exception as error:
+        if len(tasks) > 1:
+            return [batch for task in tasks for batch in _read([task])]
+        show_if_debugging(error)
+        failed = Read(tasks[0].path, None, f"a fault of ours ({name_bug(error)})")
+        return [Batch([failed], {}, set(), tasks[0].weight)]
+
+
+def _read_together(tasks: Sequence[Task]) -> Batch:
     reads = []
-    rows: Rows = {}
-    places: set[tuple[str, str, str | None]] = set()
+    tables: dict[str, list[NamedTuple]] = defaultdict(list)
+    folders: set[Folder] = set()
     for task in tasks:
-        found = Collector(task.agent, task.path, task.replaces, task.tokens)
         position = msgspec.structs.replace(task.position)
+        found = Collector(task.agent, task.path, position, task.replaces, task.tokens)
         try:
-            bytes_read = AGENTS[task.agent].read(found, position)
-        except FileNotFoundError:
-            reads.append(Read(task.path, None, "", False, 0))
-            continue
+            bytes_read = agents.get(task.agent).read(found)
         except OSError as error:
-            reads.append(Read(task.path, None, error.strerror or str(error), False, 0))
+            is_gone = isinstance(error, FileNotFoundError)
+            reads.append(Read(task.path, None, "" if is_gone else error.strerror or str(error)))
             continue
         reads.append(Read(task.path, position, "", found.continued, bytes_read))
-        places |= found.places
-        for table, new in found.rows().items():
-            rows.setdefault(table, []).extend(new)
-    packs = {table: schema.pack(schema.STAGED[table], new) for table, new in rows.items() if new}
-    return Batch(reads, packs, places, sum(task.weight for task in tasks))
+        folders |= found.folders
+        for table, rows in found.tables().items():
+            tables[table] += rows
+    packs = {table: schema.pack(rows[0]._fields, rows) for table, rows in tables.items() if rows}
+    return Batch(reads, packs, folders, sum(task.weight for task in tasks))
 
 
 class Reading:
@@ -85,10 +107,10 @@ class Reading:
         batches = _batches(tasks, min(_BYTES_PER_BATCH, self.weight // (8 * _cores())))
         workers = min(_cores(), len(batches), self.weight // _BYTES_PER_WORKER)
         self._pool = _start_pool(workers) if parallel and workers > 1 else None
-        self._results = (self._pool.map if self._pool else map)(read_batch, batches)
+        self._results = (self._pool.map if self._pool else map)(_read, batches)
 
     def __iter__(self) -> Iterator[Batch]:
-        return iter(self._results)
+        return chain.from_iterable(self._results)
 
     def close(self) -> None:
         if self._pool:

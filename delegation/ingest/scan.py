@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import os
 import time
-from collections import defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import msgspec
-
-from delegation.agents.listing import DATABASE, Listing
+from delegation.agents.listing import Listing, LogFile
+from delegation.agents.position import Position
 from delegation.cache import positions
-from delegation.cache.positions import Position, Positions
+from delegation.cache.positions import Positions
 from delegation.config import paths
-from delegation.history import projects as places
-from delegation.history import schema
-from delegation.ingest.reading import Batch, Reading, Task
+from delegation.history import projects, schema
+from delegation.ingest.reading import Batch, Reading, Task, packs_of
+from delegation.ingest.summary import BadFile, ScanSummary, Unreadable
 from delegation.phrases import storable
 
 if TYPE_CHECKING:
@@ -36,6 +34,7 @@ class Scan:
         self.errors = dict(listing.unreadable)
         self._tokens, self._parallel = tokens, parallel
         self._has_history = os.path.exists(paths.history_file())
+        self.saved_positions = True
         self._appended = self._misses = self._bytes_read = 0
         self._start(positions.load() if self._has_history else Positions())
 
@@ -43,24 +42,18 @@ class Scan:
         if self._tokens and not known.tokens:
             known = Positions(tokens=True)
         self._positions = known
-        tasks = [task for path in self.listing.logs if (task := self._plan(path))]
+        tasks = [task for log in self.listing.logs.values() if (task := self._plan(log))]
         self._changed = len(tasks)
         self._reading = Reading(tasks, self._parallel)
 
-    def _plan(self, path: str) -> Task | None:
-        agent, signature = self.listing.logs[path]
-        old = self._positions.logs.get(os.fsencode(path))
-        if old and old.signature == signature:
+    def _plan(self, log: LogFile) -> Task | None:
+        old = self._positions.logs.get(os.fsencode(log.path))
+        if old and old.covers(log):
             return None
-        if path.endswith(".zst") and path[:-4] in self.listing.logs:
+        if log.path.endswith(".zst") and log.path.removesuffix(".zst") in self.listing.logs:
             return None
-        same_file = old and old.signature[3] == signature[3] and not old.problem
-        # A database keeps its own place, whatever its size does.
-        if old and same_file and (signature[0] > old.signature[0] or path.endswith(DATABASE)):
-            position = msgspec.structs.replace(old, signature=signature)
-        else:
-            position = Position(signature)
-        return Task(agent, path, position, self._has_history, self._positions.tokens)
+        position = old.resumed(log) if old else Position.start_of(log)
+        return Task(log.agent, log.path, position, self._has_history, self._positions.tokens)
 
     def close(self) -> None:
         self._reading.close()
@@ -87,16 +80,13 @@ class Scan:
         self.close()
         self._commit(store, pending)
         if (self._drop_vanished() or self._changed) and saves:
-            positions.save(self._positions)
+            self.saved_positions = positions.save(self._positions)
 
     def _commit(self, store: Store, batches: list[Batch]) -> None:
-        packs = defaultdict(list)
-        for batch in batches:
-            for table, pack in batch.packs.items():
-                packs[table].append(pack)
-        seen = {place for batch in batches for place in batch.places}
-        if observed := [row for place in seen for row in places.observe(*place)]:
-            packs["places"].append(schema.pack(schema.TABLES["places"], observed))
+        packs = packs_of(batches)
+        folders = {folder for batch in batches for folder in batch.folders}
+        if places := [place for folder in folders for place in projects.observe(folder)]:
+            packs["places"].append(schema.pack(projects.Place._fields, places))
         if packs:
             store.add(packs)
         self._positions.store, self._positions.commit = store.id, store.commit
@@ -116,7 +106,7 @@ class Scan:
         unlisted = known.keys() - map(os.fsencode, self.listing.logs)
         return bool([known.pop(path) for path in unlisted if not os.path.exists(path)])
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> ScanSummary:
         logs, known = self.listing.logs, self._positions.logs
         flawed = {
             path: position
@@ -124,22 +114,17 @@ class Scan:
             if (position.bad_lines or position.problem) and (path := os.fsdecode(key)) in logs
         }
         unreadable = {**{p: position.problem for p, position in flawed.items()}, **self.errors}
-        with_bad_lines = sorted((p, f.bad_lines) for p, f in flawed.items() if f.bad_lines)
-        return {
-            "files": len(logs),
-            "hits": len(logs) - self._appended - self._misses,
-            "appended": self._appended,
-            "misses": self._misses,
-            "bytes_read": self._bytes_read,
-            "bad_lines": sum(count for _, count in with_bad_lines),
-            "bad_files": [
-                {"path": storable(path), "bad_lines": count}
-                for path, count in with_bad_lines[:_MAX_NAMED]
+        bad = [BadFile(storable(p), f.bad_lines) for p, f in sorted(flawed.items()) if f.bad_lines]
+        return ScanSummary(
+            files=len(logs),
+            hits=len(logs) - self._appended - self._misses,
+            appended=self._appended,
+            misses=self._misses,
+            bytes_read=self._bytes_read,
+            bad_lines=sum(log.bad_lines for log in bad),
+            bad_files=bad[:_MAX_NAMED],
+            unreadable=[
+                Unreadable(storable(p), why) for p, why in sorted(unreadable.items()) if why
             ],
-            "unreadable": [
-                {"path": storable(path), "reason": reason}
-                for path, reason in sorted(unreadable.items())
-                if reason
-            ],
-            "folders": [storable(root["folder"]) for root in self.listing.roots],
-        }
+            folders=[storable(root["folder"]) for root in self.listing.roots],
+        )

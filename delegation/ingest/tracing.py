@@ -1,11 +1,12 @@
 """Read a log afresh and keep the calls themselves, in memory only, to show or check a count."""
 
+import os
 from typing import NamedTuple
 
+from delegation import agents
 from delegation.agents.collector import Collector
-from delegation.agents.registry import AGENTS
-from delegation.cache.positions import Position
-from delegation.system import files
+from delegation.agents.listing import LogFile
+from delegation.agents.position import Position
 
 
 class Call(NamedTuple):
@@ -15,8 +16,8 @@ class Call(NamedTuple):
 
 
 class _Tracer(Collector):
-    def __init__(self, agent: str, path: str, wanted: set[str]) -> None:
-        super().__init__(agent, path)
+    def __init__(self, log: LogFile, wanted: set[str]) -> None:
+        super().__init__(log.agent, log.path, Position.start_of(log))
         self._wanted = wanted
         self.calls: dict[str, Call] = {}
 
@@ -38,16 +39,15 @@ class _Tracer(Collector):
 
 def trace(agent: str, path: str, call_ids: set[str]) -> dict[str, Call]:
     """Those of the calls that the log still holds."""
-    size, modified, changed, inode = files.signature(path) or (0, 0, 0, 0)
-    tracer = _Tracer(agent, path, call_ids)
     try:
-        AGENTS[agent].read(tracer, Position((size, modified, changed, inode)))
+        tracer = _Tracer(LogFile(agent, path, os.stat(path)), call_ids)
+        agents.get(agent).read(tracer)
     except OSError:
         return {}
     return tracer.calls
 
 
-def line_number(path: str, call_id: str) -> int | None:
+def line_number(agent: str, path: str, call_id: str) -> int | None:
     """The first line of a plain log that names the call and is not just a note about it."""
     if not path.endswith(".jsonl"):
         return None
@@ -55,9 +55,7 @@ def line_number(path: str, call_id: str) -> int | None:
     with open(path, "rb") as log:
         for number, line in enumerate(log, 1):
             if needle in line:
-                if any(
-                    mark in line for mark in (b'"tool_use"', b'_call"', b'"tool.execution_start"')
-                ):
+                if agents.get(agent).call_mark in line:
                     return number
                 first = first or number
     return first

@@ -5,31 +5,22 @@ import difflib
 import json
 import os
 import re
-import sys
 import time
 from typing import Any
 
 from delegation.config import paths
+from delegation.counting.calls import EDIT_TOOLS, SHELL_TOOLS
 from delegation.errors import UsageError
+from delegation.hook import command
+from delegation.hook.claude import EVENTS
 from delegation.system import files
 
 Json = dict[str, Any]
 
-TOOLS = "Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell"
-EVENTS = {"SessionStart": "session-start", "PreToolUse": "pre-tool"}
-_MARKER = "delegation.hook "
+# Monitor reaches hooks as Bash.
+TOOLS = "|".join(tool for tool in (*EDIT_TOOLS, *SHELL_TOOLS) if tool != "Monitor")
 _TIMEOUT_SECONDS = 10
-
-
-def command(event: str) -> str:
-    """Exits 0 and says nothing if this Python or the package is later removed."""
-    python = sys.executable.replace("\\", "/") if os.name == "nt" else sys.executable
-    quoted = "'" + python.replace("'", "'\\''") + "'"
-    return f"{quoted} -EP -m {_MARKER}{event} 2>/dev/null || true"
-
-
-def _is_ours(entry: object) -> bool:
-    return isinstance(entry, dict) and f" -m {_MARKER}" in str(entry.get("command"))
+DEFAULT_RETENTION_DAYS = 30
 
 
 class SettingsFile:
@@ -43,23 +34,27 @@ class SettingsFile:
             self.commands()
         except ValueError as error:
             raise UsageError(f"{path} is not valid JSON ({error}); nothing was changed") from None
-        except (AttributeError, TypeError):
+        except TypeError:
             message = f"{path} is not laid out as Claude Code settings are; nothing was changed"
             raise UsageError(message) from None
 
     def commands(self) -> dict[str, str]:
         """Our command for each event that has one."""
-        hooks = self.settings.get("hooks", {})
-        return {
-            event: entry["command"]
-            for event in EVENTS
-            for group in _listed(hooks.get(event, []))
-            for entry in _listed(group.get("hooks", []))
-            if _is_ours(entry)
-        }
+        ours = command.installed(self.settings)
+        return {event: ours[name] for event, name in EVENTS.items() if name in ours}
+
+    @property
+    def has_our_plugin(self) -> bool:
+        plugins = self.settings.get("enabledPlugins") or {}
+        return any(on and name.startswith("delegation@") for name, on in plugins.items())
+
+    @property
+    def retention_days(self) -> int:
+        days = self.settings.get("cleanupPeriodDays")
+        return days if isinstance(days, int) else DEFAULT_RETENTION_DAYS
 
     def add_hooks(self) -> None:
-        wanted = {event: command(name) for event, name in EVENTS.items()}
+        wanted = {event: command.for_event(name) for event, name in EVENTS.items()}
         if self.commands() == wanted:
             return
         self._remove_hooks()
@@ -72,26 +67,28 @@ class SettingsFile:
     def add_status_line(self, only_update: bool = False) -> bool:
         """False if the status line is someone else's, which is then left alone."""
         present = self.settings.get("statusLine")
-        if not (_is_ours(present) or (not present and not only_update)):
+        if not (command.event_of(present) or (not present and not only_update)):
             return False
-        ours = {"type": "command", "command": command("statusline")}
+        ours = {"type": "command", "command": command.for_event("statusline")}
         self.settings["statusLine"] = {**(present or {}), **ours}
         return True
 
     def remove_ours(self) -> None:
         self._remove_hooks()
-        if _is_ours(self.settings.get("statusLine")):
+        if command.event_of(self.settings.get("statusLine")):
             del self.settings["statusLine"]
 
     def _remove_hooks(self) -> None:
         for event in self.commands():
             hooks = self.settings["hooks"]
-            for group in list(hooks[event]):
-                if any(map(_is_ours, group.get("hooks", []))):
-                    group["hooks"] = [entry for entry in group["hooks"] if not _is_ours(entry)]
+            for group in list(hooks.get(event, [])):
+                if any(map(command.event_of, group.get("hooks", []))):
+                    group["hooks"] = [
+                        entry for entry in group["hooks"] if not command.event_of(entry)
+                    ]
                     if not group["hooks"]:
                         hooks[event].remove(group)
-            if not hooks[event]:
+            if hooks.get(event) == []:
                 del hooks[event]
             if not hooks:
                 del self.settings["hooks"]
@@ -124,12 +121,6 @@ class SettingsFile:
         files.replace(target, self._render().encode(errors="backslashreplace"))
         os.chmod(target, mode & 0o777)
         return backup
-
-
-def _listed(value: object) -> list[Any]:
-    if not isinstance(value, list):
-        raise TypeError("not a list")
-    return value
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> Json:

@@ -1,14 +1,12 @@
 """The watcher as a systemd user unit or a launchd agent."""
 
 import os
-import plistlib
 import shutil
 import subprocess
 import sys
 
 from delegation.errors import DelegationError
-from delegation.ingest import background
-from delegation.system import files
+from delegation.system import detached, files
 from delegation.watcher import control
 
 _LABEL = "dev.delegation.watcher"
@@ -25,8 +23,10 @@ def service_file(platform: str = sys.platform) -> str:
 def render(platform: str = sys.platform) -> bytes:
     """A service has none of the shell's variables, so those that move folders are recorded."""
     variables = control.environment() | ({"TZ": os.environ["TZ"]} if "TZ" in os.environ else {})
-    command = background.python("delegation.watcher")
+    command = detached.python("delegation.watcher")
     if platform == "darwin":
+        import plistlib
+
         return plistlib.dumps(
             {
                 "Label": _LABEL,

@@ -8,11 +8,10 @@ from typing import IO
 
 import psutil
 
-from delegation.ingest import background
 from delegation.jobs import processes, records
 from delegation.jobs.records import Job
 from delegation.phrases import storable
-from delegation.system import files
+from delegation.system import detached, files
 
 _SECONDS_TO_STOP = 12
 
@@ -30,7 +29,7 @@ def start(
             job.callers.append(processes.identify(pid))
     files.replace(job.output, b"", durable=False)
     job.save()
-    background.detach(background.python("delegation.jobs.keeper", job.id, *command), brief)
+    detached.start(detached.python("delegation.jobs.keeper", job.id, *command), brief)
     return job
 
 

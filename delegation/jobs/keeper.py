@@ -11,6 +11,7 @@ import sys
 import time
 
 from delegation.jobs import processes, records
+from delegation.jobs.processes import ENDING_SIGNALS
 from delegation.jobs.progress import Progress
 from delegation.jobs.records import DEAD, DONE, FAILED, INTERRUPTED, STALLED, Job
 from delegation.phrases import duration
@@ -18,7 +19,6 @@ from delegation.system.files import open_private
 from delegation.system.lock import Lock
 
 LIMIT_EXIT_CODE = 124
-ENDING_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")]
 
 _POLL_SECONDS = 0.1
 _Ending = tuple[str, int, str]

@@ -1,6 +1,7 @@
 """Find and end a run's processes, and never a stranger's."""
 
 import os
+import signal
 import sys
 import time
 from contextlib import suppress
@@ -10,6 +11,9 @@ import psutil
 from delegation.jobs.records import Job, Process
 
 MARKER_VARIABLE = "DELEGATION_JOB"
+ENDING_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")]
+# psutil also lets these through when a process ends while its entries are being read.
+GONE = (psutil.Error, OSError, IndexError, ValueError)
 _SECONDS_TO_END = 3
 
 
@@ -21,7 +25,7 @@ def identify(pid: int) -> Process:
 
 def find(known: Process) -> psutil.Process | None:
     """The very process that was identified, if it still runs."""
-    with suppress(psutil.Error):
+    with suppress(*GONE):
         process = psutil.Process(known.pid)
         if abs(identify(known.pid).created - known.created) < 0.005 and _runs(process):
             return process
@@ -29,13 +33,13 @@ def find(known: Process) -> psutil.Process | None:
 
 
 def _runs(process: psutil.Process) -> bool:
-    with suppress(psutil.Error):
+    with suppress(*GONE):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
 
 
 def marker_of(process: psutil.Process) -> str:
-    with suppress(psutil.Error, OSError):
+    with suppress(*GONE):
         return process.environ().get(MARKER_VARIABLE, "")
     return ""
 
@@ -46,7 +50,7 @@ def tree(job: Job) -> set[psutil.Process]:
     if job.process and (root := find(job.process)):
         members.add(root)
     for member in list(members):
-        with suppress(psutil.Error):
+        with suppress(*GONE):
             members.update(member.children(recursive=True))
     return {member for member in members if member.pid != os.getpid() and _runs(member)}
 
@@ -57,7 +61,7 @@ def end_tree(job: Job) -> None:
     for end in (psutil.Process.terminate, psutil.Process.kill, psutil.Process.kill):
         members = set(filter(_runs, members)) | tree(job)
         for member in members:
-            with suppress(psutil.Error):
+            with suppress(*GONE):
                 end(member)
         for _ in range(_SECONDS_TO_END * 50):
             if not any(map(_runs, members)):
@@ -70,6 +74,6 @@ def end_tree(job: Job) -> None:
 def open_paths(processes: set[psutil.Process]) -> set[str]:
     found: set[str] = set()
     for process in processes:
-        with suppress(psutil.Error, OSError):
+        with suppress(*GONE):
             found.update(file.path for file in process.open_files())
     return found

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from collections import Counter
 from typing import NamedTuple
 
 import msgspec
@@ -14,14 +15,8 @@ from delegation.phrases import plural
 from delegation.system import files
 from delegation.system.lock import is_held
 
-RUNNING, STALLED, DONE, FAILED, INTERRUPTED, DEAD = (
-    "running",
-    "stalled",
-    "done",
-    "failed",
-    "interrupted",
-    "dead",
-)
+RUNNING, STALLED, DONE = "running", "stalled", "done"
+FAILED, INTERRUPTED, DEAD = "failed", "interrupted", "dead"
 KEEP_SECONDS = 7 * 86400
 KEEP_JOBS = 200
 
@@ -70,19 +65,14 @@ class Job(msgspec.Struct):
         return f"{self.id}-{self.started!r}"
 
     def last_progress(self) -> float:
-        signatures = filter(None, map(files.signature, (self.output, *self.logs)))
-        return max([self.started, *(signature[1] / 1e9 for signature in signatures)])
+        return max(self.started, *map(files.modified, (self.output, *self.logs)))
 
     def save(self) -> None:
         files.replace(self.file("json"), msgspec.json.encode(self))
 
     def finish(self, status: str, exit_code: int, reason: str = "") -> None:
-        self.status, self.exit_code, self.reason, self.ended = (
-            status,
-            exit_code,
-            reason,
-            time.time(),
-        )
+        self.status, self.exit_code, self.reason = status, exit_code, reason
+        self.ended = time.time()
         self.save()
 
     def flag(self, name: str) -> None:
@@ -150,9 +140,8 @@ class Overview(NamedTuple):
 
 def overview(last_delegated: float) -> Overview:
     jobs = every()
-    counts = [sum(needs_attention(j) and j.status == s for j in jobs) for s in (STALLED, DEAD)]
-    pairs = zip(counts, (STALLED, DEAD), strict=True)
-    notice = " and ".join(plural(count, f"{status} run") for count, status in pairs if count)
+    counts = Counter(job.status for job in jobs if needs_attention(job))
+    notice = " and ".join(plural(counts[s], f"{s} run") for s in (STALLED, DEAD) if counts[s])
     obstacles = (
         f"run {job.id} {'died' if job.status == DEAD else job.status}"
         ", and no delegate has written since"

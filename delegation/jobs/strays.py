@@ -1,4 +1,4 @@
-"""Find this user's `codex exec` processes that we did not start and that show no progress."""
+"""Find this user's delegates that we did not start, that can hang, and that show no progress."""
 
 import os
 import stat
@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import psutil
 
+from delegation import agents
 from delegation.jobs import processes
 from delegation.phrases import duration
 from delegation.system import files
 
-# A working Codex opens its log well within this.
+# A working delegate opens its log well within this.
 _SECONDS_TO_LOG = 2
 _SECONDS_BETWEEN_LOOKS = 0.5
 _RUNTIMES = ("node", "bun", "sh", "bash", "python")
@@ -22,6 +23,7 @@ class Stray(NamedTuple):
     pid: int
     started: float
     reason: str
+    command: str
 
 
 def find(idle: float) -> list[Stray]:
@@ -35,34 +37,33 @@ def find(idle: float) -> list[Stray]:
 
 def _look(idle: float) -> list[Stray]:
     user = psutil.Process().username()
-    candidates = {
-        process.pid: process
-        for process in psutil.process_iter(["cmdline", "username", "ppid"])
-        if process.info["username"] == user
-        and _is_codex_exec(process.info["cmdline"] or [])
-        and not processes.marker_of(process)
-    }
+    commands: dict[psutil.Process, str] = {}
+    for process in psutil.process_iter():
+        with suppress(*processes.GONE):
+            command = _hanging_command(process.cmdline())
+            if command and process.username() == user and not processes.marker_of(process):
+                commands[process] = command
     strays = []
-    for process in candidates.values():
+    for process, command in commands.items():
         # npm's launcher and the program that it starts are one run.
-        with suppress(psutil.Error):
-            if process.info["ppid"] not in candidates and (reason := _stuck(process, idle)):
-                strays.append(Stray(process.pid, process.create_time(), reason))
+        with suppress(*processes.GONE):
+            if process.parent() not in commands and (reason := _stuck(process, idle)):
+                strays.append(Stray(process.pid, process.create_time(), reason, command))
     return strays
 
 
-def _is_codex_exec(argv: list[str]) -> bool:
-    names = [os.path.basename(word).lower() for word in argv[:2]]
-    start = 1 if names[1:] and names[0].startswith(_RUNTIMES) else 0
-    is_codex = bool(names) and names[start].partition(".")[0].partition("-")[0] == "codex"
-    return is_codex and not {"exec", "e"}.isdisjoint(argv[start + 1 :])
+def _hanging_command(argv: list[str]) -> str:
+    if argv[1:] and os.path.basename(argv[0]).lower().startswith(_RUNTIMES):
+        argv = argv[1:]
+    program = os.path.basename(argv[0]).lower() if argv else ""
+    return agents.hanging_command(program.partition(".")[0].partition("-")[0], argv[1:])
 
 
 def _stuck(process: psutil.Process, idle: float) -> str:
     family = {process, *process.children(recursive=True)}
     age = time.time() - process.create_time()
     logs = [path for path in processes.open_paths(family) if path.endswith(".jsonl")]
-    if times := [signature[1] / 1e9 for signature in map(files.signature, logs) if signature]:
+    if times := list(filter(None, map(files.modified, logs))):
         quiet = min(age, time.time() - max(times))
         return f"its log has not grown for {duration(quiet)}" if quiet > idle else ""
     if age > idle:

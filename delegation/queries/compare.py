@@ -1,56 +1,64 @@
 """Every metric over the same window, and how far each is from the real one."""
 
-from __future__ import annotations
+from collections import defaultdict
 
-from typing import TYPE_CHECKING
+from msgspec import Struct
 
 from delegation.queries import report
 from delegation.queries.catalog import LANDED, LANDED_CAVEAT, METRICS
 from delegation.queries.landed import landed
+from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
 
-if TYPE_CHECKING:
-    from delegation.queries.ledger import Ledger
-    from delegation.queries.report import Document
+Rates = dict[str, float | None]
 
 
-def build(ledger: Ledger, selection: Selection) -> Document:
+class Measured(Struct):
+    rate: float | None
+    divergence: float | None
+    unit: str
+    delegate: int
+    # What the delegates' amount is set against: its name, and how much it is.
+    against: str
+    other: int
+    caveat: str
+
+
+class Day(Struct):
+    key: str
+    rates: Rates
+    divergence: Rates
+
+
+class Comparison(Struct):
+    selection: Selection
+    metrics: dict[str, Measured]
+    days: list[Day]
+
+
+def build(ledger: Ledger, selection: Selection) -> Comparison:
     """The ledger must have been made with tokens."""
-    measured = {}
-    for name, metric in METRICS.items():
+    metrics: dict[str, Measured] = {}
+    daily: dict[str, Rates] = defaultdict(lambda: dict.fromkeys((*METRICS, LANDED)))
+    for name, (unit, caveat, _) in METRICS.items():
         summed = report.sums(ledger, selection, name)
-        measured[name] = {**summed.totals, "days": summed.days, "unit": metric.unit}
-    measured[LANDED] = {**landed(ledger, selection), "unit": "lines"}
-    real = measured["lines"]["rate"]
-    metrics = {}
-    days: dict[str, dict[str, float | None]] = {}
-    for name, result in measured.items():
-        unit, rate = result["unit"], result["rate"]
-        other = "committed" if name == LANDED else "supervisor"
-        metrics[name] = {
-            "rate": rate,
-            "divergence": _difference(rate, real),
-            "unit": unit,
-            "delegate": result[f"delegate_{unit}"],
-            other: result[f"{other}_{unit}"],
-            "caveat": LANDED_CAVEAT if name == LANDED else METRICS[name].caveat,
-        }
-        for day in result["days"]:
-            days.setdefault(day["key"], dict.fromkeys(measured))[name] = day["rate"]
-    return {
-        "schema": report.SCHEMA,
-        "window": selection.window.describe(),
-        "project": selection.project,
-        "metrics": metrics,
-        "days": [
-            {
-                "key": day,
-                "rates": rates,
-                "divergence": {name: _difference(rates[name], rates["lines"]) for name in rates},
-            }
-            for day, rates in sorted(days.items())
-        ],
-    }
+        totals = summed.totals
+        sides = (totals.delegate, "supervisor", totals.supervisor)
+        metrics[name] = Measured(totals.rate, None, unit, *sides, caveat)
+        for day in summed.days:
+            daily[day.key][name] = day.rate
+    overall, days = landed(ledger, selection)
+    sides = (overall.delegate, "committed", overall.committed)
+    metrics[LANDED] = Measured(overall.rate, None, "lines", *sides, LANDED_CAVEAT)
+    for commits in days:
+        daily[str(commits.day)][LANDED] = commits.rate
+    for metric in metrics.values():
+        metric.divergence = _difference(metric.rate, metrics["lines"].rate)
+    compared = [
+        Day(key, rates, {name: _difference(rate, rates["lines"]) for name, rate in rates.items()})
+        for key, rates in sorted(daily.items())
+    ]
+    return Comparison(selection, metrics, compared)
 
 
 def _difference(rate: float | None, real: float | None) -> float | None:

@@ -1,9 +1,10 @@
 """What counts in one call, what does not, and why."""
 
-import os
-from typing import Any
+from __future__ import annotations
 
-from delegation.agents.registry import load_settings
+import os
+from typing import NamedTuple
+
 from delegation.config import settings
 from delegation.counting import shell
 from delegation.counting.calls import SHELL_TOOLS, count_call
@@ -19,24 +20,50 @@ _WHY = {
 }
 
 
-def explain(tool: str, fields: object, cwd: str) -> dict[str, Any]:
+class Piece(NamedTuple):
+    lines: int
+    what: str
+    file: str | None
+    why: str
+    channel: str | None = None
+    added: int | None = None
+    removed: int | None = None
+
+
+class Explanation(NamedTuple):
+    counted: list[Piece]
+    not_counted: list[Piece]
+
+    @property
+    def lines(self) -> int:
+        return sum(piece.lines for piece in self.counted)
+
+    def as_json(self) -> dict[str, object]:
+        counted, not_counted = ([_as_json(piece) for piece in pieces] for pieces in self)
+        return {"lines": self.lines, "counted": counted, "not_counted": not_counted}
+
+
+def _as_json(piece: Piece) -> dict[str, object]:
+    return {key: item for key, item in piece._asdict().items() if item is not None or key == "file"}
+
+
+def explain(tool: str, fields: object, cwd: str) -> Explanation:
     cwd = resolve(cwd, normalize(os.getcwd()))
-    root, exclusions = repository.root_of(cwd), settings.exclusions(load_settings())
-    counted: list[dict[str, Any]] = []
-    not_counted = []
+    root, exclusions = repository.root_of(cwd), settings.exclusions(settings.load())
+    found = Explanation([], [])
     for write in count_call(tool, fields, cwd):
         path, excluded = exclusions.judge(write.channel, write.paths, cwd, root)
-        entry = {"lines": write.lines, "what": write.origin, "file": path or None}
+        piece = Piece(write.lines, write.origin, path or None, excluded or _WHY[write.channel])
         if excluded:
-            not_counted.append({**entry, "why": excluded})
+            found.not_counted.append(piece)
         else:
-            counts = {"channel": write.channel, "added": write.added, "removed": write.removed}
-            counted.append({**entry, **counts, "why": _WHY[write.channel]})
+            counted = piece._replace(
+                channel=write.channel, added=write.added, removed=write.removed
+            )
+            found.counted.append(counted)
     if tool in SHELL_TOOLS and isinstance(fields, dict):
-        for what, lines, reader in shell.analyze(
-            fields["command"], cwd, SHELL_TOOLS[tool]
-        ).uncounted():
+        analysis = shell.analyze(fields["command"], cwd, SHELL_TOOLS[tool])
+        for what, lines, reader in analysis.uncounted():
             why = f"it feeds `{reader}`, as a message or data" if reader else "it reaches no file"
-            not_counted.append({"lines": lines, "what": what, "file": None, "why": why})
-    total = sum(entry["lines"] for entry in counted)
-    return {"lines": total, "counted": counted, "not_counted": not_counted}
+            found.not_counted.append(Piece(lines, what, None, why))
+    return found

@@ -6,18 +6,19 @@ The rules run in Python on the distinct authors and paths, and are joined back i
 from __future__ import annotations
 
 import os
-import platform
-from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from delegation import agents
+from delegation.agents.adapter import Author
+from delegation.agents.rows import OUR_FAULT
 from delegation.config.settings import exclusions
 from delegation.counting.paths import normalize
 from delegation.errors import UsageError
-from delegation.gate.roles import Author, role_of
-from delegation.history.projects import Projects
-from delegation.queries.rate import Selection
+from delegation.gate.roles import role_of
+from delegation.history.projects import Place, Projects
+from delegation.queries.rate import Selection, Totals, facts, totals
 from delegation.queries.window import Window, Zone
 from delegation.system import repository
 
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from delegation.history.store import Store
 
 _AUTHOR = "agent, model, subagent, launch, originator, main_model, parent"
-_SUPERVISES = "(agent = 'claude' OR role = 'supervisor')"
 _DAY_MS = 86_400_000
 # Every zone's days begin on a quarter of an hour.
 SLOT_MS = 900_000
@@ -41,15 +41,25 @@ def attributed(table: str) -> str:
     """
 
 
+class LostCalls(NamedTuple):
+    """Those of one log that one fault of ours kept from being counted."""
+
+    log: str
+    what: str
+    calls: int
+    latest: int
+
+
 class Ledger:
-    """Defines the view `ledger` of all typed writes, and `lines` of those that count."""
+    """Defines the view `ledger` of all typed writes, and `lines` of those that count.
+
+    Making it needs the history's file. Asking it, any number of times, does not.
+    """
 
     def __init__(self, store: Store, settings: Settings, with_tokens: bool = False) -> None:
         self.store = store
         self.settings = settings
-        self.host = platform.node() or "this machine"
-        self.has_exports = False
-        self.projects = Projects(store.rows("FROM places"))
+        self.projects = Projects(store.records(Place, "FROM places"))
         self._define_authors()
         store.db.execute("CREATE TEMP TABLE calls AS FROM attempts")
         self._define_files()
@@ -61,6 +71,7 @@ class Ledger:
             CREATE TEMP VIEW lines AS
             SELECT *, '' AS host FROM ledger WHERE took_effect AND excluded = ''
         """)
+        self._load_signs()
         # When the supervisor's first log began, and the first one whose tokens were counted.
         self.first_supervisor_log = {"lines": self._first_supervisor_log("true")}
         if with_tokens:
@@ -68,10 +79,29 @@ class Ledger:
             has_tokens = "context IN (SELECT context FROM replies)"
             self.first_supervisor_log["tokens"] = self._first_supervisor_log(has_tokens)
 
+    @cached_property
+    def host(self) -> str:
+        import platform
+
+        return platform.node() or "this machine"
+
     def _first_supervisor_log(self, condition: str) -> int | None:
-        query = f"SELECT min(log_started) FROM authors WHERE {_SUPERVISES} AND {condition}"
-        started: int | None = self.store.rows(query)[0][0]
+        supervisors = [agent.name for agent in agents.every() if agent.supervises]
+        started: int | None = self.store.value(f"""
+            SELECT min(log_started) FROM authors
+            WHERE (agent IN {supervisors} OR role = 'supervisor') AND {condition}
+        """)
         return started
+
+    def _load_signs(self) -> None:
+        query = f"SELECT coalesce(max(ts), -1), count_if(kind = '{OUR_FAULT}') FROM signs"
+        ((self.last_sign, has_faults),) = self.store.rows(query)
+        lost = f"""
+            SELECT log, tool, count(DISTINCT call_id), max(ts)
+            FROM signs JOIN contexts USING (context) WHERE kind = '{OUR_FAULT}'
+            GROUP BY ALL ORDER BY max(ts) DESC, log, tool
+        """
+        self.faults = self.store.records(LostCalls, lost) if has_faults else []
 
     def _define_authors(self) -> None:
         """A row per context, and for a subagent one per model that its main thread has had."""
@@ -142,6 +172,7 @@ class Ledger:
             for _ in range(_MAX_ANCESTORS):
                 ancestor = links.get(ancestor, ancestor)
             lineages.append((session, ancestor))
+        repeating = [agent.name for agent in agents.every() if not agent.has_unique_reply_ids]
         self.store.define("lineages", "session, lineage", lineages)
         self.store.db.execute(f"""
             CREATE TEMP TABLE tokens AS
@@ -149,7 +180,7 @@ class Ledger:
                    max(tokens) OVER same AS tokens, '' AS channel, '' AS file, '' AS host
             FROM ({attributed("replies")}) LEFT JOIN lineages USING (session)
             WINDOW same AS (PARTITION BY agent, reply_id,
-                CASE WHEN agent = 'codex' THEN coalesce(lineage, session) END)
+                CASE WHEN agent IN {repeating} THEN coalesce(lineage, session) END)
             QUALIFY row_number() OVER (same ORDER BY ts, log_started, log) = 1
         """)
 
@@ -163,17 +194,17 @@ class Ledger:
         slots = f"SELECT day, unnest(range(starts // {SLOT_MS}, ends // {SLOT_MS})) AS slot"
         return f"FROM ({source}) JOIN ({slots} FROM calendar) ON ts // {SLOT_MS} = slot"
 
-    def select(self, window: Window, project: str | None, include: Sequence[str] = ()) -> Selection:
-        """Add any exports to `lines`, and find the project that a name or a path means."""
-        names = set(self.projects.names())
-        if include:
-            from delegation.queries import exports
+    def select(self, window: Window, project: str | None = None) -> Selection:
+        return Selection(
+            window, self.project_named(project, self.projects.names()) if project else None
+        )
 
-            self.has_exports = True
-            names |= exports.include(self, include)
-        return Selection(window, self._project_named(project, sorted(names)) if project else None)
+    def totals(self, selection: Selection, metric: str = "lines") -> Totals:
+        query = f"SELECT {totals()} FROM ({facts(metric, selection)})"
+        return self.store.records(Totals, query)[0]
 
-    def _project_named(self, name_or_path: str, names: list[str]) -> str:
+    def project_named(self, name_or_path: str, names: list[str]) -> str:
+        """The one of these projects that a name or a path means."""
         if name_or_path in names:
             return name_or_path
         path = os.path.abspath(os.path.expanduser(name_or_path))

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from delegation.gate.roles import ROLES
+from msgspec import Struct
+
 from delegation.queries.catalog import METRICS
 
 if TYPE_CHECKING:
@@ -20,16 +22,42 @@ class Selection(NamedTuple):
     window: Window
     # A name from the ledger, or None for all projects.
     project: str | None = None
+    # The view of the lines that count: our own, or one that adds other machines' exports.
+    lines: str = "lines"
+    # The time of the first supervisor's line in those exports.
+    supervised_from: int | None = None
+
+    @property
+    def has_exports(self) -> bool:
+        return self.lines != "lines"
 
     def sql(self) -> str:
         project = "true" if self.project is None else f"project = {literal(self.project)}"
         return f"{self.window.sql()} AND {project}"
 
 
-def facts(metric: str, condition: str = "true") -> str:
+class Totals(Struct):
+    """The amounts are in the metric's unit."""
+
+    rate: float | None
+    delegate: int
+    supervisor: int
+    independent: int
+
+    @property
+    def both_sides(self) -> int:
+        return self.delegate + self.supervisor
+
+
+# The parts that every total is split into.
+SHARES = Totals.__struct_fields__[1:]
+
+
+def facts(metric: str, selection: Selection) -> str:
     """A query for a metric's rows, each with its `amount`."""
     unit, _, kept = METRICS[metric]
-    return f"SELECT *, {unit} AS amount FROM {unit} WHERE {kept} AND {condition}"
+    source = selection.lines if unit == "lines" else unit
+    return f"SELECT *, {unit} AS amount FROM {source} WHERE {kept} AND {selection.sql()}"
 
 
 def gate_facts(metric: str, condition: str) -> str:
@@ -53,7 +81,7 @@ def rate(condition: str = "true") -> str:
     return f"{delegate} / nullif({delegate} + {supervisor}, 0)"
 
 
-def figures(unit: str = "lines") -> str:
-    """The columns that every total and group has."""
-    totals = ", ".join(f"{total(role)} AS {role}_{unit}" for role in sorted(ROLES))
-    return f"{rate()} AS rate, {totals}"
+def totals(shares: Sequence[str] = SHARES) -> str:
+    """The columns of `Totals`, which every total and group has."""
+    sides = ", ".join(f"{total(role)} AS {role}_lines" for role in shares)
+    return f"{rate()} AS rate, {sides}"

@@ -1,59 +1,86 @@
-"""The report: one document that the terminal, the page, JSON and CSV all show."""
+"""The report: one record that the terminal, the page, JSON and CSV all show."""
+
+from __future__ import annotations
 
 from datetime import date
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from delegation.errors import UsageError
+from delegation.gate.assessment import assess
 from delegation.queries.catalog import CALENDAR_GROUPINGS, GROUPINGS, METRICS
 from delegation.queries.ledger import SLOT_MS, Ledger
-from delegation.queries.rate import Selection, facts, figures, literal, rate
+from delegation.queries.rate import Selection, Totals, facts, literal, rate, totals
 
-Document = dict[str, Any]
-
-SCHEMA = 1
-
-
-class Sums(NamedTuple):
-    totals: Document
-    days: list[Document]
-    groups: list[Document]
-    channels: list[Document]
-    supervisor_logs: Document
+if TYPE_CHECKING:
+    from delegation.gate.assessment import Thresholds
 
 
-def build(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = "day") -> Document:
+class Group(Totals):
+    key: str
+    # For dates only. Where it is false there is no rate.
+    supervisor_logs: bool | None = None
+
+
+class Coverage(Struct):
+    """The first day with any supervisor's log, and the days before and the rate after."""
+
+    since: date | None
+    days_without: int
+    rate_since: float | None
+
+
+class Sums(Struct):
+    totals: Totals
+    median_daily_rate: float | None
+    days: list[Group]
+    groups: list[Group]
+    channels: list[Group]
+    coverage: Coverage
+
+    @property
+    def shown_rate(self) -> float | None:
+        """With no supervisor's log in the window, 100% would be an artefact."""
+        return None if self.coverage.rate_since is None else self.totals.rate
+
+
+class Dominant(Struct):
+    role: str
+    kind: str
+    key: str
+    lines: int
+    share: float
+
+
+class Report(Struct):
+    selection: Selection
+    metric: str
+    unit: str
+    by: str
+    sums: Sums
+    dominant: list[Dominant]
+    excluded_lines: dict[str, int]
+    thresholds: Thresholds
+    level: str
+
+
+def build(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = "day") -> Report:
     unit, gate = METRICS[metric].unit, ledger.settings["gate"]
     summed = sums(ledger, selection, metric, by)
+    counted = summed.totals if metric == "lines" else ledger.totals(selection)
     excluded = ledger.store.rows(f"""
         SELECT excluded, sum(lines)::BIGINT FROM ledger
         WHERE took_effect AND excluded <> '' AND {selection.sql()} GROUP BY ALL ORDER BY ALL
     """)
-    in_lines = unit == "lines"
-    return {
-        "schema": SCHEMA,
-        "metric": metric,
-        "unit": unit,
-        "window": selection.window.describe(),
-        "project": selection.project,
-        **summed.totals,
-        "by": by,
-        "groups": summed.groups,
-        "days": summed.days,
-        "channels": summed.channels if in_lines else [],
-        "dominant": _dominant(ledger, facts(metric, selection.sql()), summed) if in_lines else [],
-        "excluded_lines": dict(excluded),
-        "supervisor_logs": summed.supervisor_logs,
-        "thresholds": {
-            "warn_below": gate["warn_below"],
-            "block_below": gate["block_below"],
-            "min_lines": gate["min_lines"],
-        },
-    }
+    dominant = _dominant(ledger, facts(metric, selection), summed) if unit == "lines" else []
+    level = assess(summed.shown_rate, counted.both_sides, gate)
+    return Report(selection, metric, unit, by, summed, dominant, dict(excluded), gate, level)
 
 
 def sums(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = "day") -> Sums:
     unit, by_date, key = METRICS[metric].unit, by in CALENDAR_GROUPINGS, GROUPINGS[by]
-    if unit == "tokens" and ledger.has_exports:
+    if unit == "tokens" and selection.has_exports:
         raise UsageError("exports hold no tokens, so --include cannot go with --metric tokens")
     if by == "host":
         key = f"coalesce(nullif(host, ''), {literal(ledger.host)})"
@@ -62,63 +89,53 @@ def sums(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = 
         CREATE OR REPLACE TEMP TABLE slots AS
         SELECT ts // {SLOT_MS} * {SLOT_MS} AS ts, {"''" if by_date else key} AS key, role, channel,
                sum(amount)::BIGINT AS amount
-        FROM ({facts(metric, selection.sql())}) GROUP BY ALL
+        FROM ({facts(metric, selection)}) GROUP BY ALL
     """)
     dated = ledger.define_days("FROM slots", selection.window.zone)
     first_day = _first_supervisor_day(ledger, selection, unit)
     covered = f"day >= '{first_day}'" if first_day else "false"
-    # GROUPING gives a bit for each column that a row sums over.
-    rows: dict[int, list[Document]] = {kind: [] for kind in (0b111, 0b011, 0b101, 0b110)}
-    for row in ledger.store.records(f"""
-        SELECT grouping(day, key, channel) AS kind, coalesce(day::VARCHAR, key, channel) AS name,
-               {figures(unit)}, bool_or({covered}) AS supervisor_logs,
-               {rate(covered)} AS covered_rate,
-               median({rate(covered)}) FILTER (grouping(day) = 0) OVER () AS median
+    rows = ledger.store.rows(f"""
+        SELECT CASE WHEN grouping(day) = 0 THEN 'day' WHEN grouping(key) = 0 THEN 'group'
+                    WHEN grouping(channel) = 0 THEN 'channel' ELSE 'all' END,
+               coalesce(day::VARCHAR, key, channel) AS name, bool_or({covered}), {rate(covered)},
+               median({rate(covered)}) FILTER (grouping(day) = 0) OVER (), {totals()}
         FROM (SELECT day, {key if by_date else "key"} AS key, role, channel, sum(amount) AS amount
               FROM ({dated}) GROUP BY ALL)
         GROUP BY GROUPING SETS ((), day, key, channel)
         ORDER BY CASE WHEN grouping(day) = 0 OR (grouping(key) = 0 AND {by_date}) THEN 0
                  ELSE -sum(amount) END, name
-    """):
-        rows[row["kind"]].append(row)
-    (overall,), days, groups, channels = rows.values()
-    fields = ["rate", *(f"{role}_{unit}" for role in ("delegate", "supervisor", "independent"))]
-    return Sums(
-        {**{field: overall[field] for field in fields}, "median_daily_rate": overall["median"]},
-        [_group(row, fields, is_date=True) for row in days],
-        [_group(row, fields, by_date) for row in groups],
-        [_group(row, fields) for row in channels],
-        {
-            "since": first_day.isoformat() if first_day else None,
-            "days_without": sum(not day["supervisor_logs"] for day in days),
-            "rate_since": overall["covered_rate"],
-        },
-    )
-
-
-def _group(row: Document, fields: list[str], is_date: bool = False) -> Document:
-    group = {"key": row["name"], **{field: row[field] for field in fields}}
-    if is_date:
-        group["supervisor_logs"] = row["supervisor_logs"]
-        group["rate"] = group["rate"] if row["supervisor_logs"] else None
-    return group
+    """)
+    parts: dict[str, list[Group]] = {"day": [], "group": [], "channel": []}
+    for kind, name, has_logs, covered_rate, median, *figures in rows:
+        if kind == "all":
+            overall, median_day, rate_since = Totals(*figures), median, covered_rate
+            continue
+        group = Group(*[*figures, name])
+        if kind == "day" or (kind == "group" and by_date):
+            group.supervisor_logs, group.rate = has_logs, group.rate if has_logs else None
+        parts[kind].append(group)
+    days_without = sum(not day.supervisor_logs for day in parts["day"])
+    coverage = Coverage(first_day, days_without, rate_since)
+    channels = parts["channel"] if unit == "lines" else []
+    return Sums(overall, median_day, parts["day"], parts["group"], channels, coverage)
 
 
 def _first_supervisor_day(ledger: Ledger, selection: Selection, unit: str) -> date | None:
     """Claude deletes its old logs and Codex does not, so earlier days would read 100%."""
     # A fork can hold calls that are older than the fork's own start.
-    ((first_write,),) = ledger.store.rows("SELECT min(ts) FROM slots WHERE role = 'supervisor'")
-    first = min(filter(None, (first_write, ledger.first_supervisor_log[unit])), default=0)
+    first_write = ledger.store.value("SELECT min(ts) FROM slots WHERE role = 'supervisor'")
+    starts = (first_write, ledger.first_supervisor_log[unit], selection.supervised_from)
+    first = min(filter(None, starts), default=0)
     return selection.window.zone.moment(first / 1000).date() if first else None
 
 
-def _dominant(ledger: Ledger, rows: str, summed: Sums) -> list[Document]:
+def _dominant(ledger: Ledger, rows: str, summed: Sums) -> list[Dominant]:
     """A single call or file that makes up over a third of a side."""
-    totals, roles = summed.totals, ("delegate", "supervisor")
-    side = f"if(role = 'delegate', {totals['delegate_lines']}, {totals['supervisor_lines']})"
+    delegate, supervisor = summed.totals.delegate, summed.totals.supervisor
+    side = f"if(role = 'delegate', {delegate}, {supervisor})"
     # A call falls on one day, so the many calls need grouping only if a day is that large.
     has_large_day = any(
-        3 * day[f"{role}_lines"] > totals[f"{role}_lines"] for day in summed.days for role in roles
+        3 * day.delegate > delegate or 3 * day.supervisor > supervisor for day in summed.days
     )
     kinds = {"call": "call_id", "file": "file"} if has_large_day else {"file": "file"}
     queries = (
@@ -129,5 +146,5 @@ def _dominant(ledger: Ledger, rows: str, summed: Sums) -> list[Document]:
         for kind, key in kinds.items()
     )
     return ledger.store.records(
-        " UNION ALL ".join(queries) + " ORDER BY role, kind, share DESC, key"
+        Dominant, " UNION ALL ".join(queries) + " ORDER BY role, kind, share DESC, key"
     )

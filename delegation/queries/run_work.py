@@ -1,14 +1,12 @@
 """What a run's delegate wrote."""
 
-from __future__ import annotations
+from typing import NamedTuple
 
-from typing import TYPE_CHECKING, NamedTuple
-
+from delegation import agents
+from delegation.agents.listing import DATABASE
 from delegation.counting.paths import normalize
 from delegation.jobs.records import Job
-
-if TYPE_CHECKING:
-    from delegation.queries.ledger import Ledger
+from delegation.queries.ledger import Ledger
 
 
 class Work(NamedTuple):
@@ -21,15 +19,14 @@ def of(job: Job, ledger: Ledger) -> Work:
     since = int(job.started * 1000) if job.resumed else 0
     until = int((job.ended or 0) * 1000) + 1000 if job.resumed and job.ended else 1 << 62
     # A database holds every session, and a log that was only guessed may be another run's.
-    (row,) = ledger.store.rows(
-        """
+    certain = [agent.name for agent in agents.every() if agent.always_prints_session]
+    query = f"""
         SELECT coalesce(sum(lines) FILTER (took_effect), 0)::BIGINT,
                count(DISTINCT nullif(file, '')) FILTER (took_effect),
                count(DISTINCT call_id) FILTER (NOT took_effect)
         FROM ledger WHERE excluded = '' AND ts BETWEEN $1 AND $2 AND list_contains($3, log) AND (
-            $4 IN (session, parent) OR ($4 <> '' AND log NOT LIKE '%.db') OR agent = 'codex'
-            OR ($4 = '' AND starts_with(cwd || '/', $5 || '/')))
-        """,
-        [since, until, [*job.logs, ""], job.thread, normalize(job.cwd)],
-    )
-    return Work(*row)
+            $4 IN (session, parent) OR ($4 <> '' AND NOT ends_with(log, '{DATABASE}'))
+            OR agent IN {certain} OR ($4 = '' AND starts_with(cwd || '/', $5 || '/')))
+    """
+    parameters = [since, until, [*job.logs, ""], job.thread, normalize(job.cwd)]
+    return ledger.store.records(Work, query, parameters)[0]

@@ -1,23 +1,26 @@
 """The supervisor's largest hand-typed writes."""
 
-from __future__ import annotations
+from msgspec import Struct
 
-from typing import TYPE_CHECKING
-
+from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
 
-if TYPE_CHECKING:
-    from delegation.queries.ledger import Ledger
-    from delegation.queries.report import Document
+
+class LargeWrite(Struct):
+    time: str
+    lines: int
+    project: str
+    file: str
+    channel: str
+    session: str
+    model: str
+    call: str
 
 
-def largest_writes(ledger: Ledger, selection: Selection, limit: int = 10) -> list[Document]:
-    writes = ledger.store.records(f"""
-        SELECT ts AS time, lines, project, file, channel, session, model, call_id AS call
-        FROM lines WHERE role = 'supervisor' AND {selection.sql()}
+def largest_writes(ledger: Ledger, selection: Selection, limit: int = 10) -> list[LargeWrite]:
+    rows = ledger.store.rows(f"""
+        SELECT ts, lines, project, file, channel, session, model, call_id
+        FROM {selection.lines} WHERE role = 'supervisor' AND {selection.sql()}
         ORDER BY lines DESC, ts DESC, call_id, part LIMIT {limit:d}
     """)
-    zone = selection.window.zone
-    for write in writes:
-        write["time"] = zone.moment(write["time"] / 1000).isoformat(timespec="seconds")
-    return writes
+    return [LargeWrite(selection.window.zone.timestamp(ts / 1000), *rest) for ts, *rest in rows]

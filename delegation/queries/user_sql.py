@@ -1,37 +1,40 @@
 """Run a user's query over the documented views, with no way to change or reach anything."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple
 
 from delegation.errors import UsageError
-from delegation.queries.rate import figures
+from delegation.history import schema
+from delegation.queries.ledger import Ledger
+from delegation.queries.rate import SHARES, totals
 from delegation.queries.window import Zone
-
-if TYPE_CHECKING:
-    from delegation.queries.ledger import Ledger
 
 _PLAIN_TYPES = ("VARCHAR", "BOOLEAN", "FLOAT", "DOUBLE", "INTEGER")
 
 
-def run(ledger: Ledger, query: str, zone: Zone) -> tuple[list[str], list[tuple[Any, ...]]]:
-    """Return the column names and the rows."""
+class Table(NamedTuple):
+    columns: list[str]
+    rows: list[tuple[object, ...]]
+
+
+def run(ledger: Ledger, query: str, zone: Zone) -> Table:
+    """Afterwards the ledger still answers questions, but can never again reach a file."""
     import duckdb
 
     db = ledger.store.db
+    dated = ledger.define_days("FROM ledger WHERE took_effect", zone)
     db.execute(f"""
-        CREATE TEMP TABLE dated AS {ledger.define_days("FROM ledger WHERE took_effect", zone)};
-        CREATE TEMP VIEW writes AS
+        CREATE OR REPLACE TEMP TABLE dated AS {dated};
+        CREATE OR REPLACE TEMP VIEW writes AS
             SELECT epoch_ms(ts) AS time, day, agent, call_id, part, role, project, session, model,
                    subagent, channel, nullif(file, '') AS file, added, removed, lines, log
             FROM dated WHERE excluded = '';
-        CREATE OR REPLACE TEMP VIEW days AS SELECT day, {figures()}
+        CREATE OR REPLACE TEMP VIEW days AS SELECT day, {totals(sorted(SHARES))}
             FROM (SELECT *, lines AS amount FROM writes) GROUP BY day;
-        CREATE TEMP VIEW log_days AS
-            SELECT agent, log, day, sum(added)::BIGINT AS added, sum(removed)::BIGINT AS removed,
-                   sum(lines)::BIGINT AS lines FROM dated GROUP BY ALL;
-        SET temp_directory = ''; SET enable_external_access = false; SET lock_configuration = true
+        CREATE OR REPLACE TEMP VIEW log_days AS {schema.log_days("FROM dated")}
     """)
+    if ledger.store.value("SELECT current_setting('enable_external_access')"):
+        db.execute("""SET temp_directory = ''; SET enable_external_access = false;
+                      SET lock_configuration = true""")
     try:
         statements = db.extract_statements(query)
         if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
@@ -44,7 +47,7 @@ def run(ledger: Ledger, query: str, zone: Zone) -> tuple[list[str], list[tuple[A
             else f"#{number}::{'DOUBLE' if str(kind).startswith('DECIMAL') else 'VARCHAR'}"
             for number, kind in enumerate(result.types, 1)
         ]
-        return result.columns, result.project(", ".join(columns)).fetchall()
+        return Table(result.columns, result.project(", ".join(columns)).fetchall())
     except duckdb.Error as error:
         cause = str(error).partition("\n")[0]
         raise UsageError(f"{cause} (the views are writes, days and log_days)") from None

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from delegation.errors import UsageError
 
 _FIRST_DAY, _LAST_DAY = date(1970, 1, 3), date(2200, 1, 1)
+LAST_MOMENT = (_LAST_DAY - date(1970, 1, 1)).days * 86_400_000
 
 
 class Zone:
@@ -36,9 +37,8 @@ class Zone:
     def end(self, day: date) -> int:
         return self.start(min(day, _LAST_DAY) + timedelta(days=1))
 
-    def span_of_today(self) -> list[float]:
-        today = self.today()
-        return [self.start(today) / 1000, self.end(today) / 1000]
+    def timestamp(self, seconds: float) -> str:
+        return self.moment(seconds).isoformat(timespec="seconds")
 
 
 def _system_zone_name() -> str:
@@ -86,7 +86,3 @@ class Window(NamedTuple):
 
     def sql(self) -> str:
         return f"(ts >= {self.starts} AND ts < {self.ends})"
-
-    def describe(self) -> dict[str, str | None]:
-        since, until = (day.isoformat() if day else None for day in (self.since, self.until))
-        return {"since": since, "until": until, "timezone": self.zone.name}

@@ -1,1 +1,1 @@
-"""Files, locks, detached processes and Git. Nothing here knows the product."""
+"""Files, locks, detached processes and Git."""

@@ -1,16 +1,24 @@
-"""Private files, replaced atomically. Cache files carry a checksum and may fail to be written."""
+"""Private files, replaced atomically."""
 
 from __future__ import annotations
 
+import marshal
 import os
+import sys
 import zlib
-
-from delegation.config import paths
-from delegation.hook import quickjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
+
+    Signature = tuple[int, ...]
+
+
+def folder_in(variable: str) -> str:
+    """The absolute folder that an environment variable names, or nothing."""
+    value = os.environ.get(variable)
+    return os.path.abspath(os.path.expanduser(value)) if value else ""
 
 
 def make_folder(folder: str) -> None:
@@ -56,13 +64,44 @@ def remove(path: str) -> None:
         pass
 
 
-def signature(path: str) -> list[int]:
-    """Changes whenever the file does. Empty if there is no such file."""
+def matching(folder: str, patterns: Sequence[str]) -> list[str]:
+    from fnmatch import fnmatch
+
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    return [os.path.join(folder, n) for n in names if any(fnmatch(n, p) for p in patterns)]
+
+
+def remove_all(paths: Sequence[str]) -> None:
+    """Remove files and folders."""
+    import shutil
+
+    for path in paths:
+        if os.path.isdir(path):
+            shutil.rmtree(path)
+        else:
+            remove(path)
+
+
+def _status(path: str) -> os.stat_result | None:
     try:
-        status = os.stat(path)
+        return os.stat(path)
     except OSError:
-        return []
-    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+        return None
+
+
+def signature(path: str) -> Signature:
+    """Changes whenever the file does. Empty if there is no such file."""
+    now = _status(path)
+    return (now.st_size, now.st_mtime_ns, now.st_ctime_ns, now.st_ino) if now else ()
+
+
+def size(path: str) -> int:
+    return status.st_size if (status := _status(path)) else 0
+
+
+def modified(path: str) -> float:
+    """In seconds since 1970, or 0 if there is no such file."""
+    return status.st_mtime if (status := _status(path)) else 0
 
 
 def append_capped(path: str, line: bytes, limit: int) -> None:
@@ -74,22 +113,27 @@ def append_capped(path: str, line: bytes, limit: int) -> None:
         replace(path, read(path)[-limit // 2 :].partition(b"\n")[2], durable=False)
 
 
-def write_cache(name: str, content: bytes) -> None:
+def write_cached(path: str, value: Any) -> bool:
+    """Keep plain data that only saves time. False if it cannot be written.
+
+    Unlike JSON, marshal costs the hook no import.
+    """
+    content = marshal.dumps(value)
     try:
-        replace(paths.cache(name), b"%08x\n" % zlib.crc32(content) + content, durable=False)
+        replace(path, _checksum(content) + b"\n" + content, durable=False)
     except OSError:
-        pass
+        return False
+    return True
 
 
-def read_cache(name: str) -> bytes:
-    """The content, or nothing if it is missing or damaged in any way."""
+def read_cached(path: str) -> Any:
+    """The value, or None if it is missing, damaged in any way, or from another Python."""
     try:
-        checksum, _, content = read(paths.cache(name)).partition(b"\n")
+        checksum, _, content = read(path).partition(b"\n")
     except OSError:
-        return b""
-    return content if checksum == b"%08x" % zlib.crc32(content) else b""
+        return None
+    return marshal.loads(content) if checksum == _checksum(content) else None
 
 
-def read_cached_json(name: str) -> Any:
-    content = read_cache(name)
-    return quickjson.loads(content) if content else None
+def _checksum(content: bytes) -> bytes:
+    return b"%08x" % zlib.crc32(content, sys.hexversion)

@@ -61,9 +61,10 @@ class Lock:
             _held.remove(self)
             os.close(self._descriptor)
 
-    def __enter__(self) -> None:
+    def __enter__(self) -> Lock:
         if not self.acquire():
             raise DelegationError(f"another process has held {self._path} for too long")
+        return self
 
     def __exit__(self, *_: object) -> None:
         self.release()

@@ -1,1 +1,1 @@
-"""Documents in; terminal text, HTML, Markdown and CSV out. Text from logs stays text in each."""
+"""Records in; terminal text, JSON, HTML, Markdown and CSV out. Text from logs stays text."""

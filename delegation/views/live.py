@@ -37,10 +37,10 @@ def live_view() -> Iterator[Callable[[str], None]]:
             figures, days = latest["figures"], plural(latest["settings"]["gate"]["days"], "day")
             projects = sorted(figures["projects"].items(), key=lambda p: -p[1]["supervisor_lines"])
             lines.append(Text(f"Delegation rate over {days}. Ctrl-C stops watching.\n", "bold"))
-            for name, standing in [("All projects", figures["overall"]), *projects[:_MAX_PROJECTS]]:
-                rate = standing["rate"]
+            for name, rates in [("All projects", figures["overall"]), *projects[:_MAX_PROJECTS]]:
+                rate = rates["rate"]
                 bar = terminal.bar(rate or 0, 24, rest="" if rate is None else SUPERVISOR_STYLE)
-                counts = f"  {standing['delegate_lines']:,} / {standing['supervisor_lines']:,}"
+                counts = f"  {rates['delegate_lines']:,} / {rates['supervisor_lines']:,}"
                 lines.append(
                     Text.assemble(f"{printable(name)[-20:]:20} {percent(rate):>6}  ", bar, counts)
                 )

@@ -3,13 +3,15 @@
 import math
 from datetime import date, timedelta
 from importlib import resources
-from typing import Any
+from typing import NamedTuple
 
 import jinja2
 
+from delegation.ingest.summary import ScanSummary
 from delegation.phrases import percent, plural, printable, threshold
+from delegation.queries.page import Details
+from delegation.queries.report import Group, Report
 from delegation.views import wording
-from delegation.views.wording import Document
 
 # Past this many days a bar would be under three pixels wide on a phone, so it becomes a week.
 _MAX_DAILY_BARS = 92
@@ -17,7 +19,19 @@ _MAX_LABELS = 7
 _MAX_ROWS = 8
 
 
-def render(report: Document) -> str:
+class _Bar(NamedTuple):
+    label: str
+    group: Group
+
+
+class _Chart(NamedTuple):
+    period: str
+    bars: list[_Bar]
+    top: int
+    label_every: int
+
+
+def render(report: Report, details: Details, scan: ScanSummary) -> str:
     environment = jinja2.Environment(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -27,53 +41,39 @@ def render(report: Document) -> str:
     )
     environment.filters |= {"percent": percent, "threshold": threshold, "plural": plural}
     environment.filters["number"] = "{:,}".format
-    environment.filters["both_sides"] = lambda group, unit: sum(wording.amounts(group, unit)[:2])
     package = resources.files(__package__)
     template = environment.from_string(package.joinpath("page.html").read_text("utf-8"))
     return template.render(
         report=report,
-        unit=report["unit"],
-        details=report["details"],
-        chart=_chart(report),
+        sums=report.sums,
+        unit=report.unit,
+        scan=scan,
+        details=details,
+        chart=_chart(report, details),
         wording=wording,
         max_rows=_MAX_ROWS,
         style=package.joinpath("page.css").read_text("utf-8"),
     )
 
 
-def _chart(report: Document) -> dict[str, Any] | None:
+def _chart(report: Report, details: Details) -> _Chart | None:
     """A bar for every day or week of the window, also those on which nothing was written."""
-    days, window = report["days"], report["window"]
+    days, (since, until, _) = report.sums.days, report.selection.window
     if not days:
         return None
-    first, last = (date.fromisoformat(day["key"]) for day in (days[0], days[-1]))
-    if window["since"] and window["until"]:
-        since, until = date.fromisoformat(window["since"]), date.fromisoformat(window["until"])
-        first, last = (since, until) if (until - since).days <= 366 else (first, last)
+    first, last = date.fromisoformat(days[0].key), date.fromisoformat(days[-1].key)
+    if since and until and (until - since).days <= 366:
+        first, last = since, until
     step = 1 if (last - first).days < _MAX_DAILY_BARS else 7
     first -= timedelta(days=first.weekday() if step == 7 else 0)
-    groups = {g["key"]: g for g in (days if step == 1 else report["details"]["groups"]["week"])}
-    bars: list[dict[str, Any]] = []
+    groups = {group.key: group for group in (days if step == 1 else details.groups["week"])}
+    bars = []
     for offset in range(0, (last - first).days + 1, step):
         day = first + timedelta(days=offset)
-        group = groups.get(day.isoformat())
-        delegate, supervisor, _ = wording.amounts(group, report["unit"]) if group else (0, 0, 0)
-        bars.append(
-            {
-                "key": day.isoformat(),
-                "label": f"{day.day} {day:%b}" if step == 1 else f"{day:%b ’%y}",
-                "delegate": delegate,
-                "supervisor": supervisor,
-                "rate": group["rate"] if group else None,
-                "uncovered": group is not None and not group["supervisor_logs"],
-            }
-        )
-    return {
-        "period": "day" if step == 1 else "week",
-        "bars": bars,
-        "top": _round_up(max(bar["delegate"] + bar["supervisor"] for bar in bars)),
-        "label_every": math.ceil(len(bars) / _MAX_LABELS),
-    }
+        group = groups.get(day.isoformat()) or Group(None, 0, 0, 0, day.isoformat())
+        bars.append(_Bar(f"{day.day} {day:%b}" if step == 1 else f"{day:%b ’%y}", group))
+    top = _round_up(max(bar.group.both_sides for bar in bars))
+    return _Chart("day" if step == 1 else "week", bars, top, math.ceil(len(bars) / _MAX_LABELS))
 
 
 def _round_up(value: int) -> int:

@@ -7,10 +7,8 @@ from typing import IO
 from delegation.phrases import printable
 
 
-def write_csv(file: IO[str], header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(map(_inert, header))
-    writer.writerows(map(_inert, row) for row in rows)
+def write_csv(file: IO[str], rows: Iterable[Sequence[object]]) -> None:
+    csv.writer(file, lineterminator="\n").writerows(map(_inert, row) for row in rows)
 
 
 def _inert(cell: object) -> object:

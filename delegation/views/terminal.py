@@ -3,24 +3,40 @@
 from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
-from rich.console import Console
+from rich.console import Console, ConsoleOptions, RenderResult, detect_legacy_windows
+from rich.measure import Measurement
+from rich.segment import Segment, Segments
+from rich.table import Table
 from rich.text import Text
 
 from delegation.phrases import printable
 
 DELEGATE_STYLE, SUPERVISOR_STYLE = "blue", "yellow"
-_GAP = "  "
+_GAP = 2
 _NARROWEST = 8
+_UNLIMITED = 1 << 20
 
 Cell = str | Text
 
 
 class Terminal:
+    """Lays text out for standard output. `text` gives all that has been added."""
+
     def __init__(self) -> None:
         # Markup is off, so that a name such as [red] is only a name.
-        self._console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+        self._console = Console(
+            markup=False,
+            emoji=False,
+            highlight=False,
+            soft_wrap=True,
+            color_system=None if detect_legacy_windows() else "auto",
+        )
+        self._console.begin_capture()
         self.width = min(self._console.width, 110)
         self._glyphs = "#." if self._console.options.ascii_only else "█░"
+
+    def text(self) -> str:
+        return self._console.end_capture()
 
     def line(self, *parts: Cell | tuple[str, str]) -> None:
         """Print parts, which may come with a style, and never break them: paths get copied."""
@@ -53,21 +69,49 @@ class Terminal:
         self, header: Sequence[str], rows: Iterable[Sequence[Cell]], shrink: Sequence[int] = ()
     ) -> None:
         """A title with a leading `>` aligns right. Columns in `shrink` lose their start to fit."""
-        titles = [Text(printable(title.removeprefix(">")), "dim") for title in header]
+        table = Table(
+            box=None,
+            padding=(0, _GAP, 0, 0),
+            pad_edge=False,
+            show_header=any(t.strip(">") for t in header),
+            header_style="",
+        )
+        for number, title in enumerate(header):
+            table.add_column(
+                Text(printable(title.removeprefix(">")), "dim"),
+                justify="right" if title.startswith(">") else "left",
+                no_wrap=number not in shrink,
+            )
         body = [[_assemble([cell]) for cell in row] for row in rows]
-        lines = [titles, *body] if any(title.plain for title in titles) else body
-        widths = [max(line[i].cell_len for line in (titles, *body)) for i in range(len(header))]
-        for _ in range(sum(widths) + len(_GAP) * (len(widths) - 1) - self.width if shrink else 0):
-            widest = max(shrink, key=widths.__getitem__)
-            widths[widest] = max(min(_NARROWEST, widths[widest]), widths[widest] - 1)
-        for line in lines:
-            for cell, width, title in zip(line, widths, header, strict=True):
-                if cell.cell_len > width:
-                    cell.plain = _end_of(cell.plain, width)
-                cell.align("right" if title.startswith(">") else "left", width)
-            joined = Text(_GAP).join(line)
-            joined.rstrip()
-            self._console.print(joined)
+        for cells in body:
+            table.add_row(*(_KeepsItsEnd(c) if n in shrink else c for n, c in enumerate(cells)))
+        options = self._console.options.update(width=_UNLIMITED)
+        if shrink and body:
+            # Any narrower, and rich would drop a column or cut figures.
+            spare = sum(max(0, max(row[n].cell_len for row in body) - _NARROWEST) for n in shrink)
+            least = self._console.measure(table, options=options).maximum - spare
+            options = options.update(width=max(self.width, least))
+        for line in self._console.render_lines(table, options, pad=False):
+            length = cell_len("".join(segment.text for segment in line).rstrip())
+            self._console.print(
+                Segments([*Segment.adjust_line_length(line, length), Segment.line()])
+            )
+
+
+class _KeepsItsEnd:
+    """A path says most at its end, and rich only cuts there."""
+
+    def __init__(self, text: Text) -> None:
+        self._text = text
+
+    def __rich_measure__(self, *_: object) -> Measurement:
+        return Measurement(min(_NARROWEST, self._text.cell_len), self._text.cell_len)
+
+    def __rich_console__(self, _: Console, options: ConsoleOptions) -> RenderResult:
+        end = self._text.plain[-options.max_width :]
+        while end and cell_len(end) > options.max_width - 2:
+            end = end[1:]
+        yield self._text if self._text.cell_len <= options.max_width else Text(".." + end)
 
 
 def _assemble(parts: Iterable[Cell | tuple[str, str]]) -> Text:
@@ -79,10 +123,3 @@ def _assemble(parts: Iterable[Cell | tuple[str, str]]) -> Text:
             words, style = (part, "") if isinstance(part, str) else part
             text.append(printable(words), style)
     return text
-
-
-def _end_of(text: str, width: int) -> str:
-    text = text[-width:]
-    while cell_len(text) > width - 2:
-        text = text[1:]
-    return ".." + text

@@ -1,14 +1,14 @@
 """Start, stop and ask after the one watcher. Its lock, not a process id, says that it runs."""
 
+import json
 import os
 import time
+from typing import NamedTuple
 
+from delegation import agents
 from delegation.config import paths
-from delegation.config.settings import DEFAULTS
 from delegation.errors import DelegationError
-from delegation.hook import quickjson
-from delegation.ingest import background
-from delegation.system import files
+from delegation.system import detached, files
 from delegation.system.lock import is_held
 
 _OWN_VARIABLES = ("DELEGATION_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "TMPDIR")
@@ -28,32 +28,44 @@ def log_file() -> str:
     return paths.data("watcher.log")
 
 
-def status() -> dict[str, object]:
+class Status(NamedTuple):
+    """A watcher that is just starting has said nothing about itself yet."""
+
+    pid: int | None = None
+    created: float | None = None
+    started: float | None = None
+    mode: str | None = None
+
+
+def status() -> Status | None:
+    """None if no watcher runs."""
     if not is_held(lock_file()):
-        return {"running": False}
+        return None
     try:
-        return {"running": True, **quickjson.loads(files.read(status_file()))}
+        return Status(**json.loads(files.read(status_file())))
     except (ValueError, TypeError):
-        return {"running": True}
+        return Status()
+
+
+def write_status(now: Status) -> None:
+    files.replace(status_file(), json.dumps(now._asdict()).encode(), durable=False)
 
 
 def environment() -> dict[str, str]:
     """The variables that move folders, made absolute, for a watcher that runs elsewhere."""
-    from delegation.agents import registry as agents
-
-    names = [*agents.variables(DEFAULTS), *_OWN_VARIABLES]
-    return {name: folder for name in names if (folder := paths.variable(name))}
+    names = [*agents.variables({}), *_OWN_VARIABLES]
+    return {name: folder for name in names if (folder := files.folder_in(name))}
 
 
 def start() -> bool:
     """False if one was running already."""
-    if status()["running"]:
+    if status():
         return False
     files.remove(status_file())
-    child = background.detach(background.python("delegation.watcher"), None, os.sep, environment())
+    child = detached.start(detached.python("delegation.watcher"), None, os.sep, environment())
     deadline = time.monotonic() + _SECONDS_TO_START
-    while "pid" not in status():
-        if time.monotonic() > deadline or (child.poll() is not None and not status()["running"]):
+    while not ((now := status()) and now.pid):
+        if time.monotonic() > deadline or (child.poll() is not None and not status()):
             raise DelegationError("the watcher did not start; `delegation watch` shows why")
         time.sleep(0.05)
     return True
@@ -61,19 +73,19 @@ def start() -> bool:
 
 def stop() -> bool:
     """False if none was running."""
+    if not status():
+        return False
     import psutil
 
     from delegation.jobs import processes
     from delegation.jobs.records import Process
 
     began, asked = time.monotonic(), False
-    while (now := status())["running"]:
+    while now := status():
         waited = time.monotonic() - began
         if waited > _SECONDS_TO_STOP + 2:
             raise DelegationError(f"a process that we cannot identify holds {lock_file()}")
-        pid, created = now.get("pid"), now.get("created")
-        known = isinstance(pid, int) and isinstance(created, float) and Process(pid, created)
-        if known and (process := processes.find(known)):
+        if now.pid and now.created and (process := processes.find(Process(now.pid, now.created))):
             try:
                 if waited > _SECONDS_TO_STOP:
                     process.kill()

@@ -7,15 +7,12 @@ import sys
 import time
 from collections.abc import Callable
 
-from delegation import faults
-from delegation.agents import registry as agents
+from delegation import agents, faults
 from delegation.agents.listing import Listing
-from delegation.cache import fingerprint as basis
-from delegation.cache import snapshot
-from delegation.config import paths
+from delegation.cache import fingerprint, snapshot
+from delegation.config import settings
 from delegation.errors import DelegationError
-from delegation.hook import quickjson
-from delegation.ingest import update as session
+from delegation.ingest.update import refresh
 from delegation.jobs import processes
 from delegation.phrases import percent
 from delegation.system import files
@@ -36,7 +33,7 @@ class Watcher:
     def __init__(self, announce: Callable[[str], None]) -> None:
         self._announce = announce
         self._alarm = Alarm()
-        self._release = basis.release()
+        self._release = fingerprint.release()
         self._latest: snapshot.Snapshot | None = None
         self._targets: set[tuple[str, bool]] = set()
         self._said = ""
@@ -94,11 +91,11 @@ class Watcher:
             self._alarm.rung.wait(_TICK_SECONDS / 2 if self._alarm.refusal else _TICK_SECONDS)
 
     def _was_upgraded(self) -> bool:
-        if basis.release() == self._release:
+        if fingerprint.release() == self._release:
             return False
         # An installer replaces files one by one, and may be removing the package for good.
         time.sleep(2)
-        return bool(basis.release()[-1])
+        return os.path.exists(__file__)
 
     def _is_due(self) -> bool:
         # Wall time, which also runs while the machine sleeps.
@@ -109,16 +106,16 @@ class Watcher:
         latest = self._latest
         return latest is not None and (
             bool(self._alarm.refusal)
-            or not basis.same_setup(latest["basis"])
+            or not fingerprint.same_setup(latest["fingerprint"])
             or latest["jobs"] != snapshot.jobs_signature()
-            or not os.path.exists(paths.cache("snapshot"))
+            or not os.path.exists(snapshot.path())
         )
 
     def _refresh(self) -> None:
         try:
             if self._alarm.layout_changed:
                 self._aim()
-            session.refresh(frugal=True)
+            refresh(frugal=True)
             self._latest = snapshot.load()
             self._next_rescan = time.time() + self._rescan_seconds
         except Exception as error:
@@ -140,7 +137,7 @@ class Watcher:
     def _aim(self) -> None:
         self._alarm.layout_changed = False
         began = time.process_time()
-        listing = Listing(agents.roots(agents.load_settings()))
+        listing = Listing(agents.roots(settings.load()["logs"]))
         # However many logs there are, rescanning them stays under 0.1% of a core.
         self._rescan_seconds = max(_RESCAN_SECONDS, 2000 * (time.process_time() - began))
         # A link raises no events for its target, so it is the resolved folders that are watched.
@@ -152,8 +149,7 @@ class Watcher:
     def _write_status(self) -> None:
         me = processes.identify(os.getpid())
         mode = "polling" if self._alarm.refusal else "events"
-        status = {"pid": me.pid, "created": me.created, "started": time.time(), "mode": mode}
-        files.replace(control.status_file(), quickjson.dumps(status), durable=False)
+        control.write_status(control.Status(me.pid, me.created, time.time(), mode))
 
     def _say(self, message: str) -> None:
         if message == self._said:

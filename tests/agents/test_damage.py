@@ -8,11 +8,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from delegation.agents import jsonl
-from delegation.agents.collector import Collector
-from delegation.agents.registry import AGENTS
-from delegation.cache.positions import Position
+from delegation.agents.rows import OUR_FAULT
 from delegation.history import schema
-from tests.support import RECORDED, sides, write
+from tests.support import RECORDED, heredoc, read_log, sides, text, write
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -48,6 +46,21 @@ def test_lone_surrogates_and_invalid_utf8_lose_no_call(home):
     log.path.write_bytes(content)
     report = home.report()
     assert (sides(report), report["scan"]["bad_lines"]) == ((0, 2), 0)
+
+
+@pytest.mark.parametrize("number", [b"NaN", b"-Infinity", b"1e999"])
+def test_a_number_that_json_lacks_loses_no_call(home, number):
+    supervisor, delegate = home.claude(), home.codex()
+    supervisor.call("Write", {"file_path": "a.py", "content": text(3), "limit": 123456})
+    arguments = json.dumps({"cmd": heredoc("b.py", 4), "timeout": 123456})
+    call = {"type": "function_call", "name": "exec_command", "arguments": arguments}
+    delegate.row("response_item", {**call, "call_id": "c"})
+    delegate.row("response_item", {"type": "function_call_output", "call_id": "c", "n": 123456})
+    for log in (supervisor, delegate):
+        log.path.write_bytes(log.path.read_bytes().replace(b":123456", b":" + number))
+        log.path.write_bytes(log.path.read_bytes().replace(b": 123456", b":" + number))
+    report = home.report()
+    assert (sides(report), report["scan"]["bad_lines"]) == ((4, 3), 0)
 
 
 def test_a_100_mb_line_is_skipped_and_the_rest_counts(home):
@@ -124,11 +137,11 @@ def calls_in(agent, rows, folder):
     log = folder / "chats" / "log.jsonl"
     log.parent.mkdir(exist_ok=True)
     log.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    found = Collector(agent, str(log), replaces=True, tokens=True)
-    AGENTS[agent].read(found, Position((0, 1 << 60, 0, 0)))
-    for table, new in found.rows().items():
-        schema.pack(schema.STAGED[table], new)
-    return {row[1] for row in found.writes}
+    tables = read_log(agent, log, replaces=True, tokens=True).tables()
+    for rows in filter(None, tables.values()):
+        schema.pack(rows[0]._fields, rows)
+    assert [sign for sign in tables["signs"] if sign.kind == OUR_FAULT] == []
+    return {row.call_id for row in tables["typed"]}
 
 
 @settings(max_examples=600, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -6,12 +6,10 @@ import re
 
 import pytest
 
-from delegation.agents.collector import Collector
-from delegation.agents.registry import AGENTS
-from delegation.cache.positions import Position
-from delegation.ingest import update as session
+from delegation.agents import jsonl
+from delegation.ingest.update import update
 from delegation.queries import drift
-from tests.support import RECORDED, lines_by_key
+from tests.support import RECORDED, lines_by_key, read_log
 
 SETS = sorted(path.name for path in RECORDED.iterdir() if path.is_dir())
 MIXED = ("claude-2.1.358-core", "codex-0.177-codemode", "codex-0.142-lineage", "codex-0.25")
@@ -30,7 +28,9 @@ def totals(home):
 def test_totals_are_exact_and_show_no_drift(home, name):
     expected = home.copy_recorded(name)
     assert totals(home) == expected
-    assert session.ask(lambda ledger: drift.signs(ledger, 0), holds_history=True).answer == []
+    ledger = update().ledger
+    with ledger.store.held_again():
+        assert (drift.signs(ledger, 0), ledger.faults) == ([], [])
 
 
 def reverse_keys(value):
@@ -92,17 +92,27 @@ def test_appending_in_arbitrary_pieces_ends_as_one_cold_read(home, seed):
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])
-def test_skimming_finds_what_parsing_every_line_finds(agent):
-    logs = sorted(RECORDED.glob(f"*/{agent}/**/*.jsonl*"))
-    assert logs
-    for log in logs:
-        readings = []
-        # Counting tokens parses every line.
-        for tokens in (False, True):
-            found = Collector(agent, str(log), tokens=tokens)
-            AGENTS[agent].read(found, Position((0, 0, 0, 0)))
-            rows = found.rows()
-            reached = {call: level for _, call, level, _ in sorted(rows["outcomes"])}
-            models = [(session, model) for session, _, model in rows["main_models"]]
-            readings.append((sorted(rows["typed"]), reached, models))
-        assert readings[0] == readings[1], log
+def test_skimming_finds_what_parsing_every_line_finds(agent, monkeypatch):
+    decode, decoded = jsonl._Pass._decode, []
+
+    def count_and_decode(reading, lines):
+        decoded.append(len(lines))
+        return decode(reading, lines)
+
+    def read_all():
+        decoded.clear()
+        readings = {}
+        for log in sorted(RECORDED.glob(f"*/{agent}/**/*.jsonl*")):
+            found = read_log(agent, log)
+            reached = {outcome.call_id: outcome.level for outcome in sorted(found.outcomes)}
+            models = [(row.session, row.model) for row in found.main_models]
+            readings[log] = (sorted(found.writes), reached, models)
+        return readings, sum(decoded)
+
+    monkeypatch.setattr(jsonl._Pass, "_decode", count_and_decode)
+    monkeypatch.setattr(jsonl, "_SMALL_LOG_BYTES", 0)
+    skimmed, bytes_if_skimming = read_all()
+    monkeypatch.setattr(jsonl, "_looks_sound", lambda _: False)
+    whole, bytes_otherwise = read_all()
+    assert skimmed == whole
+    assert bytes_if_skimming < 0.8 * bytes_otherwise

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from tests.support import sides
+from tests.support import posix_only, sides
 
 
 def test_a_stored_answer_is_the_computed_one_and_ends_with_any_change(home, monkeypatch):
@@ -32,3 +32,20 @@ def test_damage_to_the_cache_changes_no_number(home, damage):
             spoiled = {"garbage": random.Random(1).randbytes(99), "truncate": content[:-20]}
             file.write_bytes(spoiled.get(damage, content.replace(b"31", b"32")))
     assert sides(home.json("report")) == (31, 17)
+
+
+@posix_only
+def test_a_stored_answer_ends_with_a_move_to_a_zone_of_equal_offset(home, monkeypatch):
+    for zone in ("Europe/Paris", "Europe/Berlin"):
+        monkeypatch.setenv("TZ", zone)
+        assert home.json("report")["window"]["timezone"] == zone
+
+
+def test_stored_text_is_laid_out_again_for_another_width(home, monkeypatch):
+    home.work(delegated=300, typed=100)
+    wide = home.run("report").stdout
+    stored = {file: file.stat().st_mtime_ns for file in home.cache.iterdir()}
+    assert home.run("report").stdout == wide
+    assert stored == {file: file.stat().st_mtime_ns for file in home.cache.iterdir()}
+    monkeypatch.setenv("COLUMNS", "50")
+    assert home.run("report").stdout != wide

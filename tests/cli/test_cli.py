@@ -1,8 +1,15 @@
+import json
+import signal
+import subprocess
+
+import click
+import psutil
 import pytest
 
-from delegation.cli import COMMANDS
+from delegation import cli
+from delegation.cli.group import COMMANDS, delegation
 from docs.reference import render
-from tests.support import ROOT
+from tests.support import COMMAND, ROOT, eventually, posix_only
 
 
 @pytest.mark.parametrize(
@@ -57,6 +64,49 @@ def test_help_lists_every_command_and_completion_works(home, monkeypatch):
     monkeypatch.setenv("COMP_WORDS", "delegation report --by pro")
     monkeypatch.setenv("COMP_CWORD", "3")
     assert home.run().stdout == "plain,project\n"
+    monkeypatch.setenv("COMP_WORDS", "delegation gate pa")
+    monkeypatch.setenv("COMP_CWORD", "2")
+    assert home.run().stdout == "plain,pause\n"
+
+
+@pytest.mark.parametrize("group", [delegation, delegation.get_command(None, "gate")])
+def test_the_table_of_commands_says_what_each_says_of_itself(group):
+    commands = {name: group.get_command(click.Context(group), name) for name in group.summaries}
+    assert {name: c.get_short_help_str(100) for name, c in commands.items()} == group.summaries
+    assert group.commands.keys() <= group.summaries.keys()
+
+
+@pytest.mark.parametrize("debug", ["", "1"])
+def test_a_bug_is_one_line_unless_debugging(monkeypatch, capsys, debug):
+    monkeypatch.setenv("DELEGATION_DEBUG", debug)
+    monkeypatch.setattr("delegation.queries.report.build", lambda *_: [][0])
+    assert cli.main(["report"]) == 1
+    *trace, line = capsys.readouterr().err.splitlines()
+    assert line.startswith("delegation: a fault of ours (IndexError at test_cli.py:")
+    assert trace[:1] == (["Traceback (most recent call last):"] if debug else [])
+
+
+@posix_only
+def test_ctrl_c_in_a_query_is_one_line():
+    endless = [*COMMAND, "sql", "SELECT sum(hash(range)) FROM range(1000000000000)"]
+    with subprocess.Popen(endless, stderr=subprocess.PIPE, text=True) as query:
+        eventually(lambda: psutil.Process(query.pid).cpu_times().user > 2)
+        query.send_signal(signal.SIGINT)
+        assert query.stderr.read() == "delegation: stopped; nothing more was done\n"
+    assert query.returncode == 130
+
+
+def test_json_takes_any_number_and_any_name(home):
+    query = "SELECT 2::HUGEINT << 100 AS big, 'nan'::DOUBLE AS nan, 'é😀' AS name"
+    shown = home.run("sql", query, "--json").stdout
+    assert shown.isascii()
+    assert json.loads(shown) == [{"big": 2 << 100, "nan": None, "name": "é😀"}]
+    assert home.json("sql", "SELECT 'é😀\x7f' AS name") == [{"name": "é😀\x7f"}]
+    home.work(delegated=10, typed=300)
+    home.report()
+    home.verdict("Write", {"file_path": "/\ud83d.py", "content": "\n" * 30}, cwd="/\udc80")
+    assert home.json("gate", "log")["events"][0]["path"] == "/\ud83d.py"
+    assert "warned" in home.run("gate", "log").stdout
 
 
 def test_the_command_reference_is_current():

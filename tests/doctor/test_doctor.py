@@ -1,3 +1,6 @@
+import json
+import shutil
+
 import duckdb
 import pytest
 
@@ -80,3 +83,64 @@ def test_doctor_notices_format_drift(home, healthy, tool, fields, result):
     assert trouble(home, 1) == {"format drift": "fail"}
     write(log, 1)
     assert trouble(home, 0) == {"format drift": "warn"}
+
+
+def status_of(home, name, code):
+    (check,) = (c for c in home.json("doctor", code=code)["checks"] if c["name"] == name)
+    return check["status"], check["detail"]
+
+
+def test_a_second_run_reads_nothing_and_is_no_stored_answer(home, healthy):
+    home.json("report")
+    (stored,) = home.cache.glob("answer-*")
+    made = stored.stat().st_mtime_ns
+    assert status_of(home, "second run", 0)[1].endswith(" 0 bytes of logs read")
+    assert stored.stat().st_mtime_ns != made
+
+
+def test_doctor_fails_when_read_positions_cannot_be_saved(home, healthy):
+    (home.cache / "positions").unlink()
+    (home.cache / "positions").mkdir()
+    home.json("report")
+    assert status_of(home, "second run", 1)[0] == "fail"
+
+
+def test_doctor_warns_of_a_window_with_one_side(home):
+    home.work(delegated=300, typed=100, days_ago=20)
+    write(home.claude(), 5)
+    assert trouble(home, 0) == {"both sides": "warn", "rate not stuck": "warn", "hooks": "warn"}
+
+
+def test_doctor_names_the_folders_and_versions(home, healthy):
+    assert status_of(home, "client versions", 0) == ("pass", "claude 2.1.358; codex 0.177.4")
+    shutil.rmtree(home.path / ".codex")
+    assert trouble(home, 0) == {"log folders": "warn"}
+    shutil.rmtree(home.path / ".claude/projects")
+    assert trouble(home, 1) == {"log folders": "fail", "hook agrees": "warn"}
+
+
+def change_settings(home, **changes):
+    home.settings.write_text(json.dumps({**json.loads(home.settings.read_text()), **changes}))
+
+
+TROUBLES = {
+    ("bad lines", "warn"): lambda home: home.claude().path.write_text("not json\n"),
+    ("unreadable logs", "fail"): lambda home: home.claude().path.write_text("{}", "utf-16"),
+    ("hooks", "fail"): lambda home: change_settings(home, disableAllHooks=True),
+    ("log retention", "warn"): lambda home: change_settings(home, cleanupPeriodDays=6),
+    ("watcher", "warn"): lambda home: (home.data / "watcher.json").write_text("{}"),
+    ("faults", "warn"): lambda home: home.hook("pre-tool", b"{"),
+}
+
+
+@posix_only
+@pytest.mark.parametrize(("check", "status"), TROUBLES)
+def test_each_trouble_shows_in_its_own_check(home, healthy, check, status):
+    TROUBLES[check, status](home)
+    assert trouble(home, int(status == "fail")) == {check: status}
+
+
+@posix_only
+def test_doctor_names_a_stalled_run(home, healthy):
+    job_id = home.run("run", "--idle", "0.2s", "sleep", "30", code=124).stdout.split()[0]
+    assert f"run {job_id} is stalled" in status_of(home, "stalled runs", 0)[1]

@@ -1,6 +1,7 @@
 import pytest
 
-from delegation.gate.roles import Author, role_of
+from delegation.agents.adapter import Author
+from delegation.gate.roles import role_of
 from tests.support import HAIKU, OPUS, SONNET
 
 

@@ -1,10 +1,10 @@
 import pytest
 
+from delegation.agents.adapter import Author
 from delegation.cache.snapshot import NO_LINES
 from delegation.config.settings import DEFAULTS
 from delegation.counting.calls import count_call
 from delegation.counting.exclusions import Exclusions
-from delegation.gate.roles import Author
 from delegation.gate.tallies import is_capped, may_warn
 from delegation.gate.verdict import DENY, SILENT, WARN, Situation, decide, size_of
 from tests.support import HAIKU, OPUS, SONNET, heredoc, text
@@ -13,13 +13,13 @@ LOW = {**NO_LINES, "rate": 0.1, "delegate_lines": 100, "supervisor_lines": 900}
 PROGRAM = f"python3 <<'EOF'\n{text(30)}"
 
 
-def verdict(command=None, caller=None, rules=(), standing=(), **situation):
+def verdict(command=None, caller=None, rules=(), rates=(), **situation):
     writes = count_call("Bash", {"command": command or heredoc("a.py", 21)}, "/repo")
     return decide(
         caller or Author("claude", OPUS),
         rules,
         size_of(writes, Exclusions(["*.lock"]), "/repo", "/repo"),
-        {**LOW, **dict(standing)},
+        {**LOW, **dict(rates)},
         DEFAULTS["gate"],
         Situation(**{"armed": True, **situation}),
     )[0]
@@ -35,7 +35,7 @@ CASES = {
         DENY,
         {"caller": Author("claude", SONNET), "rules": [{"model": "sonnet", "role": "supervisor"}]},
     ),
-    "today is good but small": (DENY, {"standing": {"today_rate": 1.0, "today_lines": 199}}),
+    "today is good but small": (DENY, {"rates": {"today_rate": 1.0, "today_lines": 199}}),
     "a delegate": (SILENT, {"caller": Author("claude", HAIKU, True)}),
     "a cheaper main thread": (SILENT, {"caller": Author("claude", SONNET)}),
     "a headless delegate's subagent": (
@@ -48,17 +48,17 @@ CASES = {
     "a brief": (SILENT, {"command": f"codex exec - <<'EOF'\n{text(300)}EOF"}),
     "a file from mktemp": (SILENT, {"command": "f=$(mktemp)\n" + heredoc("$f", 300)}),
     "exactly small_lines": (SILENT, {"command": heredoc("a.py", 20)}),
-    "under min_lines": (SILENT, {"standing": {"delegate_lines": 19, "supervisor_lines": 180}}),
+    "under min_lines": (SILENT, {"rates": {"delegate_lines": 19, "supervisor_lines": 180}}),
     "no delegate has ever written": (SILENT, {"ever_delegated": False}),
-    "exactly warn_below": (SILENT, {"standing": {"rate": 0.5}}),
+    "exactly warn_below": (SILENT, {"rates": {"rate": 0.5}}),
     "paused": (SILENT, {"paused": True}),
-    "exactly block_below": (WARN, {"standing": {"rate": 0.25}}),
+    "exactly block_below": (WARN, {"rates": {"rate": 0.25}}),
     "not armed": (WARN, {"armed": False}),
     "no model given": (WARN, {"caller": Author("claude")}),
     "a program with no visible write": (WARN, {"command": PROGRAM + "EOF"}),
     "code in a temporary folder": (WARN, {"command": heredoc("/tmp/try.py", 300)}),
     "a merge": (WARN, {"merging": True}),
-    "mended today": (WARN, {"standing": {"today_rate": 0.5, "today_lines": 200}}),
+    "mended today": (WARN, {"rates": {"today_rate": 0.5, "today_lines": 200}}),
     "after max_denials": (WARN, {"capped": True}),
     "an obstacle": (WARN, {"obstacle": "the quota is used up"}),
 }

@@ -2,7 +2,9 @@ import json
 import re
 import time
 
-from delegation.ingest.update import history_lock
+import pytest
+
+from delegation.history.lock import history_lock
 from tests.support import ago, eventually, patch, text
 
 
@@ -18,6 +20,21 @@ def test_the_banner_at_a_low_rate(home):
     )
     assert gate == "Gate: not armed; warning on calls over 20 lines while under 50%."
     assert "codex exec" in advice
+
+
+@pytest.mark.parametrize(("typed", "is_low"), [(189, False), (190, True)])
+def test_every_view_agrees_on_whether_the_rate_is_low(home, typed, is_low):
+    home.work(delegated=10, typed=typed)
+    views = {
+        "report": "blocking threshold" in home.run("report").stdout,
+        "tokens": "threshold" in home.run("report", "--metric", "tokens").stdout,
+        "check": home.run("check", "--min", "50%", code=None).returncode == 1,
+        "banner": "Delegate large changes" in home.banner(),
+        "status line": "low" in home.run("statusline").stdout,
+        "gate status": home.json("gate", "status")["verdict"] == "warn",
+        "hook": home.verdict() == "warn",
+    }
+    assert views == dict.fromkeys(views, is_low)
 
 
 def test_the_banner_is_current_without_a_watcher(home, low):

@@ -12,7 +12,7 @@ import pytest
 from delegation import faults
 from delegation.cache import snapshot
 from delegation.gate import log as gate_log
-from delegation.ingest.update import history_lock
+from delegation.history.lock import history_lock
 from tests.support import (
     COMMAND,
     HAIKU,
@@ -97,7 +97,11 @@ def test_fifty_hooks_with_reports_and_the_watcher_keep_to_the_tallies(home, arme
             reports = [pool.submit(home.json, "report") for _ in range(5)]
             verdicts = list(pool.map(lambda _: home.verdict(), range(50)))
         assert {report.result()["supervisor_lines"] for report in reports} == {815}
-        assert verdicts.count("deny") <= 3
+        # Some calls may have found the figure unconfirmed. Later ones make up the session's share.
+        home.settle()
+        home.report()
+        verdicts += [home.verdict() for _ in range(4)]
+        assert verdicts.count("deny") == 3
         assert verdicts.count("deny") == sum(e["action"] == "deny" for e in gate_log.events())
     finally:
         home.run("watch", "stop")
@@ -110,7 +114,8 @@ def test_before_denying_it_looks_at_the_logs_and_the_settings(home, armed):
     home.configure("")
     home.report()
     patch(home.codex(), 5000)
-    assert home.verdict(session_id="another") in ("silent", "warn")
+    with history_lock():
+        assert home.verdict(session_id="another") == "warn"
     home.settle()
     assert home.verdict(session_id="a third") == "silent"
 
@@ -126,7 +131,8 @@ def test_it_only_warns_if_the_figure_cannot_be_confirmed_in_time(home, armed):
 @pytest.mark.parametrize("jump", [-86400 * 30, 86400 * 30])
 def test_a_clock_that_jumps_denies_nothing(home, armed, jump):
     latest = snapshot.load()
-    latest["basis"]["day"] = [edge + jump for edge in latest["basis"]["day"]]
+    for edge in ("starts", "ends"):
+        latest["fingerprint"][edge] += jump
     latest["taken_at"] += jump
     snapshot.save(latest)
     with history_lock():
@@ -200,6 +206,13 @@ def test_bad_input_lets_the_call_through(home, armed, payload):
     assert "Gate: armed" in home.banner()
 
 
+@pytest.mark.parametrize("change", ["del _json.make_scanner", "_json.make_scanner = lambda: None"])
+def test_it_survives_a_change_in_pythons_private_scanner(home, low, change):
+    script = f"import json, _json; {change}; from delegation import hook; hook.main(['pre-tool'])"
+    given = json.dumps(home.call()).encode()
+    assert b"60 lines" in subprocess.check_output([sys.executable, "-c", script], input=given)
+
+
 def test_nothing_exits_2_by_accident(home):
     for arguments in ([], ["--nonsense"], ["pre-tool", "--nonsense"]):
         for command in ([*COMMAND, "hook"], [sys.executable, "-m", "delegation.hook"]):
@@ -222,11 +235,12 @@ def test_input_is_read_as_bytes_whatever_the_locale(home, armed):
 
 
 @pytest.mark.parametrize(
-    ("file", "named"), [("config.toml", "config.toml"), ("data/gate.json", "gate.json")]
+    ("file", "named", "verdict"),
+    [("config.toml", "config.toml", "warn"), ("data/gate.json", "gate.json", "silent")],
 )
-def test_a_broken_file_denies_nothing_and_shows_in_the_banner(home, armed, file, named):
+def test_a_broken_file_denies_nothing_and_shows_in_the_banner(home, armed, file, named, verdict):
     (home.own / file).write_text("[[broken")
-    assert home.verdict() != "deny"
+    assert home.verdict() == verdict
     home.settle()
     assert named in home.banner()
     assert named in home.banner()

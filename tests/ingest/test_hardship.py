@@ -12,6 +12,8 @@ import psutil
 import pytest
 
 from delegation.agents import jsonl
+from delegation.cache import snapshot
+from delegation.history.lock import history_lock
 from tests.support import COMMAND, crowd, eventually, patch, posix_only, sides, write
 
 pytestmark = posix_only
@@ -105,7 +107,7 @@ def test_an_unreadable_log_is_named_and_read_once_it_can_be(home, unprivileged):
         report, notes = unprivileged("report")
         assert sides(report) == (0, 3)
         assert f"{log.path}: Permission denied" in notes
-    assert "cannot be read" in (home.cache / "snapshot").read_text()
+    assert "cannot be read" in snapshot.load()["figures"]["obstacle"]
     log.path.chmod(0o644)
     assert sides(unprivileged("report")[0]) == (5, 3)
 
@@ -153,15 +155,27 @@ def test_a_log_that_changes_while_it_is_read(home, monkeypatch, change):
         write(other, 201)
     replacement = other.path.read_bytes() if change == "replaced" else b""
     other.path.unlink()
-    feed = jsonl._Pass._feed
+    feed, results_read = jsonl._Pass._feed, []
 
     def change_after_the_first_rows(reading, rows):
         feed(reading, rows)
+        results_read.append(sum(row.type == "user" for row in rows))
         monkeypatch.setattr(jsonl._Pass, "_feed", feed)
         log.path.write_bytes(replacement)
 
     monkeypatch.setattr(jsonl._Pass, "_feed", change_after_the_first_rows)
+    monkeypatch.setattr(jsonl, "_FIRST_BLOCK_BYTES", 20_000)
     home.report()
     write(log, 7)
     from_first_version = home.report()["supervisor_lines"] - home.cold_report()["supervisor_lines"]
-    assert from_first_version in range(0, 20_001, 200)
+    assert from_first_version == 200 * results_read[0] > 0
+
+
+def test_a_command_that_waits_for_the_history_says_for_whom(home):
+    home.work(delegated=5, typed=3)
+    with history_lock():
+        report = subprocess.Popen(
+            [*COMMAND, "report"], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        )
+        assert f"waiting for process {os.getpid()}, which has" in report.stderr.readline()
+    assert "62.5%" in report.communicate()[0]

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from delegation.hook.command import for_event
 from delegation.install import claude_settings, service
 from tests.support import ROOT, posix_only
 
@@ -105,12 +106,29 @@ def test_the_command_works_from_an_odd_path_and_is_harmless_once_that_is_gone(ho
     home.work(delegated=10, typed=300)
     home.report()
     (home.project / "json.py").write_text("raise SystemExit(2)")
-    command = claude_settings.command("pre-tool")
+    command = for_event("pre-tool")
     assert "60 lines" in shell(
         command, home.call(), env={**os.environ, "PATH": "", "PYTHONPATH": "."}
     )
     link.unlink()
     assert shell(command, home.call(session_id="another")) == ""
+
+
+@posix_only
+def test_the_commands_that_the_first_release_installed_still_work(home):
+    home.work(delegated=10, typed=300)
+    home.report()
+    for event, expected in (
+        ("session-start", "3.2%"),
+        ("pre-tool", "60 lines"),
+        ("statusline", "low"),
+    ):
+        released = f"'{sys.executable}' -EP -m delegation.hook {event} 2>/dev/null || true"
+        assert expected in shell(released, home.call())
+    service_command = [sys.executable, "-EP", "-m", "delegation.watcher"]
+    with subprocess.Popen(service_command, stdout=subprocess.PIPE, text=True) as watcher:
+        assert "watching" in watcher.stdout.readline()
+        watcher.terminate()
 
 
 @posix_only

@@ -9,7 +9,8 @@ import time
 import psutil
 import pytest
 
-from delegation.jobs import records
+from delegation import cli
+from delegation.jobs import records, strays
 from tests.support import COMMAND, eventually, patch, posix_only
 
 pytestmark = posix_only
@@ -197,3 +198,18 @@ def test_old_output_is_pruned(home):
     job.save()
     assert statuses(home) == {}
     assert os.listdir(home.data / "jobs") == []
+
+
+@pytest.mark.parametrize("error", [psutil.NoSuchProcess(1), ProcessLookupError(), IndexError()])
+@pytest.mark.parametrize("asked", ["cmdline", "environ", "open_files", "net_connections"])
+def test_a_process_that_ends_while_it_is_looked_at_is_passed_over(home, monkeypatch, asked, error):
+    def vanish(_):
+        raise error
+
+    codex = home.path / "codex"
+    codex.write_text("#!/bin/sh\nread _\n")
+    codex.chmod(0o755)
+    monkeypatch.setattr(psutil.Process, asked, vanish)
+    monkeypatch.setattr(strays, "_SECONDS_TO_LOG", 0)
+    with subprocess.Popen([codex, "exec"], stdin=subprocess.PIPE):
+        assert cli.main(["jobs"]) == 0

@@ -5,6 +5,9 @@ import os
 import duckdb
 import pytest
 
+from delegation.ingest.update import update
+from delegation.queries import compare, exports, gate_history, report, team, user_sql
+from delegation.queries.window import Window, Zone
 from tests.support import ago, lines_by_key, patch, sides, write
 
 REMOTE = {"repository_url": "git@example.com:team/shop.git"}
@@ -79,7 +82,13 @@ def test_the_three_formats_hold_the_documented_columns(home):
     [
         ("SELECT 1 AS a", "not an export"),
         ("SELECT * REPLACE (2 AS schema_version) FROM 'good.parquet'", "needs a newer"),
-        ("SELECT * EXCLUDE (lines) FROM 'good.parquet'", "not an export"),
+        ("SELECT * EXCLUDE (lines) FROM 'good.parquet'", "no column 'lines'"),
+        ("SELECT * EXCLUDE (channel) FROM 'good.parquet'", "no column 'channel'"),
+        ("SELECT * REPLACE (-lines AS lines) FROM 'good.parquet'", "negative lines"),
+        ("SELECT * REPLACE ('many' AS lines) FROM 'good.parquet'", "no number"),
+        ("SELECT * REPLACE ('boss' AS role) FROM 'good.parquet'", "unknown role"),
+        ("SELECT * REPLACE (NULL AS call_id) FROM 'good.parquet'", "empty cell"),
+        ("SELECT * REPLACE (time + to_years(9000) AS time) FROM 'good.parquet'", "impossible time"),
         (None, "not an export"),
     ],
 )
@@ -89,9 +98,16 @@ def test_a_wrong_file_is_refused_by_name(home, query, message):
     (home.project / "bad.parquet").write_text("role,lines")
     if query:
         duckdb.sql(f"COPY ({query}) TO 'bad.parquet'")
-    error = home.run("report", "--include", "good.parquet", "bad.parquet", code=2).stderr
-    assert message in error
-    assert "bad.parquet" in error
+    for others in ([], ["good.parquet"]):
+        error = home.run("report", "--include", "bad.parquet", *others, code=2).stderr
+        assert message in error
+        assert "bad.parquet" in error
+
+
+def test_rows_repeated_in_one_file_count_once(home, colleague):
+    first = f"FROM '{home.path}/first.parquet'"
+    duckdb.sql(f"COPY ({first} UNION ALL {first}) TO 'twice.parquet'")
+    assert sides(home.report(include=["twice.parquet"])) == (70, 7)
 
 
 def test_sql_reads_the_views(home):
@@ -120,8 +136,19 @@ def test_sql_can_change_and_reach_nothing(home, query):
     assert os.listdir(home.project) == ["secret.txt"]
 
 
-def test_a_question_holds_up_no_one(home):
-    from delegation.ingest import update as session
-
+def test_a_ledger_answers_any_number_of_questions_and_holds_up_no_one(home):
     home.work(delegated=6, typed=2)
-    assert sides(session.ask(lambda _: home.json("report")).answer) == (6, 2)
+    home.run("export", "--out", "own.parquet")
+    ledger, window = update(tokens=True).ledger, Window(None, None, Zone())
+    assert sides(home.json("report")) == (6, 2)
+    for _ in range(2):
+        with_team = team.select(ledger, window, None, ["own.parquet"])
+        own = ledger.select(window)
+        assert exports.prepare(ledger, own, anonymize=False) == 2
+        assert [report.build(ledger, asked).sums.totals.rate for asked in (with_team, own)] == [
+            0.75
+        ] * 2
+        assert gate_history.evidence(ledger).calls == 1
+    for _ in range(2):
+        assert user_sql.run(ledger, "SELECT rate FROM days", window.zone).rows == [(0.75,)]
+        assert compare.build(ledger, own).metrics["lines"].rate == 0.75

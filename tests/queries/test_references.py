@@ -3,13 +3,17 @@ import json
 
 import pytest
 
-from delegation.counting import COUNTING_VERSION
+from bench import pairings
+from bench.commands import compose
+from delegation.counting import COUNTING_VERSION, shell
+from delegation.counting.calls import WRITING_TOOLS
 from tests.support import ROOT, ago, git, patch, text, write
 
 # Delegate and other side, for each metric. An entry is never edited: a change in any number
 # needs a new counting version, its entry here, and its reason in the changelog.
 GOLDEN = json.loads((ROOT / "fixtures/golden.json").read_text())
 SEALS = {"1": "f2185338574a8cfb"}
+COUNTER_SEALS = {1: "1e240cb8d3cc289b"}
 SETS = ("claude-2.1.358-core", "claude-1.0-resume", "codex-0.177-codemode", "codex-0.110-lineage")
 
 
@@ -27,6 +31,21 @@ def test_each_metric_is_frozen_for_this_counting_version(home):
         for name, m in metrics.items()
     }
     assert measured == GOLDEN[str(COUNTING_VERSION)]
+
+
+def test_the_counter_is_frozen_for_this_counting_version():
+    """The commands come from the counter's own tables, so an addition to those shows too."""
+    known = list(pairings.known_commands())
+    commands = [
+        *known,
+        *pairings.pairs(["echo a"], known, ["{} | {}"]),
+        *(compose(seed)[0] for seed in range(200)),
+    ]
+    counts = [(command, shell.count(command, "/repo")) for command in commands]
+    cmdlets = pairings.pairs(pairings.POWERSHELL, pairings.POWERSHELL, ["{} | {}"])
+    counts += [(command, shell.count(command, "/repo", "powershell")) for command in cmdlets]
+    digest = hashlib.sha256(repr((counts, sorted(WRITING_TOOLS))).encode()).hexdigest()[:16]
+    assert digest == COUNTER_SEALS[COUNTING_VERSION], "a count changed: raise COUNTING_VERSION"
 
 
 def test_every_counting_version_is_sealed_and_explained():

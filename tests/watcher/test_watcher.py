@@ -73,8 +73,8 @@ def test_constant_appends_do_not_starve_it_and_kills_lose_nothing(home):
             control.start()
             eventually(lambda began=began: (s := snapshot.load()) and s["taken_at"] > began)
             time.sleep(chance.uniform(0, 0.5))
-            psutil.Process(control.status()["pid"]).kill()
-            eventually(lambda: not control.status()["running"])
+            psutil.Process(control.status().pid).kill()
+            eventually(lambda: not control.status())
     finally:
         stop.set()
         writer.join()
@@ -147,7 +147,7 @@ def test_it_notices_midnight(home):
     zone = f"SOON-{ahead // 3600}:{ahead // 60 % 60}:{ahead % 60}"
     home.run("watch", "start", env={**os.environ, "TZ": zone})
     midnight = time.time() + 5
-    eventually(lambda: (s := snapshot.load()) and abs(s["basis"]["day"][0] - midnight) < 5)
+    eventually(lambda: (s := snapshot.load()) and abs(s["fingerprint"]["starts"] - midnight) < 5)
 
 
 def test_it_starts_again_after_an_upgrade(home, tmp_path):
@@ -157,5 +157,5 @@ def test_it_starts_again_after_an_upgrade(home, tmp_path):
         eventually((home.cache / "snapshot").exists)
         with (package / "__init__.py").open("a") as source:
             source.write('__version__ = "99.0"\n')
-        eventually(lambda: b'"99.0"' in (home.cache / "snapshot").read_bytes())
+        eventually(lambda: b"99.0" in (home.cache / "snapshot").read_bytes())
         watcher.terminate()

@@ -9,24 +9,19 @@ import orjson
 from msgspec import Raw, Struct
 from stringzilla import Str
 
-from delegation.agents.collector import (
-    PATCH_SUCCESS,
+from delegation.agents.collector import PATCH_SUCCESS, Collector
+from delegation.agents.jsonl import LineReader, Marks, offsets
+from delegation.agents.rows import (
     PATCHED,
     RAN,
     REFUSED,
     SUCCEEDED,
     UNEXPLAINED_WRITE,
-    Collector,
     Context,
+    MainModel,
 )
-from delegation.agents.jsonl import LineReader, Marks, offsets
-from delegation.config import paths
 from delegation.counting.calls import WRITING_TOOLS
 from delegation.counting.paths import normalize
-
-VARIABLES = ("CLAUDE_CONFIG_DIR",)
-FOLDERS = {"projects": 12}
-SUFFIXES = (".jsonl",)
 
 _ABSENT = Raw()
 _MODEL = re.compile(rb'"model": ?"[^"]*+"')
@@ -38,10 +33,6 @@ _REFUSAL = re.compile(
     r"<tool_use_error>|The user doesn't want|Permission|Claude requested|\[Request interrupted"
     r"|\w+ operation blocked|PreToolUse:"
 )
-
-
-def home() -> str:
-    return paths.claude_home()
 
 
 class _Block(Struct, gc=False):
@@ -117,10 +108,7 @@ class Reader(LineReader, dict=True):
         elif row.type == "assistant":
             self._reply(row, message, found)
         elif row.type == "user" and type(message.content) is list:
-            for block in message.content:
-                if block.type == "tool_result" and self.waiting.pop(block.tool_use_id, True):
-                    self._check_for_write(row, block.tool_use_id, found)
-                    found.outcome(block.tool_use_id, _level(row, block))
+            found.each(self._result, message.content, row, found)
         elif not self.launch_cwd:
             self._context_of(row, "", found)
 
@@ -137,7 +125,7 @@ class Reader(LineReader, dict=True):
             self._key, self._context = key, found.context(context, self.launch_cwd)
             if model and not subagent and self.main != (session, model):
                 self.main = (session, model)
-                found.main_models.append((session, found.time(row.timestamp), model))
+                found.main_models.append(MainModel(session, found.time(row.timestamp), model))
         return self._context
 
     def _reply(self, row: _Row, message: _Message, found: Collector) -> None:
@@ -145,23 +133,26 @@ class Reader(LineReader, dict=True):
         context = self._context_of(row, "" if model == "<synthetic>" else model, found)
         if found.tokens and message.id and message.usage and message.usage.output_tokens:
             found.reply(context, message.id, row.timestamp, message.usage.output_tokens)
-        if type(message.content) is not list:
+        if type(message.content) is list:
+            found.each(self._call, message.content, row, context, found)
+
+    def _call(self, block: _Block, row: _Row, context: int, found: Collector) -> None:
+        if block.type != "tool_use" or not block.id:
             return
-        for block in message.content:
-            if block.type != "tool_use" or not block.id:
-                continue
-            name = block.name
-            matters = name not in _NEVER_WRITE
-            if matters:
-                fields = block.input
-                if name == "Monitor" and not (isinstance(fields, dict) and "command" in fields):
-                    matters = False
-                elif name in WRITING_TOOLS:
-                    matters = found.call(context, block.id, row.timestamp, name, fields, self.cwd)
-                    self.wrote |= matters
-                else:
-                    found.other_call(context, block.id, row.timestamp, name, fields)
-            self.waiting[block.id] = matters
+        name, fields, matters = block.name, block.input, False
+        if name in WRITING_TOOLS:
+            if name != "Monitor" or (isinstance(fields, dict) and "command" in fields):
+                matters = found.call(context, block.id, row.timestamp, name, fields, self.cwd)
+                self.wrote |= matters
+        elif name not in _NEVER_WRITE:
+            found.other_call(context, block.id, row.timestamp, name, fields)
+            matters = True
+        self.waiting[block.id] = matters
+
+    def _result(self, block: _Block, row: _Row, found: Collector) -> None:
+        if block.type == "tool_result" and self.waiting.pop(block.tool_use_id, True):
+            self._check_for_write(row, block.tool_use_id, found)
+            found.outcome(block.tool_use_id, _level(row, block))
 
     def _check_for_write(self, row: _Row, call_id: str, found: Collector) -> None:
         details = row.tool_use_result

@@ -13,25 +13,20 @@ import orjson
 from msgspec import Raw, Struct
 from stringzilla import Str
 
-from delegation.agents.collector import (
+from delegation.agents import lenient
+from delegation.agents.collector import PATCH_SUCCESS, BadRecordError, Collector, canonical_remote
+from delegation.agents.jsonl import LineReader, Marks, offsets
+from delegation.agents.rows import (
     PATCH_IN_CODE,
-    PATCH_SUCCESS,
     PATCHED,
     QUOTA,
     RAN,
     REFUSED,
     UNEXPLAINED_WRITE,
-    Collector,
     Context,
-    canonical_remote,
 )
-from delegation.agents.jsonl import LineReader, Marks, offsets
 from delegation.counting.paths import is_windows, normalize, resolve
 from delegation.counting.shell.programs import NESTED_SHELLS, PATCH_TOOLS
-
-VARIABLES = ("CODEX_HOME",)
-FOLDERS = {"sessions": 12, "archived_sessions": 12}
-SUFFIXES = (".jsonl", ".jsonl.zst")
 
 _ABSENT = Raw()
 _KEYS = (b'_call"', b'"patch_apply_end"', b'"item_completed"', b'"turn_context"')
@@ -45,10 +40,6 @@ _REFUSAL = re.compile(
 )
 _CWD = re.compile(rb"<cwd>(.{1,4096}?)</cwd>")
 _POWERSHELL = re.compile(r"(?:pwsh|powershell)(?:\.exe)?$", re.IGNORECASE)
-
-
-def home() -> str:
-    return os.path.expanduser(os.environ.get("CODEX_HOME") or "~/.codex")
 
 
 class _Tokens(Struct, gc=False):
@@ -191,7 +182,7 @@ class Reader(LineReader, dict=True):
     def _call(self, call: _Payload, timestamp: object, found: Collector) -> None:
         call_id, name = call.call_id or call.id, call.name or "shell"
         if not isinstance(call_id, str) or not isinstance(name, str):
-            raise ValueError("a call with no id or name")
+            raise BadRecordError("a call with no id or name")
         if name in _UNCOUNTED_TOOLS or (call.namespace and "mcp" in str(call.namespace)):
             self.waiting[call_id] = False
             return
@@ -217,7 +208,7 @@ class Reader(LineReader, dict=True):
 
     def _shell(
         self, command: object, folder: object, shell: object
-    ) -> tuple[str, dict[str, Any], str]:
+    ) -> tuple[str, dict[str, object], str]:
         """Put a command, as a script or as an argument list, into one of the counter's shapes."""
         cwd, tool = self._cwd, self._usual_shell
         if folder != cwd and isinstance(folder, str):
@@ -254,7 +245,7 @@ class Reader(LineReader, dict=True):
             return
         call_id = event.call_id or event.id
         if not isinstance(call_id, str):
-            raise ValueError("an event with no id")
+            raise BadRecordError("an event with no id")
         matters = self.waiting.get(call_id)
         # What the person at the terminal ran with `!` is not the agent's.
         if matters is None and event.source != "user_shell":
@@ -306,14 +297,9 @@ class Reader(LineReader, dict=True):
             found.sign(context, "", timestamp, QUOTA)
 
 
-def _arguments(call: _Payload) -> dict[str, Any]:
-    fields = call.arguments
-    if isinstance(fields, str):
-        try:
-            fields = orjson.loads(fields)
-        except ValueError:
-            # The model wrote these. Codex refuses the call, and the line itself is sound.
-            return {}
+def _arguments(call: _Payload) -> dict[str, object]:
+    # The model wrote these. If they are no JSON, Codex refuses the call, and the line is sound.
+    fields = lenient.loads(call.arguments) if isinstance(call.arguments, str) else call.arguments
     return fields if isinstance(fields, dict) else {"input": call.input}
 
 

@@ -7,13 +7,10 @@ import msgspec
 from msgspec import Struct
 
 from delegation.agents import translation
-from delegation.agents.collector import Collector, Context
+from delegation.agents.collector import Collector
 from delegation.agents.jsonl import LineReader
+from delegation.agents.rows import Context
 from delegation.counting.paths import normalize
-
-VARIABLES = ("COPILOT_HOME",)
-FOLDERS = {"session-state": 1}
-SUFFIXES = (".jsonl",)
 
 _TOOLS = {
     "create": "Write",
@@ -30,10 +27,6 @@ _TOOLS = {
         for shell in ("bash", "powershell")
     },
 }
-
-
-def home() -> str:
-    return os.path.expanduser(os.environ.get("COPILOT_HOME") or "~/.copilot")
 
 
 class _Data(Struct, gc=False, rename="camel"):

@@ -3,29 +3,20 @@
 A message is appended again whenever it changes, so a call is taken once it has a final status.
 """
 
-import os
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
 
-from delegation.agents import translation
-from delegation.agents.collector import Collector, Context, milliseconds
+from delegation.agents import lenient, translation
+from delegation.agents.collector import Collector, milliseconds
 from delegation.agents.jsonl import MAX_LINE_BYTES, LineReader
-from delegation.cache.positions import Position
+from delegation.agents.rows import Context
 from delegation.counting.paths import normalize
 from delegation.system import files
 
-VARIABLES = ("GEMINI_CLI_HOME",)
-FOLDERS = {"tmp": 3}
-SUFFIXES = (".jsonl", ".json")
-
 _TOOLS = {"write_file": "Write", "replace": "Edit", "run_shell_command": "Bash", "write_todos": ""}
-
-
-def home() -> str:
-    return os.path.join(os.path.expanduser(os.environ.get("GEMINI_CLI_HOME") or "~"), ".gemini")
 
 
 class _Call(Struct, gc=False):
@@ -67,21 +58,22 @@ class Reader(LineReader):
             self.author = Context(
                 session, _project_root(found.path), subagent=row.kind == "subagent"
             )
-        for inner in filter(None, (row.update, *(row.messages or ()))):
-            self.feed(inner, found)
+        found.each(self.feed, filter(None, (row.update, *(row.messages or ()))), found)
         if not (row.tool_calls or (row.tokens and found.tokens)):
             return
         context = found.context(self.author._replace(model=row.model or ""))
         if found.tokens and row.tokens and row.id:
             output = (row.tokens.get("output") or 0) + (row.tokens.get("thoughts") or 0)
             found.reply(context, row.id, row.timestamp, output)
-        for call in row.tool_calls or ():
-            if call.id and call.status in ("success", "error", "cancelled"):
-                where = (context, call.id, call.timestamp or row.timestamp)
-                fields, cwd = translation.arguments(call.args), self.author.cwd
-                if translation.record_call(found, where, call.name, fields, cwd, _TOOLS):
-                    succeeded = call.status == "success"
-                    found.outcome(call.id, translation.level(succeeded, bytes(call.result)))
+        found.each(_take_call, row.tool_calls or (), row, context, self.author.cwd, found)
+
+
+def _take_call(call: _Call, row: _Row, context: int, cwd: str, found: Collector) -> None:
+    if call.id and call.status in ("success", "error", "cancelled"):
+        where = (context, call.id, call.timestamp or row.timestamp)
+        fields = translation.arguments(call.args)
+        if translation.record_call(found, where, call.name, fields, cwd, _TOOLS):
+            found.outcome(call.id, translation.level(call.status == "success", bytes(call.result)))
 
 
 def _project_root(log: str) -> str:
@@ -96,22 +88,22 @@ def _project_root(log: str) -> str:
     return normalize(root or next((path for path in names if names[path] == project.name), ""))
 
 
-def read(found: Collector, position: Position) -> int:
-    path = Path(found.path)
+def read(found: Collector) -> int:
+    path, position = Path(found.path), found.position
     if "chats" not in path.parts[-3:-1]:
         return 0
     if path.suffix == ".jsonl":
-        return Reader.read(found, position)
+        return Reader.read(found)
     # Older versions write the whole session again as one document.
-    if position.signature[0] > MAX_LINE_BYTES:
+    if position.size > MAX_LINE_BYTES:
         position.problem = f"is one JSON document of over {MAX_LINE_BYTES >> 20} MiB"
         return 0
     content, reader = path.read_bytes(), Reader()
     try:
-        session = reader.decoder.decode(content.decode("utf-8-sig", "replace"))
-        found.started = reader.start_time(session)
-        reader.feed(session, found)
-        position.bad_lines = 0
-    except (ValueError, RecursionError, msgspec.DecodeError):
+        session = lenient.decode(reader.decoder, content.decode("utf-8-sig", "replace"))
+    except msgspec.DecodeError:
         position.bad_lines = 1
+    else:
+        found.started, position.bad_lines = reader.start_time(session), 0
+        found.each(reader.feed, [session], found)
     return len(content)

@@ -6,26 +6,21 @@ can be read.
 
 import os
 import re
+import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
+from msgspec import Struct
 
-from delegation.agents import translation
-from delegation.agents.collector import Collector, Context, milliseconds
-from delegation.cache.positions import Position
+from delegation.agents import lenient, translation
+from delegation.agents.adapter import INTERACTIVE
+from delegation.agents.collector import BadRecordError, Collector, milliseconds
+from delegation.agents.rows import Context
 from delegation.counting.paths import normalize
-from delegation.gate.roles import INTERACTIVE
-
-if TYPE_CHECKING:
-    from sqlite3 import Connection
-
-VARIABLES = ("XDG_DATA_HOME",)
-FOLDERS = {".": 0}
-SUFFIXES = (".db",)
 
 _TOOLS = {
     "write": "Write",
@@ -42,44 +37,93 @@ _TABLES = ("session_v2", "session", "message", "part", "session_message")
 _OVERLAP_MS = 60_000
 # In these versions `opencode run` forbids questions, so a session that allows them had a person.
 _MARKS_HEADLESS_RUNS = re.compile(r"1\.(?:[2-9]|\d\d+)\.")
-_UNPARSED = (ValueError, TypeError, AttributeError, KeyError, RecursionError, msgspec.DecodeError)
-
-# By table: the latest update and the last row that were read.
-_Cursors = dict[str, tuple[int, int]]
-Json = dict[str, Any]
+# A row of a table whose columns differ between versions.
+_Row = dict[str, Any]
 
 
-def home() -> str:
-    return os.path.join(os.environ.get("XDG_DATA_HOME") or "~/.local/share", "opencode")
+class _Cursor(Struct):
+    """The latest update and the last row that were read from a table."""
+
+    updated: int = 0
+    row: int = 0
 
 
-def read(found: Collector, position: Position) -> int:
-    import sqlite3
+class _Kind(Struct):
+    """Read first, since records of other kinds may have any shape."""
 
-    def only_session_tables(action: int, table: str | None, *_: object) -> int:
-        forbidden = action == sqlite3.SQLITE_READ and table not in (*_TABLES, "sqlite_master")
-        return sqlite3.SQLITE_DENY if forbidden else sqlite3.SQLITE_OK
+    type: Any = None
+    role: Any = None
 
+
+class _Times(Struct):
+    start: Any = None
+    created: Any = None
+
+
+class _State(Struct):
+    status: str = ""
+    input: Any = None
+    output: Any = None
+    content: Any = None
+    time: _Times | None = None
+
+
+class _Item(Struct, rename={"call_id": "callID"}):
+    type: str = ""
+    id: Any = None
+    call_id: Any = None
+    name: Any = None
+    tool: Any = None
+    state: _State | None = None
+    time: _Times | None = None
+
+
+class _Model(Struct):
+    id: str | None = None
+
+
+class _Tokens(Struct):
+    output: int = 0
+    reasoning: int = 0
+
+
+class _Message(Struct, rename={"model_id": "modelID"}):
+    model_id: str | None = None
+    model: _Model | None = None
+    tokens: _Tokens | None = None
+    content: list[_Item] | None = None
+    time: _Times | None = None
+
+
+_KIND = msgspec.json.Decoder(_Kind)
+_ITEM = msgspec.json.Decoder(_Item, strict=False)
+_MESSAGE = msgspec.json.Decoder(_Message, strict=False)
+
+
+def _only_session_tables(action: int, table: str | None, *_: object) -> int:
+    forbidden = action == sqlite3.SQLITE_READ and table not in (*_TABLES, "sqlite_master")
+    return sqlite3.SQLITE_DENY if forbidden else sqlite3.SQLITE_OK
+
+
+def read(found: Collector) -> int:
     if not os.path.basename(found.path).startswith("opencode"):
         return 0
     try:
         with closing(sqlite3.connect(Path(found.path).as_uri() + "?mode=ro", uri=True)) as db:
             db.row_factory, db.text_factory = sqlite3.Row, lambda b: b.decode(errors="replace")
-            db.set_authorizer(only_session_tables)
+            db.set_authorizer(_only_session_tables)
             db.execute("BEGIN")
-            return _Reading(db, found, position).run()
+            return _Reading(db, found).run()
     except sqlite3.Error as error:
         raise OSError(str(error)) from error
 
 
 class _Reading:
-    def __init__(self, db: "Connection", found: Collector, position: Position) -> None:
-        self._db, self._found, self._position = db, found, position
-        self._cursors = (
-            msgspec.msgpack.decode(position.state, type=_Cursors) if position.state else {}
-        )
+    def __init__(self, db: sqlite3.Connection, found: Collector) -> None:
+        self._db, self._found = db, found
+        state = found.position.state
+        self._cursors = msgspec.msgpack.decode(state, type=dict[str, _Cursor]) if state else {}
         self._tables = {row["name"] for row in db.execute("SELECT name FROM sqlite_master")}
-        self._bytes_read = 0
         tables = [table for table in _TABLES[:2] if table in self._tables]
         sessions = [dict(row) for table in tables for row in db.execute(f"SELECT * FROM {table}")]
         self._sessions = {row["id"]: _author(row) for row in sessions}
@@ -89,81 +133,86 @@ class _Reading:
     def run(self) -> int:
         # Version 1 keeps calls in `part`, and only tokens in `message`.
         wanted = {"part", "session_message", "message" if self._found.tokens else ""}
+        position, bytes_read = self._found.position, 0
         for table in sorted(wanted & self._tables):
-            take = self._part if table == "part" else self._message
-            _, last_row = self._cursors.get(table, (0, 0))
-            for row in self._changed(table):
-                try:
-                    self._bytes_read += len(row["data"])
-                    take(row, msgspec.json.decode(row["data"]))
-                except _UNPARSED:
-                    self._position.bad_lines += row["rowid"] > last_row
-        self._position.state = msgspec.msgpack.encode(self._cursors)
-        return self._bytes_read
+            cursor = self._cursors.get(table, _Cursor())
+            for row in self._changed(table, cursor):
+                bytes_read += len(row["data"])
+                bad_before = position.bad_lines
+                self._found.each(self._part if table == "part" else self._message, [row])
+                # A bad row that is read again was counted the first time.
+                if row["rowid"] <= cursor.row:
+                    position.bad_lines = bad_before
+        position.state = msgspec.msgpack.encode(self._cursors)
+        return bytes_read
 
-    def _changed(self, table: str) -> Iterator[Json]:
-        updated, last_row = self._cursors.get(table, (0, 0))
+    def _changed(self, table: str, cursor: _Cursor) -> Iterator[_Row]:
         only_tools = """AND data LIKE '%"tool"%'""" if table == "part" else ""
-        newest = self._db.execute(f"SELECT max(time_updated), max(rowid) FROM {table}").fetchone()
+        newest = f"SELECT max(time_updated), max(rowid) FROM {table}"
+        updated, last_row = self._db.execute(newest).fetchone()
         changed = "(time_updated >= ? OR rowid > ?)"
         query = f"SELECT rowid AS rowid, * FROM {table} WHERE {changed} {only_tools}"
-        yield from map(dict, self._db.execute(query, (updated - _OVERLAP_MS, last_row)))
-        latest = newest[0] if isinstance(newest[0], int) else 0
-        self._cursors[table] = (min(latest, int(time.time() * 1000)), newest[1] or 0)
+        for row in self._db.execute(query, (cursor.updated - _OVERLAP_MS, cursor.row)):
+            yield {**row, "data": _text(row["data"])}
+        latest = min(updated, int(time.time() * 1000)) if isinstance(updated, int) else 0
+        self._cursors[table] = _Cursor(latest, last_row or 0)
 
-    def _context(self, row: Json, message: Json) -> tuple[int, str]:
+    def _context(self, row: _Row, message: _Message) -> tuple[int, str]:
         author = self._sessions.get(row["session_id"]) or Context(str(row["session_id"]), "")
-        model = message.get("modelID") or (message.get("model") or {}).get("id") or ""
+        model = message.model_id or (message.model and message.model.id) or ""
         # Many sessions share this log, and each has a start of its own.
         self._found.started = self._starts.get(author.session, 0)
-        return self._found.context(author._replace(model=str(model))), author.cwd
+        return self._found.context(author._replace(model=model)), author.cwd
 
-    def _part(self, row: Json, part: Json) -> None:
-        if part.get("type") == "tool":
-            query = "SELECT data FROM message WHERE id = ?"
-            owner = (
-                "message" in self._tables
-                and self._db.execute(query, (row["message_id"],)).fetchone()
-            )
-            message = msgspec.json.decode(owner["data"]) if owner else {}
-            self._call(row, message, part.get("callID") or row["id"], part["tool"], part)
-
-    def _message(self, row: Json, message: Json) -> None:
-        if (row.get("type") or message.get("role")) != "assistant":
+    def _part(self, row: _Row) -> None:
+        if lenient.decode(_KIND, row["data"]).type != "tool":
             return
-        if self._found.tokens and (tokens := message.get("tokens")):
-            output = int(tokens.get("output", 0) + tokens.get("reasoning", 0))
-            self._found.reply(
-                self._context(row, message)[0], str(row["id"]), _time(row, message), output
-            )
-        for item in message.get("content") or ():
-            if item.get("type") == "tool":
-                self._call(row, message, item["id"], item.get("name") or item["tool"], item)
+        query = "SELECT data FROM message WHERE id = ?"
+        owner = (
+            "message" in self._tables and self._db.execute(query, (row["message_id"],)).fetchone()
+        )
+        message = lenient.decode(_MESSAGE, _text(owner["data"])) if owner else _Message()
+        part = lenient.decode(_ITEM, row["data"])
+        part.id = part.call_id or row["id"]
+        self._call(part, row, message)
 
-    def _call(self, row: Json, message: Json, call_id: object, name: object, item: Json) -> None:
-        state = item["state"]
-        if state.get("status") not in ("completed", "error"):
+    def _message(self, row: _Row) -> None:
+        if (row.get("type") or lenient.decode(_KIND, row["data"]).role) != "assistant":
+            return
+        message = lenient.decode(_MESSAGE, row["data"])
+        if self._found.tokens and (tokens := message.tokens):
+            context, _ = self._context(row, message)
+            at = _time(row, message.time)
+            self._found.reply(context, str(row["id"]), at, tokens.output + tokens.reasoning)
+        calls = [item for item in message.content or () if item.type == "tool"]
+        self._found.each(self._call, calls, row, message)
+
+    def _call(self, item: _Item, row: _Row, message: _Message) -> None:
+        state, name = item.state, item.name or item.tool
+        if not (state and name and item.id):
+            raise BadRecordError("a call with no id, name or state")
+        if state.status not in ("completed", "error"):
             return
         context, cwd = self._context(row, message)
-        at = _time(row, state if "time" in state else item)
+        at = _time(row, state.time or item.time)
         # Some providers number their calls from zero in every session.
-        call_id = str(call_id) if len(str(call_id)) >= 20 else f"{call_id}@{at}"
-        fields = translation.arguments(state.get("input"))
-        if translation.record_call(
-            self._found, (context, call_id, at), str(name), fields, cwd, _TOOLS
-        ):
-            output = state.get("output") or state.get("content")
-            self._found.outcome(call_id, translation.level(state["status"] == "completed", output))
+        call_id = str(item.id) if len(str(item.id)) >= 20 else f"{item.id}@{at}"
+        where, fields = (context, call_id, at), translation.arguments(state.input)
+        if translation.record_call(self._found, where, str(name), fields, cwd, _TOOLS):
+            level = translation.level(state.status == "completed", state.output or state.content)
+            self._found.outcome(call_id, level)
 
 
-def _time(row: Json, item: Json) -> object:
-    times = item.get("time") or {}
-    return (
-        times.get("start") or times.get("created") or row.get("time_created") or row["time_updated"]
-    )
+def _text(cell: object) -> str:
+    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
 
 
-def _author(session: Json) -> Context:
+def _time(row: _Row, times: _Times | None) -> object:
+    own = times and (times.start or times.created)
+    return own or row.get("time_created") or row["time_updated"]
+
+
+def _author(session: _Row) -> Context:
     version, parent = str(session.get("version") or ""), str(session.get("parent_id") or "")
     asks_questions = "permission" in session and '"question"' not in str(session["permission"])
     by_person = asks_questions and not parent and _MARKS_HEADLESS_RUNS.match(version)

@@ -11,7 +11,7 @@ from delegation.errors import DelegationError
 from delegation.system import files
 
 if TYPE_CHECKING:
-    from delegation.history.store import Store
+    from delegation.history.database import Database
 
 
 class Tombstone(msgspec.Struct):
@@ -40,7 +40,7 @@ def add(tombstone: Tombstone) -> None:
     files.replace(_path(), msgspec.json.encode([*load(), tombstone]))
 
 
-def apply(store: Store, tombstones: list[Tombstone]) -> None:
+def apply(store: Database, tombstones: list[Tombstone]) -> None:
     """Take forgotten rows out of the staged tables."""
     spans = [(t.starts, t.ends, folder) for t in tombstones for folder in t.folders or [""]]
     store.define("gone", "starts BIGINT, ends BIGINT, folder", spans)

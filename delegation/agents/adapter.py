@@ -1,0 +1,84 @@
+"""What the rest of the program knows about an agent, and about whoever made a call."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from delegation.agents.collector import Collector
+
+SUPERVISOR, DELEGATE, INDEPENDENT = ROLES = ("supervisor", "delegate", "independent")
+TOP_TIER = 3
+INTERACTIVE = "interactive"
+
+
+class Author:
+    """What a log says about whoever made a call. Unknown fields are empty."""
+
+    __slots__ = ("agent", "launch", "main_model", "model", "originator", "subagent")
+
+    def __init__(
+        self,
+        agent: str,
+        model: str = "",
+        subagent: bool = False,
+        launch: str = "",
+        originator: str = "",
+        main_model: str = "",
+    ) -> None:
+        self.agent = agent
+        self.model = model
+        self.subagent = subagent
+        # Claude's entrypoint or Codex's source; INTERACTIVE if a person drove another agent.
+        self.launch = launch
+        self.originator = originator
+        self.main_model = main_model
+
+
+def tier(model: str) -> int:
+    """Rank by price: not Claude, Haiku, Sonnet, any other Claude. Unknown ranks as the top."""
+    name = model.lower()
+    if "haiku" in name:
+        return 1
+    if "sonnet" in name:
+        return 2
+    return TOP_TIER if not name or "claude" in name or "opus" in name else 0
+
+
+class Agent:
+    """The hook imports adapters, so all that is slow to import goes in the `reader` beside each."""
+
+    # Also its program's name.
+    name: str
+    # The environment variables that move its home.
+    variables: tuple[str, ...]
+    # Each folder under its home that holds logs, and how deep in it.
+    folders: tuple[tuple[str, int], ...]
+    # How the names of its logs end.
+    suffixes: tuple[str, ...] = (".jsonl",)
+    # Whether it is the supervisor unless something says otherwise.
+    supervises = False
+    # The `launch` of a session with no person in it, where the hook must know.
+    headless_launch = ""
+    # A pattern for what it prints just before its session's id, and whether it always does.
+    session_prefix = rb'"session_?id": ?"'
+    always_prints_session = False
+    # Commands that wait for ever on an open standard input, the full name first.
+    hanging_commands: tuple[str, ...] = ()
+    # If not, a reply's id is unique only among a session and its forks.
+    has_unique_reply_ids = True
+    # Tells the log line of a call from those that only mention it.
+    call_mark = b""
+
+    def home(self) -> str:
+        raise NotImplementedError
+
+    def default_role(self, author: Author, parent_role: str) -> str:
+        """The role where no rule of the user's applies. `parent_role` may be empty."""
+        return parent_role or (INDEPENDENT if author.launch == INTERACTIVE else DELEGATE)
+
+    def read(self, collector: Collector) -> int:
+        """Collect what is new since its position, update that, and return the bytes read."""
+        bytes_read: int = import_module(f"{type(self).__module__}.reader").read(collector)
+        return bytes_read

@@ -1,0 +1,45 @@
+"""JSON that strict parsers refuse and clients write: NaN, raw controls, lone surrogates."""
+
+import json
+import math
+from typing import TypeVar
+
+import msgspec
+
+Record = TypeVar("Record")
+
+
+def _finite(text: str) -> float | None:
+    return number if math.isfinite(number := float(text)) else None
+
+
+_DECODER = json.JSONDecoder(strict=False, parse_constant=_finite, parse_float=_finite)
+_ANY_VALUE = msgspec.json.Decoder()
+
+
+def repair(text: str, start: int = 0) -> tuple[bytes, int]:
+    """The value that begins at `start` as strict JSON, and where it ends. Raises ValueError."""
+    try:
+        value, end = _DECODER.raw_decode(text, start)
+        return json.dumps(value, ensure_ascii=False).encode(errors="replace"), end
+    except RecursionError:
+        raise ValueError("nested too deep") from None
+
+
+def decode(decoder: msgspec.json.Decoder[Record], text: str) -> Record:
+    """Raises msgspec.DecodeError if no repair makes the text such a record."""
+    try:
+        return decoder.decode(text)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        try:
+            return decoder.decode(repair(text.strip())[0])
+        except (ValueError, RecursionError) as error:
+            raise msgspec.DecodeError("not JSON") from error
+
+
+def loads(text: str) -> object:
+    """The value of JSON that a record holds as text, or None if it is not JSON."""
+    try:
+        return decode(_ANY_VALUE, text)
+    except msgspec.DecodeError:
+        return None

@@ -1,0 +1,39 @@
+"""How far one log has been read."""
+
+import msgspec
+
+from delegation.agents.listing import DATABASE, LogFile
+
+
+class Position(msgspec.Struct, array_like=True, gc=False):
+    # The file as it was listed for that read.
+    size: int
+    modified_ns: int
+    changed_ns: int
+    inode: int
+    offset: int = 0
+    # Of the first bytes and those just before the offset.
+    checksum: int = 0
+    bad_lines: int = 0
+    # Why the log could not be read whole, if the cause is in its content.
+    problem: str = ""
+    # The reader's own state: ids and counts, never text.
+    state: bytes = b""
+
+    @classmethod
+    def start_of(cls, log: LogFile) -> "Position":
+        return cls(*log.signature)
+
+    def covers(self, log: LogFile) -> bool:
+        """Whether the log is unchanged since."""
+        return log.signature == (self.size, self.modified_ns, self.changed_ns, self.inode)
+
+    def resumed(self, log: LogFile) -> "Position":
+        """Where to read a log that has changed: from here if it only grew, else from its start."""
+        # A database keeps its own place, whatever its size does.
+        grew = log.size > self.size or log.path.endswith(DATABASE)
+        if not grew or self.inode != log.inode or self.problem:
+            return self.start_of(log)
+        return msgspec.structs.replace(
+            self, size=log.size, modified_ns=log.modified_ns, changed_ns=log.changed_ns
+        )

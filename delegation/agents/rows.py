@@ -1,0 +1,103 @@
+"""What reading logs yields: rows for the history. They hold counts and names, never text.
+
+Times are milliseconds since 1970.
+"""
+
+from typing import NamedTuple
+
+# How far a call got. A write counts once any copy of its call got as far as it needs.
+REFUSED, RAN, SUCCEEDED, PATCHED = range(4)
+
+# Signs that a client writes in a way that we cannot count.
+UNKNOWN_TOOL = "unknown tool"
+UNREADABLE_CALL = "unreadable call"
+UNEXPLAINED_WRITE = "unexplained write"
+# This one is a sign only in a session that has no events for its patches.
+PATCH_IN_CODE = "patch in code mode"
+# And signs of other things.
+QUOTA = "quota"
+OUR_FAULT = "our fault"
+
+
+class Context(NamedTuple):
+    """Who made a call, and where."""
+
+    session: str
+    cwd: str
+    model: str = ""
+    subagent: bool = False
+    launch: str = ""
+    client_version: str = ""
+    originator: str = ""
+    parent: str = ""
+    forked_from: str = ""
+    # The collector fills these in. Other rows name a context by its number.
+    context: int = 0
+    agent: str = ""
+    log: str = ""
+    log_started: int = 0
+
+
+class Typed(NamedTuple):
+    """One write of a call, whether or not it took effect."""
+
+    context: int
+    call_id: str
+    ts: int
+    from_event: bool
+    part: int
+    channel: str
+    # One on each line.
+    paths: str
+    added: int
+    removed: int
+    visible: bool
+    needs: int
+    counting_version: int
+
+
+class Outcome(NamedTuple):
+    agent: str
+    call_id: str
+    level: int
+    counting_version: int
+
+
+class Reply(NamedTuple):
+    context: int
+    reply_id: str
+    ts: int
+    tokens: int
+
+
+class MainModel(NamedTuple):
+    """From this time on, the session's main thread ran on this model."""
+
+    session: str
+    ts: int
+    model: str
+
+
+class Sign(NamedTuple):
+    context: int
+    call_id: str
+    ts: int
+    kind: str
+    # For a fault of ours, its type and place.
+    tool: str
+    needs: int
+
+
+class Replaced(NamedTuple):
+    """A call that was read again, whose earlier rows from that log must go."""
+
+    log: str
+    call_id: str
+
+
+class Folder(NamedTuple):
+    cwd: str
+    # Where the session began.
+    launch_cwd: str
+    # None unless the log saw a repository.
+    remote: str | None

@@ -1,0 +1,27 @@
+"""`compare`."""
+
+import sys
+
+import click
+
+from delegation.cli.asking import Scope, scope_options
+from delegation.cli.output import (
+    json_option,
+    print_json,
+)
+from delegation.queries.compare import build
+from delegation.views import documents
+
+
+@click.command()
+@scope_options
+@json_option
+def compare(scope: Scope, as_json: bool) -> None:
+    """Set the real rate beside the measures that mislead."""
+    comparison = build(*scope.select(tokens=True))
+    if as_json:
+        print_json(documents.comparison(comparison))
+    else:
+        from delegation.views.comparison import render
+
+        sys.stdout.write(render(comparison))

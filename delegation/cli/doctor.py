@@ -1,0 +1,37 @@
+"""`doctor`."""
+
+import sys
+
+import click
+
+from delegation.cli.asking import Scope, scope_options, updated
+from delegation.cli.output import (
+    json_option,
+    print_json,
+)
+from delegation.doctor import checklist
+from delegation.doctor.result import FAIL, PASS, WARN
+from delegation.views.terminal import Terminal
+
+_STYLES = {PASS: "green", WARN: "bold yellow", FAIL: "bold red"}
+
+
+@click.command()
+@scope_options
+@json_option
+def doctor(scope: Scope, as_json: bool) -> None:
+    """Check the number and the setup on your own logs. Exits 1 on a failure."""
+    window, done = scope.window(), updated()
+    checks = list(checklist.run(done, done.ledger.select(window, scope.project)))
+    failed = any(check.status == FAIL for check in checks)
+    if as_json:
+        print_json({"schema": 1, "ok": not failed, "checks": [check._asdict() for check in checks]})
+    else:
+        terminal = Terminal()
+        for name, status, detail, next_step in checks:
+            label = (status, _STYLES[status])
+            terminal.paragraph(label, "  ", (f"{name}: ", "bold"), detail, hanging=6)
+            if next_step:
+                terminal.paragraph(next_step, indent=6)
+        sys.stdout.write(terminal.text())
+    sys.exit(1 if failed else 0)

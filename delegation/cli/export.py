@@ -1,0 +1,53 @@
+"""`export`."""
+
+import io
+
+import click
+
+from delegation.cli.asking import Scope, scope_options
+from delegation.cli.output import (
+    output_file,
+    say,
+)
+from delegation.phrases import plural
+from delegation.queries import exports
+from delegation.views.spreadsheet import write_csv
+
+_FORMATS = ("parquet", "csv", "json")
+
+
+@click.command()
+@scope_options
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(_FORMATS),
+    help="[default: the file's extension, or parquet]",
+)
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False),
+    help="The file, or - for standard output.",
+)
+@click.option(
+    "--anonymize", is_flag=True, help="Drop paths, and the names of projects and of this machine."
+)
+def export(scope: Scope, form: str | None, out: str, anonymize: bool) -> None:
+    """Write the counted lines to a file, a row per call and file.
+
+    With no window it exports all of the history.
+    """
+    extension = out.rpartition(".")[2].lower()
+    form = form or (extension if extension in _FORMATS else "parquet")
+    windowed = scope.days or scope.since or scope.until
+    ledger, selection = (scope if windowed else scope._replace(all_time=True)).select()
+    rows = exports.prepare(ledger, selection, anonymize)
+    with output_file(out) as file:
+        if form == "csv":
+            text = io.TextIOWrapper(file, encoding="utf-8", newline="")
+            write_csv(text, exports.as_text(ledger))
+            text.detach()
+        else:
+            exports.copy_to(ledger, form, file)
+    say(f"Wrote {plural(rows, 'row')} to {out}", err=True)

@@ -1,0 +1,92 @@
+"""The table of commands. Help and completion use it alone; a command is imported when it runs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from delegation import __version__
+from delegation.errors import DelegationError, UsageError
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+    from delegation.cache.answers import Answer
+
+COMMANDS = {
+    "report": "Show the delegation rate, and what lies behind it.",
+    "demo": "Report on a sample week of logs, in a home of its own.",
+    "top": "List the supervisor's largest hand-typed writes.",
+    "compare": "Set the real rate beside the measures that mislead.",
+    "explain": "Show what counts in a shell command or a past call, and why.",
+    "check": "Hold the rate to a minimum, for pre-push hooks and scripts.",
+    "install": "Add the banner and the pre-tool hook to Claude Code.",
+    "uninstall": "Remove the hooks, the status line and the watcher.",
+    "gate": "See and control warning and blocking.",
+    "statusline": "Print one short segment for a status line.",
+    "run": "Run a delegate so that it cannot hang unseen.",
+    "jobs": "List runs, and stuck delegates that were started elsewhere.",
+    "watch": "Keep the figures current as the logs grow.",
+    "doctor": "Check the number and the setup on your own logs.",
+    "export": "Write the counted lines to a file, a row per call and file.",
+    "sql": "Run a read-only SQL query.",
+    "forget": "Remove history by date or project, for good.",
+    "config": "Show the settings in force, and every path that we use.",
+    "cache": "Show the cache, which only saves time.",
+    "completion": "Print the script for shell completion.",
+}
+
+
+class LazyGroup(click.Group):
+    """Each command in `summaries` is the function of that name in the module of that name."""
+
+    def __init__(self, summaries: Mapping[str, str], package: str, **options: Any) -> None:
+        super().__init__(**options)
+        self.summaries, self._package = summaries, package
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.summaries)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in self.commands or cmd_name not in self.summaries:
+            return self.commands.get(cmd_name)
+        command: click.Command = getattr(import_module(f"{self._package}.{cmd_name}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(self.summaries.items()))
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        stand_ins = [click.Command(name, help=text) for name, text in self.summaries.items()]
+        with click.Context(click.Group(commands=stand_ins, params=self.params)) as listing:
+            return listing.command.shell_complete(listing, incomplete)
+
+
+@click.group(
+    cls=LazyGroup,
+    summaries=COMMANDS,
+    package=__package__,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(__version__, prog_name="delegation")
+def delegation() -> None:
+    """Measure how much code your supervising agent hands to a cheaper one."""
+
+
+def run(arguments: list[str]) -> Answer | None:
+    """Returns the command's answer, if that may be stored."""
+    try:
+        returned: Answer | int | None = delegation.main(
+            arguments, "delegation", standalone_mode=False, windows_expand_args=False
+        )
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        return None
+    except click.ClickException as error:
+        kind = UsageError if isinstance(error, click.UsageError) else DelegationError
+        raise kind(" ".join(error.format_message().split())) from None
+    return returned if isinstance(returned, dict) else None

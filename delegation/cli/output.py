@@ -1,0 +1,76 @@
+"""Printing, asking and writing files, the same for every command."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+import click
+
+from delegation.phrases import printable
+from delegation.system.files import open_private
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+
+
+def to_json(document: object) -> str:
+    """Indented, and ASCII only, so that no character in a name can act on a terminal."""
+    import json
+
+    import orjson
+
+    try:
+        text = orjson.dumps(document, option=orjson.OPT_INDENT_2).decode()
+    except orjson.JSONEncodeError:
+        # It takes no integer over 64 bits, and no file name that is not UTF-8.
+        text = json.dumps(document, indent=2)
+    if not text.isascii():
+        text = re.sub(r"[^\0-~]+", lambda run: json.dumps(run[0]).strip('"'), text)
+    return text + "\n"
+
+
+def print_json(document: object) -> None:
+    sys.stdout.write(to_json(document))
+
+
+def say(text: str = "", err: bool = False) -> None:
+    """Print a sentence, wrapped between words on a terminal."""
+    text = printable(text)
+    if (sys.stderr if err else sys.stdout).isatty():
+        import shutil
+        import textwrap
+
+        width = shutil.get_terminal_size().columns
+        text = textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
+    click.echo(text, err=err)
+
+
+def show(line: str) -> None:
+    """Print a line of a file or of a program's output, which must keep its shape."""
+    click.echo(printable(line))
+
+
+def confirm(question: str, yes: bool) -> None:
+    if yes:
+        return
+    try:
+        agreed = click.confirm(printable(question), err=True)
+    except click.Abort:
+        click.echo(err=True)
+        raise click.ClickException(
+            "no answer, so nothing was changed; --yes skips the question"
+        ) from None
+    if not agreed:
+        raise click.ClickException("nothing was changed")
+
+
+@contextmanager
+def output_file(path: str) -> Iterator[IO[bytes]]:
+    """A private file, or standard output for `-`."""
+    if path == "-":
+        yield sys.stdout.buffer
+    else:
+        with open(path, "wb", opener=open_private) as file:
+            yield file

@@ -1,0 +1,37 @@
+"""`top`."""
+
+import sys
+
+import click
+
+from delegation.cli.asking import Scope, scope_options
+from delegation.cli.output import (
+    json_option,
+    print_json,
+)
+from delegation.queries.top import largest_writes
+from delegation.views import documents
+
+
+@click.command()
+@scope_options
+@click.option(
+    "-n",
+    "--limit",
+    type=click.IntRange(1, 10**6),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="How many.",
+)
+@json_option
+def top(scope: Scope, limit: int, as_json: bool) -> None:
+    """List the supervisor's largest hand-typed writes."""
+    ledger, selection = scope.select()
+    writes = largest_writes(ledger, selection, limit)
+    if as_json:
+        print_json(documents.top(selection, writes))
+    else:
+        from delegation.views.top import render
+
+        sys.stdout.write(render(selection, writes))

@@ -1,0 +1,27 @@
+"""Every check, in the order in which `doctor` shows them."""
+
+from collections.abc import Iterator
+
+from delegation.doctor import claude_setup, numbers, surroundings
+from delegation.doctor.result import Check
+from delegation.ingest.update import Update
+from delegation.queries.rate import Selection
+
+
+def run(updated: Update, selection: Selection) -> Iterator[Check]:
+    ledger = updated.ledger
+    yield from numbers.sides(ledger, selection)
+    with ledger.store.held_again():
+        yield numbers.fresh_read(ledger)
+        yield numbers.format_drift(ledger, selection)
+    yield from numbers.lost_calls(ledger, selection)
+    yield numbers.client_versions(ledger)
+    yield numbers.hook_agreement(ledger)
+    yield numbers.second_run(updated)
+    yield surroundings.log_folders(ledger.settings)
+    yield from surroundings.unreadable(updated.scan)
+    yield claude_setup.hooks()
+    yield surroundings.watcher()
+    yield claude_setup.retention(ledger.settings["gate"]["days"])
+    yield surroundings.stalled_runs()
+    yield surroundings.recent_faults()

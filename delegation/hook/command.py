@@ -1,0 +1,47 @@
+"""The shell command that a client's settings run, and how to find it there again."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+_MODULE = " -EP -m delegation.hook "
+
+
+def for_event(event: str) -> str:
+    """Exits 0 and says nothing if this Python or the package is later removed."""
+    python = sys.executable.replace("\\", "/") if os.name == "nt" else sys.executable
+    quoted = "'" + python.replace("'", "'\\''") + "'"
+    return f"{quoted}{_MODULE}{event} 2>/dev/null || true"
+
+
+def event_of(entry: object) -> str:
+    """The event that an entry in the settings runs our hook for, or nothing."""
+    command = entry.get("command") if isinstance(entry, dict) else None
+    return str(command).partition(_MODULE)[2].partition(" ")[0]
+
+
+def python_in(command: str) -> str:
+    import shlex
+
+    return shlex.split(command.partition(_MODULE)[0])[-1]
+
+
+def installed(settings: object) -> dict[str, str]:
+    """Our command for each of our events. Raises TypeError if hooks are not laid out as usual."""
+    hooks = _object(_object(settings).get("hooks", {}))
+    groups = [group for groups in hooks.values() for group in _list(groups)]
+    entries = [entry for group in groups for entry in _list(_object(group).get("hooks", []))]
+    return {event_of(entry): str(_object(entry)["command"]) for entry in entries if event_of(entry)}
+
+
+def _object(value: object) -> dict[str, object]:
+    if not isinstance(value, dict):
+        raise TypeError("not an object")
+    return value
+
+
+def _list(value: object) -> list[object]:
+    if not isinstance(value, list):
+        raise TypeError("not a list")
+    return value

@@ -1,0 +1,35 @@
+"""Look at what a shell command starts: does it lift the gate, or may it hang?"""
+
+from __future__ import annotations
+
+from delegation import agents
+from delegation.counting import shell
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from delegation.hook.records import Answer
+
+
+def answer(command: str, unquoted: str, dialect: str, in_background: bool) -> Answer:
+    may_loosen = "delegation" in unquoted and ("gate" in unquoted or "uninstall" in unquoted)
+    named = (name for name in agents.NAMES if name in command)
+    if not may_loosen and not any(agents.get(name).hanging_commands for name in named):
+        return {}
+    from delegation.gate import advice, state
+
+    found: Answer = {}
+    for started in shell.analyze(command, "", dialect).invocations:
+        if _loosens_gate(started.argv) and state.load()["armed"]:
+            return {"decision": "ask", "reason": advice.LOOSENS_GATE}
+        hanging = agents.hanging_command(started.argv[0], started.argv[1:])
+        unwatched = started.inherits_stdin and "delegation run" not in started.wrappers
+        if hanging and unwatched and (in_background or started.background):
+            found = {"for_model": advice.open_input(hanging)}
+    return found
+
+
+def _loosens_gate(argv: list[str]) -> bool:
+    ours = argv[argv.index("delegation") + 1 :] if "delegation" in argv else []
+    if argv[0] not in ("delegation", "python", "py") or {"--help", "-h", "--dry-run"} & {*ours}:
+        return False
+    return ours[:1] == ["uninstall"] or ours[:2] in (["gate", "pause"], ["gate", "disarm"])

@@ -1,0 +1,142 @@
+"""Read other machines' exports beside our own history."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from delegation.agents.adapter import ROLES
+from delegation.errors import UsageError
+from delegation.history.schema import quoted
+from delegation.queries.exports import EXPORT_VERSION, digest, project_ids
+from delegation.queries.ledger import Ledger
+from delegation.queries.rate import Selection
+from delegation.queries.window import LAST_MOMENT, Window
+
+_NAMES = (
+    "agent",
+    "call_id",
+    "role",
+    "project",
+    "project_id",
+    "session",
+    "model",
+    "channel",
+    "host",
+)
+_NEEDED = ("schema_version", "time", "part", "lines", "file", *_NAMES)
+_SHARED = "ts, call_id, part, agent, role, project, session, model, channel, file, lines"
+_PROBLEM = f"""CASE
+    WHEN schema_version > {EXPORT_VERSION} THEN 'needs a newer delegation'
+    WHEN schema_version IS NULL OR part IS NULL
+        OR {" OR ".join(f"{name} IS NULL" for name in _NAMES)} THEN 'has a row with an empty cell'
+    WHEN lines < 0 THEN 'has a row with negative lines'
+    WHEN lines IS NULL THEN 'has a row whose lines are no number'
+    WHEN ts IS NULL OR ts NOT BETWEEN 0 AND {LAST_MOMENT} THEN 'has a row with an impossible time'
+    WHEN role NOT IN {list(ROLES)} THEN 'has a row with an unknown role' END"""
+
+
+class _Project(NamedTuple):
+    id: str
+    name: str
+    problem: str | None
+    file: str
+    supervised_from: int | None
+
+
+def select(
+    ledger: Ledger, window: Window, project: str | None, sources: Sequence[str]
+) -> Selection:
+    """Our own lines and those of any exports, with each call once."""
+    if not sources:
+        return ledger.select(window, project)
+    files = sorted({file for source in sources for file in _parquet_files(source)})
+    # Named for its files, so that an earlier selection stays good.
+    team = f"team_{digest(ascii(files))}"
+    found = _read(ledger, team, files)
+    names = _project_names(ledger, [(row.id, row.name) for row in found])
+    ledger.store.define(f"{team}_names", "project_id, project", list(names.items()))
+    # Repeated rows are few, so they are found by their hash and only they are ranked.
+    ledger.store.db.execute(f"""
+        CREATE OR REPLACE TEMP VIEW {team}_rows AS
+            SELECT *, hash(agent, call_id, part) AS identity FROM (
+                SELECT {_SHARED}, host, '' AS source FROM lines
+                UNION ALL SELECT {_SHARED}, host, filename
+                FROM (SELECT * EXCLUDE (project) FROM {team}_files)
+                JOIN {team}_names USING (project_id));
+        CREATE OR REPLACE TEMP TABLE {team}_repeats AS
+            SELECT identity FROM {team}_rows GROUP BY 1 HAVING count(*) > 1;
+        CREATE OR REPLACE TEMP TABLE {team}_firsts AS
+            FROM {team}_rows SEMI JOIN {team}_repeats USING (identity) QUALIFY row_number() OVER (
+                PARTITION BY agent, call_id, part ORDER BY ts, host, source, lines) = 1;
+        CREATE OR REPLACE TEMP VIEW {team} AS
+            FROM {team}_rows ANTI JOIN {team}_repeats USING (identity) UNION ALL FROM {team}_firsts
+    """)
+    known = sorted({*ledger.projects.names(), *names.values()})
+    first = min(filter(None, (row.supervised_from for row in found)), default=None)
+    return Selection(window, ledger.project_named(project, known) if project else None, team, first)
+
+
+def _read(ledger: Ledger, team: str, files: list[str]) -> list[_Project]:
+    """Define a view of the files' rows, or refuse the first file that is no sound export."""
+    import duckdb
+
+    store = ledger.store
+    # DuckDB reads a name as a pattern, so its special characters are bracketed.
+    patterns = ["".join(f"[{c}]" if c in "*?[" else c for c in file) for file in files]
+    listed = f"[{', '.join(map(quoted, patterns))}]"
+    try:
+        columns = defaultdict(set)
+        for file, name in store.rows(f"SELECT file_name, name FROM parquet_schema({listed})"):
+            columns[file].add(name)
+        for file, present in columns.items():
+            if missing := [name for name in _NEEDED if name not in present]:
+                raise UsageError(f"--include: {file} is not an export: no column {missing[0]!r}")
+        store.db.execute(f"""
+            SET threads = {os.cpu_count() or 1};
+            CREATE OR REPLACE TEMP VIEW {team}_files AS
+            SELECT filename, schema_version, part, epoch_ms(time) AS ts,
+                   try_cast(lines AS INTEGER) AS lines, coalesce(file::VARCHAR, '') AS file,
+                   {", ".join(f"{name}::VARCHAR AS {name}" for name in _NAMES)}
+            FROM read_parquet(
+                {listed}, union_by_name = true, hive_partitioning = false, filename = true)
+        """)
+        query = f"""
+            SELECT project_id, project, {_PROBLEM}, min(filename),
+                   min(ts) FILTER (role = 'supervisor') FROM {team}_files GROUP BY ALL ORDER BY ALL
+        """
+        found = store.records(_Project, query)
+    except duckdb.Error as error:
+        cause = str(error).partition("\n")[0]
+        raise UsageError(f"--include: not an export in Parquet form ({cause})") from None
+    for row in found:
+        if row.problem:
+            raise UsageError(f"--include: {row.file} {row.problem}")
+    return found
+
+
+def _parquet_files(source: str) -> list[str]:
+    if os.path.isfile(source):
+        return [os.path.realpath(source)]
+    files = [
+        os.path.realpath(os.path.join(folder, name))
+        for folder, _, names in os.walk(source)
+        for name in names
+        if name.endswith(".parquet")
+    ]
+    if not files:
+        problem = "holds no .parquet file" if os.path.isdir(source) else "does not exist"
+        raise UsageError(f"--include: {source} {problem}")
+    return files
+
+
+def _project_names(ledger: Ledger, exported: list[tuple[str, str]]) -> dict[str, str]:
+    """One name for each id: ours if we have it, else a real one before a pseudonym."""
+    names = {project_id: name for name, project_id in project_ids(ledger).items()}
+    owners = {name: project_id for project_id, name in names.items()}
+    for project_id, name in sorted(exported, key=lambda row: row[1] == f"project-{row[0][:8]}"):
+        owner = owners.setdefault(name, project_id) if project_id not in names else project_id
+        # Where one machine knew no remote, the name is all there is to go by.
+        same = owner == project_id or digest(name) in (owner, project_id)
+        names.setdefault(project_id, name if same else f"{name}-{project_id[:8]}")
+    return names

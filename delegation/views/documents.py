@@ -1,0 +1,86 @@
+"""The JSON that commands print and the Python API returns. Its names are promised to users."""
+
+from msgspec import to_builtins
+
+from delegation.counting import COUNTING_VERSION
+from delegation.ingest.summary import ScanSummary
+from delegation.queries.check import Outcome
+from delegation.queries.compare import Comparison, Measured
+from delegation.queries.rate import SHARES, Selection, Totals
+from delegation.queries.report import Group, Report
+from delegation.queries.top import LargeWrite
+
+Document = dict[str, object]
+
+
+def _scope(selection: Selection) -> Document:
+    since, until, zone = selection.window
+    window = to_builtins({"since": since, "until": until, "timezone": zone.name})
+    return {"window": window, "project": selection.project}
+
+
+def figures(totals: Totals, unit: str) -> Document:
+    return {"rate": totals.rate, **{f"{role}_{unit}": getattr(totals, role) for role in SHARES}}
+
+
+def _group(group: Group, unit: str) -> Document:
+    dated = {} if group.supervisor_logs is None else {"supervisor_logs": group.supervisor_logs}
+    return {"key": group.key, **figures(group, unit), **dated}
+
+
+def report(answer: Report, scan: ScanSummary) -> Document:
+    sums, unit, limits = answer.sums, answer.unit, answer.thresholds
+    return {
+        "schema": 1,
+        "metric": answer.metric,
+        "unit": unit,
+        **_scope(answer.selection),
+        **figures(sums.totals, unit),
+        "median_daily_rate": sums.median_daily_rate,
+        "by": answer.by,
+        "groups": [_group(group, unit) for group in sums.groups],
+        "days": [_group(day, unit) for day in sums.days],
+        "channels": [_group(channel, unit) for channel in sums.channels],
+        "dominant": to_builtins(answer.dominant),
+        "excluded_lines": answer.excluded_lines,
+        "supervisor_logs": to_builtins(sums.coverage),
+        "thresholds": {
+            "warn_below": limits["warn_below"],
+            "block_below": limits["block_below"],
+            "min_lines": limits["min_lines"],
+        },
+        "scan": to_builtins(scan),
+    }
+
+
+def top(selection: Selection, writes: list[LargeWrite]) -> Document:
+    return {"schema": 1, **_scope(selection), "writes": to_builtins(writes)}
+
+
+def _measured(metric: Measured) -> Document:
+    fields = to_builtins(metric)
+    del fields["against"]
+    return {metric.against if key == "other" else key: value for key, value in fields.items()}
+
+
+def comparison(answer: Comparison) -> Document:
+    metrics = {name: _measured(metric) for name, metric in answer.metrics.items()}
+    days = to_builtins(answer.days)
+    return {"schema": 1, **_scope(answer.selection), "metrics": metrics, "days": days}
+
+
+def check(outcome: Outcome) -> Document:
+    return {
+        "schema": 1,
+        "result": outcome.result,
+        "reason": outcome.reason,
+        "min": outcome.minimum,
+        "metric": outcome.metric,
+        "counting_version": COUNTING_VERSION,
+        "rate": outcome.rate,
+        "delegate_lines": outcome.lines.delegate,
+        "supervisor_lines": outcome.lines.supervisor,
+        **_scope(outcome.selection),
+        "delegate_command": outcome.delegate_command,
+        "largest_writes": to_builtins(outcome.largest_writes),
+    }
