@@ -1,7 +1,5 @@
 """How figures and untrusted text are put into words, the same in every view."""
 
-from __future__ import annotations
-
 
 def printable(text: str) -> str:
     """Make text from a log inert: escapes and other controls are spelled out."""

@@ -121,7 +121,7 @@ def test_a_hook_that_parses_and_speaks_needs_only_the_standard_library(home):
     payload = json.dumps(home.call("Bash", {"command": "echo '" + "\n" * 50 + "' > a.py"})).encode()
     for event in EVENTS.values():
         used = beyond_python("-m", "delegation.hook", event, input=payload)
-        assert "json" in used
+        assert "fcntl" in used or "msvcrt" in used
         assert used <= set(sys.stdlib_module_names) - {
             "typing",
             "dataclasses",

@@ -31,11 +31,11 @@ def every() -> list[Agent]:
 
 def variables(chosen: Homes) -> list[str]:
     """The environment variables that decide where logs are looked for."""
-    return [name for agent in every() if agent.name not in chosen for name in agent.variables]
+    return [agent.variable for agent in every() if agent.name not in chosen]
 
 
 def usual_variables() -> str:
-    return " or ".join(variable for name in USUAL for variable in get(name).variables)
+    return " or ".join(get(name).variable for name in USUAL)
 
 
 def homes(agent: Agent, chosen: Homes) -> list[str]:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from importlib import import_module
+
+from delegation.system.files import folder_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,8 +54,10 @@ class Agent:
 
     # Also its program's name.
     name: str
-    # The environment variables that move its home.
-    variables: tuple[str, ...]
+    # Its home is `subfolder` in the folder that this variable names, or else in `default_folder`.
+    variable: str
+    default_folder: str
+    subfolder = ""
     # Each folder under its home that holds logs, and how deep in it.
     folders: tuple[tuple[str, int], ...]
     # How the names of its logs end.
@@ -72,7 +77,8 @@ class Agent:
     call_mark = b""
 
     def home(self) -> str:
-        raise NotImplementedError
+        base = folder_in(self.variable) or os.path.expanduser(self.default_folder)
+        return os.path.normpath(os.path.join(base, self.subfolder))
 
     def default_role(self, author: Author, parent_role: str) -> str:
         """The role where no rule of the user's applies. `parent_role` may be empty."""

@@ -3,11 +3,7 @@
 import click
 
 from delegation.cache import clearing
-from delegation.cli.output import (
-    json_option,
-    print_json,
-    say,
-)
+from delegation.cli.output import json_option, print_json, say
 from delegation.config import paths
 from delegation.phrases import plural
 from delegation.system import files

@@ -7,12 +7,7 @@ import click
 
 from delegation import agents, faults
 from delegation.agents.claude import AGENT as CLAUDE
-from delegation.cli.output import (
-    json_option,
-    print_json,
-    say,
-    show,
-)
+from delegation.cli.output import json_option, print_json, say, show
 from delegation.config import paths
 from delegation.config.settings import load
 from delegation.queries.window import Zone

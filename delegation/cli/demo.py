@@ -5,9 +5,7 @@ import tempfile
 
 import click
 
-from delegation.cli.output import (
-    say,
-)
+from delegation.cli.output import say
 from delegation.cli.report import report
 from delegation.demo import build_home
 

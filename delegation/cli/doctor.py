@@ -5,10 +5,7 @@ import sys
 import click
 
 from delegation.cli.asking import Scope, scope_options, updated
-from delegation.cli.output import (
-    json_option,
-    print_json,
-)
+from delegation.cli.output import json_option, print_json
 from delegation.doctor import checklist
 from delegation.doctor.result import FAIL, PASS, WARN
 from delegation.views.terminal import Terminal

@@ -4,11 +4,7 @@ import sys
 
 import click
 
-from delegation.cli.output import (
-    json_option,
-    print_json,
-    say,
-)
+from delegation.cli.output import json_option, print_json, say
 from delegation.counting.writes import LimitError
 from delegation.phrases import plural
 from delegation.queries import explanation

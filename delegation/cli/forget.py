@@ -7,11 +7,7 @@ from typing import Any
 import click
 
 from delegation.cli.asking import DATE, Scope
-from delegation.cli.output import (
-    confirm,
-    say,
-    yes_option,
-)
+from delegation.cli.output import confirm, say, yes_option
 from delegation.config import paths
 from delegation.history.forget import forget as remove
 from delegation.phrases import plural

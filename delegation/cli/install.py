@@ -5,10 +5,7 @@ import os
 import click
 
 from delegation.agents.claude import AGENT as CLAUDE
-from delegation.cli.output import (
-    say,
-    show,
-)
+from delegation.cli.output import say, show
 from delegation.install import claude_settings
 from delegation.install.claude_settings import SettingsFile
 

@@ -6,12 +6,7 @@ import time
 
 import click
 
-from delegation.cli.output import (
-    json_option,
-    print_json,
-    say,
-    show,
-)
+from delegation.cli.output import json_option, print_json, say, show
 from delegation.cli.run import idle_option, plain_lines, summarize
 from delegation.jobs import control, records, strays
 from delegation.phrases import duration

@@ -9,12 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from delegation.cli.asking import Scope, notes_of, scope_options, updated
-from delegation.cli.output import (
-    json_option,
-    output_file,
-    say,
-    to_json,
-)
+from delegation.cli.output import json_option, output_file, say, to_json
 from delegation.ingest.summary import ScanSummary
 from delegation.queries import report as reports
 from delegation.queries import team

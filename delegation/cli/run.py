@@ -8,10 +8,7 @@ import click
 
 from delegation import faults
 from delegation.cli.durations import seconds
-from delegation.cli.output import (
-    say,
-    show,
-)
+from delegation.cli.output import say, show
 from delegation.jobs import brief, control
 from delegation.jobs.processes import ENDING_SIGNALS
 from delegation.jobs.records import Job

@@ -6,10 +6,7 @@ import sys
 import click
 
 from delegation.cli.asking import updated
-from delegation.cli.output import (
-    json_option,
-    print_json,
-)
+from delegation.cli.output import json_option, print_json
 from delegation.queries import user_sql
 from delegation.queries.window import Zone
 from delegation.views.spreadsheet import write_csv

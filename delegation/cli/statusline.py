@@ -2,9 +2,7 @@
 
 import click
 
-from delegation.cli.output import (
-    say,
-)
+from delegation.cli.output import say
 from delegation.hook.statusline import segment
 
 

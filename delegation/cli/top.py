@@ -5,10 +5,7 @@ import sys
 import click
 
 from delegation.cli.asking import Scope, scope_options
-from delegation.cli.output import (
-    json_option,
-    print_json,
-)
+from delegation.cli.output import json_option, print_json
 from delegation.queries.top import largest_writes
 from delegation.views import documents
 

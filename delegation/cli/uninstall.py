@@ -7,11 +7,7 @@ import click
 
 from delegation.agents.claude import AGENT as CLAUDE
 from delegation.cli.install import dry_run_option, project_option, save_or_show
-from delegation.cli.output import (
-    confirm,
-    say,
-    yes_option,
-)
+from delegation.cli.output import confirm, say, yes_option
 from delegation.config import paths
 from delegation.gate import state
 from delegation.install import claude_settings, removal, service

@@ -4,11 +4,7 @@ import sys
 
 import click
 
-from delegation.cli.output import (
-    json_option,
-    print_json,
-    say,
-)
+from delegation.cli.output import json_option, print_json, say
 from delegation.config import settings
 from delegation.install import service
 from delegation.watcher import control

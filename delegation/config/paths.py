@@ -3,8 +3,6 @@
 A test holds these to platformdirs, whose import would cost more than a whole hook call.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 

@@ -1,7 +1,5 @@
 """Lines of patches: Codex's `apply_patch` envelope and unified diffs."""
 
-from __future__ import annotations
-
 import re
 
 from delegation.counting.paths import resolve

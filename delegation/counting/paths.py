@@ -1,7 +1,5 @@
 """Paths as logs spell them. A log may come from any system, so the host's rules do not apply."""
 
-from __future__ import annotations
-
 import posixpath
 
 # Stands for the folder of a file that `mktemp` names only when the command runs.

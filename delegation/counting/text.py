@@ -1,7 +1,5 @@
 """The ruler: lines of a text, of a program and of an old/new pair."""
 
-from __future__ import annotations
-
 from delegation.counting.writes import MAX_DIFF_LINES, LimitError
 
 

@@ -1,7 +1,5 @@
 """What the counter returns, and the limits past which it refuses."""
 
-from __future__ import annotations
-
 MAX_COMMAND_CHARACTERS = 8 << 20
 MAX_PIECES = 250_000
 MAX_NESTING = 64

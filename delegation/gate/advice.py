@@ -1,13 +1,8 @@
 """What the model and the user are told. Nothing from a log or a path goes into it."""
 
-from __future__ import annotations
-
+from delegation.gate.status import Gate
 from delegation.gate.verdict import DENY, SILENT
 from delegation.phrases import duration, percent, plural, threshold
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.gate.status import Gate
 
 LOOSENS_GATE = (
     "This command would lift the delegation gate that you armed. That is yours to decide."

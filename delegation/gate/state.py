@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import time
 
 from delegation.config import paths
@@ -13,6 +12,7 @@ from delegation.system.lock import Lock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any, TypedDict
 
     from delegation.config.schema import Settings
@@ -44,10 +44,17 @@ def initial() -> GateState:
     }
 
 
-def load() -> GateState:
+def _parse(content: bytes) -> object:
+    import json
+
+    return json.loads(content)
+
+
+def load(parse: Callable[[bytes], object] = _parse) -> GateState:
+    """The hook brings a parser that is quicker to import."""
     content, state = files.read(state_file()), initial()
     try:
-        stored: Any = json.loads(content) if content else {**state}
+        stored: Any = parse(content) if content else {**state}
         expected = {key: type(value) for key, value in state.items() if key != "rate"}
         if all(type(stored[key]) is kind for key, kind in expected.items()):
             state.update(stored)
@@ -76,6 +83,8 @@ class Editing:
         return self._state
 
     def __exit__(self, kind: object, *_: object) -> None:
+        import json
+
         try:
             content = json.dumps(self._state).encode()
             if kind is None and content != files.read(state_file()):

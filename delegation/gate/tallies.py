@@ -1,21 +1,15 @@
 """How often one session may be warned and denied."""
 
-from __future__ import annotations
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
 WARNING_INTERVAL = 300
 CAP_SECONDS = 3600
 
 
-def is_capped(denials: Sequence[float], max_denials: int, now: float) -> bool:
+def is_capped(denials: list[float], max_denials: int, now: float) -> bool:
     """Every `max_denials` denials earn the session an hour without any."""
     if not max_denials or not denials or len(denials) % max_denials:
         return False
     return now - denials[-1] < CAP_SECONDS
 
 
-def may_warn(warnings: Sequence[float], now: float) -> bool:
+def may_warn(warnings: list[float], now: float) -> bool:
     return not warnings or abs(now - warnings[-1]) >= WARNING_INTERVAL

@@ -85,12 +85,7 @@ def _is_prose(path: str) -> bool:
 
 
 def decide(
-    caller: Author,
-    rules: Rules,
-    size: Size,
-    rates: Rates,
-    limits: Limits,
-    situation: Situation,
+    caller: Author, rules: Rules, size: Size, rates: Rates, limits: Limits, situation: Situation
 ) -> tuple[str, str]:
     """Return SILENT, WARN or DENY, and the reason why it is no stricter."""
     level = level_of(rates, limits)

@@ -1,10 +1,13 @@
 """What a supervising client runs. Whatever goes wrong, it exits 0 and the call goes through."""
 
+import gc
 import os
 import sys
 
 
 def main(arguments: list[str]) -> None:
+    # Imports make many objects and no garbage.
+    gc.disable()
     event = arguments[0] if arguments else ""
     try:
         output = _respond(event, "--plugin" in arguments)
@@ -37,22 +40,17 @@ def _respond(event: str, from_plugin: bool) -> bytes:
         from delegation.hook import banner
 
         text = banner.text(dialect.folder(payload), dialect.typical_caller())
-        return _encode(dialect.reply(event, {"for_model": text, "for_user": text}))
+        return quickjson.dumps(dialect.reply(event, {"for_model": text, "for_user": text}))
     from delegation.hook import pretool
 
     if event == "measure":
         # For `doctor`: the lines that this process counts in each of several inputs.
         counted = (pretool.writes_of(dialect.tool_call(call)) for call in payload["calls"])
-        return _encode({"lines": [sum(write.lines for write in writes) for writes in counted]})
+        return quickjson.dumps(
+            {"lines": [sum(write.lines for write in writes) for writes in counted]}
+        )
     answer = pretool.answer(dialect.tool_call(payload)) if event == "pre-tool" else None
-    return _encode(dialect.reply(event, answer)) if answer else b""
-
-
-def _encode(reply: object) -> bytes:
-    """ASCII only, so that no console's encoding can damage it."""
-    import json
-
-    return json.dumps(reply, separators=(",", ":")).encode() + b"\n"
+    return quickjson.dumps(dialect.reply(event, answer)) if answer else b""
 
 
 def _record(where: str, error: BaseException, disables_gate: bool) -> None:

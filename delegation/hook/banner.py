@@ -12,6 +12,7 @@ from delegation.gate import state as gate_state
 from delegation.gate.advice import describe_gate, how_to_delegate
 from delegation.gate.assessment import is_low, level_of
 from delegation.gate.status import LARGE_CALL, Gate
+from delegation.hook import quickjson
 from delegation.ingest import background
 from delegation.phrases import duration, percent, plural, printable
 
@@ -43,7 +44,7 @@ def _lines(cwd: str, caller: Author) -> list[str]:
         why = "is not available" if trouble else "is not known yet: the first scan is running"
         return [f"The delegation rate {why}.", trouble]
     try:
-        state = gate_state.load()
+        state = gate_state.load(quickjson.loads)
     except (DelegationError, OSError) as error:
         state, trouble = gate_state.initial(), f"A fault keeps the gate from working: {error}."
     gate = Gate(latest, state, cwd)

@@ -1,7 +1,5 @@
 """The shell command that a client's settings run, and how to find it there again."""
 
-from __future__ import annotations
-
 import os
 import sys
 

@@ -1,9 +1,7 @@
-"""Parse the hook's input with the standard library's own scanner, without importing `json`.
+"""JSON through the standard library's own C code, without importing `json`.
 
 `json` imports `re`, and the two take as long as starting Python does.
 """
-
-from __future__ import annotations
 
 
 class _Defaults:
@@ -26,3 +24,17 @@ def loads(data: bytes) -> object:
 
         value = json.loads(text)
     return value
+
+
+def dumps(value: object) -> bytes:
+    """One line, in ASCII only, so that no console's encoding can damage it."""
+    try:
+        from _json import encode_basestring_ascii as quote
+        from _json import make_encoder
+
+        text = "".join(make_encoder(None, str, quote, None, ":", ",", False, False, True)(value, 0))
+    except Exception:
+        import json
+
+        text = json.dumps(value)
+    return text.encode() + b"\n"

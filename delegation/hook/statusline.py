@@ -1,7 +1,5 @@
 """One short segment, from the snapshot alone: the status line is redrawn many times a second."""
 
-from __future__ import annotations
-
 import os
 
 from delegation.cache import snapshot

@@ -4,6 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from delegation.phrases import plural
+from delegation.queries.ledger import LostCalls
 
 _MAX_NOTES = 5
 
@@ -18,14 +19,6 @@ class Unreadable(Struct):
     reason: str
 
 
-class Fault(Struct):
-    """Calls of one log that a fault of ours kept from being counted."""
-
-    path: str
-    what: str
-    calls: int
-
-
 class ScanSummary(Struct, omit_defaults=True):
     files: int
     hits: int
@@ -36,7 +29,7 @@ class ScanSummary(Struct, omit_defaults=True):
     bad_files: list[BadFile]
     unreadable: list[Unreadable]
     folders: list[str]
-    faults: list[Fault] = []
+    faults: list[LostCalls] = []
 
     def with_nothing_new(self) -> "ScanSummary":
         """What the next update would say if no log changed."""

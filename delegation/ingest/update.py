@@ -14,7 +14,7 @@ from delegation.errors import DelegationError
 from delegation.history.lock import history_lock
 from delegation.ingest.publish import publish
 from delegation.ingest.scan import Progress, Scan
-from delegation.ingest.summary import Fault, ScanSummary
+from delegation.ingest.summary import ScanSummary
 from delegation.queries import gate_figures
 from delegation.queries.ledger import Ledger
 from delegation.queries.window import Zone
@@ -99,7 +99,7 @@ class _Updater:
             store.let_go()
             unless_done.pop_all()
         summary = scan.summary()
-        summary.faults = [Fault(lost.log, lost.what, lost.calls) for lost in ledger.faults]
+        summary.faults = ledger.faults
         if not saves:
             return Update(ledger, figures, summary, notes, False, None)
         taken: Fingerprint = {

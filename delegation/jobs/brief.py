@@ -41,15 +41,10 @@ def take(source: str | None, patience: float) -> tuple[IO[bytes] | None, str]:
     threading.Thread(target=_pump, args=(descriptor, blocks), daemon=True).start()
     files.make_folder(paths.data())
     brief = tempfile.TemporaryFile(dir=paths.data())  # noqa: SIM115
-    warning = ""
+    warning, seconds = "", patience if waits else _FIRST_BYTE_SECONDS
     try:
-        while block := blocks.get(
-            timeout=patience
-            if waits
-            else _NEXT_BYTE_SECONDS
-            if brief.tell()
-            else _FIRST_BYTE_SECONDS
-        ):
+        while block := blocks.get(timeout=seconds):
+            seconds = patience if waits else _NEXT_BYTE_SECONDS
             brief.write(block)
             if brief.tell() > MAX_BYTES:
                 raise UsageError(

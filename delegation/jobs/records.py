@@ -1,7 +1,5 @@
 """Each run's record and output file, and its state as the real process and files show it."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections import Counter

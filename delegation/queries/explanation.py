@@ -1,7 +1,5 @@
 """What counts in one call, what does not, and why."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 

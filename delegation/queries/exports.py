@@ -2,8 +2,6 @@
 
 import hashlib
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator
 from typing import IO
 
@@ -49,6 +47,9 @@ def prepare(ledger: Ledger, selection: Selection, anonymize: bool) -> int:
 
 def copy_to(ledger: Ledger, form: str, file: IO[bytes]) -> None:
     """Write the prepared rows as `json` or `parquet`."""
+    import shutil
+    import tempfile
+
     query, options = _COPIES[form]
     with tempfile.TemporaryDirectory() as folder:
         draft = os.path.join(folder, "export")

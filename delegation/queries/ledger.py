@@ -8,7 +8,9 @@ from __future__ import annotations
 import os
 from datetime import date, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from delegation import agents
 from delegation.agents.adapter import Author
@@ -41,12 +43,13 @@ def attributed(table: str) -> str:
     """
 
 
-class LostCalls(NamedTuple):
+class LostCalls(Struct):
     """Those of one log that one fault of ours kept from being counted."""
 
-    log: str
+    path: str
     what: str
     calls: int
+    # In milliseconds.
     latest: int
 
 

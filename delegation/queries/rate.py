@@ -1,16 +1,12 @@
 """The rate's one formula, and the rows that it is taken over."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from delegation.queries.catalog import METRICS
-
-if TYPE_CHECKING:
-    from delegation.queries.window import Window
+from delegation.queries.window import Window
 
 
 def literal(text: str) -> str:

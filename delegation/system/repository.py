@@ -1,7 +1,5 @@
 """Find a folder's Git repository by reading its files. Starting git is too slow for a hook."""
 
-from __future__ import annotations
-
 import os
 
 from delegation.counting.paths import normalize

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
-from rich.console import Console, ConsoleOptions, RenderResult, detect_legacy_windows
+from rich.console import Console, ConsoleOptions, JustifyMethod, RenderResult, detect_legacy_windows
 from rich.measure import Measurement
 from rich.segment import Segment, Segments
 from rich.table import Table
@@ -69,49 +69,50 @@ class Terminal:
         self, header: Sequence[str], rows: Iterable[Sequence[Cell]], shrink: Sequence[int] = ()
     ) -> None:
         """A title with a leading `>` aligns right. Columns in `shrink` lose their start to fit."""
-        table = Table(
-            box=None,
-            padding=(0, _GAP, 0, 0),
-            pad_edge=False,
-            show_header=any(t.strip(">") for t in header),
-            header_style="",
-        )
+        titled = any(title.removeprefix(">") for title in header)
+        table = Table(box=None, padding=(0, _GAP, 0, 0), pad_edge=False, show_header=False)
+        titles = [(title.removeprefix(">"), "dim") for title in header]
+        body: list[Sequence[Cell | tuple[str, str]]] = [titles, *rows] if titled else list(rows)
+        columns = [[_assemble([cell]) for cell in cells] for cells in zip(*body, strict=True)]
         for number, title in enumerate(header):
-            table.add_column(
-                Text(printable(title.removeprefix(">")), "dim"),
-                justify="right" if title.startswith(">") else "left",
-                no_wrap=number not in shrink,
-            )
-        body = [[_assemble([cell]) for cell in row] for row in rows]
-        for cells in body:
-            table.add_row(*(_KeepsItsEnd(c) if n in shrink else c for n, c in enumerate(cells)))
+            justify: JustifyMethod = "right" if title.startswith(">") else "left"
+            table.add_column(justify=justify, no_wrap=number not in shrink)
+        # One tall row, which rich lays out several times faster than many.
+        table.add_row(*map(_Column, columns))
         options = self._console.options.update(width=_UNLIMITED)
-        if shrink and body:
+        if shrink:
             # Any narrower, and rich would drop a column or cut figures.
-            spare = sum(max(0, max(row[n].cell_len for row in body) - _NARROWEST) for n in shrink)
+            spare = sum(max(0, _Column(columns[n]).width - _NARROWEST) for n in shrink)
             least = self._console.measure(table, options=options).maximum - spare
             options = options.update(width=max(self.width, least))
+        segments = []
         for line in self._console.render_lines(table, options, pad=False):
             length = cell_len("".join(segment.text for segment in line).rstrip())
-            self._console.print(
-                Segments([*Segment.adjust_line_length(line, length), Segment.line()])
-            )
+            segments += [*Segment.adjust_line_length(line, length), Segment.line()]
+        self._console.print(Segments(segments))
 
 
-class _KeepsItsEnd:
-    """A path says most at its end, and rich only cuts there."""
+class _Column:
+    """Cells that keep their ends when they must shrink, since a path says most there."""
 
-    def __init__(self, text: Text) -> None:
-        self._text = text
+    def __init__(self, cells: list[Text]) -> None:
+        self._cells = cells
+        self.width = max(cell.cell_len for cell in cells)
 
     def __rich_measure__(self, *_: object) -> Measurement:
-        return Measurement(min(_NARROWEST, self._text.cell_len), self._text.cell_len)
+        return Measurement(self.width, self.width)
 
-    def __rich_console__(self, _: Console, options: ConsoleOptions) -> RenderResult:
-        end = self._text.plain[-options.max_width :]
-        while end and cell_len(end) > options.max_width - 2:
-            end = end[1:]
-        yield self._text if self._text.cell_len <= options.max_width else Text(".." + end)
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        width = options.max_width
+        for cell in self._cells:
+            if cell.cell_len > width:
+                end = cell.plain[-width:]
+                while end and cell_len(end) > width - 2:
+                    end = end[1:]
+                cell.plain = ".." + end
+            if options.justify == "right":
+                yield Segment(" " * (width - cell.cell_len))
+            yield from cell.render(console, end="\n")
 
 
 def _assemble(parts: Iterable[Cell | tuple[str, str]]) -> Text:

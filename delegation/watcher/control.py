@@ -67,7 +67,7 @@ def start() -> bool:
     while not ((now := status()) and now.pid):
         if time.monotonic() > deadline or (child.poll() is not None and not status()):
             raise DelegationError("the watcher did not start; `delegation watch` shows why")
-        time.sleep(0.05)
+        time.sleep(0.02)
     return True
 
 
@@ -94,5 +94,5 @@ def stop() -> bool:
             except psutil.NoSuchProcess:
                 pass
             asked = True
-        time.sleep(0.05)
+        time.sleep(0.02)
     return asked

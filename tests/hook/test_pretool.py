@@ -206,7 +206,9 @@ def test_bad_input_lets_the_call_through(home, armed, payload):
     assert "Gate: armed" in home.banner()
 
 
-@pytest.mark.parametrize("change", ["del _json.make_scanner", "_json.make_scanner = lambda: None"])
+@pytest.mark.parametrize(
+    "change", ["del _json.make_scanner", "_json.make_scanner = _json.make_encoder = lambda: None"]
+)
 def test_it_survives_a_change_in_pythons_private_scanner(home, low, change):
     script = f"import json, _json; {change}; from delegation import hook; hook.main(['pre-tool'])"
     given = json.dumps(home.call()).encode()

@@ -3,19 +3,16 @@
 import os
 
 from delegation.agents.adapter import DELEGATE, SUPERVISOR, TOP_TIER, Agent, Author, tier
-from delegation.system.files import folder_in
 
 
 class Claude(Agent):
     name = "claude"
-    variables = ("CLAUDE_CONFIG_DIR",)
+    variable = "CLAUDE_CONFIG_DIR"
+    default_folder = "~/.claude"
     folders = (("projects", 12),)
     supervises = True
     headless_launch = "sdk-cli"
     call_mark = b'"tool_use"'
-
-    def home(self) -> str:
-        return folder_in("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
 
     def default_role(self, author: Author, parent_role: str) -> str:
         main_tier = tier(author.main_model if author.subagent else author.model)

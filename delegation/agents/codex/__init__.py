@@ -1,7 +1,5 @@
 """Codex."""
 
-import os
-
 from delegation.agents.adapter import DELEGATE, INDEPENDENT, Agent, Author
 
 _PROGRAM_SOURCES = ("exec", "mcp", "")
@@ -10,7 +8,8 @@ _PROGRAM_ORIGINATORS = ("Claude Code", "codex_exec", "codex_sdk_ts")
 
 class Codex(Agent):
     name = "codex"
-    variables = ("CODEX_HOME",)
+    variable = "CODEX_HOME"
+    default_folder = "~/.codex"
     folders = (("sessions", 12), ("archived_sessions", 12))
     suffixes = (".jsonl", ".jsonl.zst")
     session_prefix = rb'session id:(?:\x1b\[\d*m)? |"thread_id": ?"'
@@ -18,9 +17,6 @@ class Codex(Agent):
     hanging_commands = ("exec", "e")
     has_unique_reply_ids = False
     call_mark = b'_call"'
-
-    def home(self) -> str:
-        return os.environ.get("CODEX_HOME") or "~/.codex"
 
     def default_role(self, author: Author, parent_role: str) -> str:
         if parent_role:

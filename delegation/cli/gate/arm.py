@@ -3,11 +3,7 @@
 import click
 
 from delegation.cli.asking import updated
-from delegation.cli.output import (
-    confirm,
-    say,
-    yes_option,
-)
+from delegation.cli.output import confirm, say, yes_option
 from delegation.gate import arming, state
 from delegation.phrases import plural, threshold
 from delegation.queries import gate_history

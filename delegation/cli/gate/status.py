@@ -5,11 +5,7 @@ import os
 import click
 
 from delegation.cache import snapshot
-from delegation.cli.output import (
-    json_option,
-    print_json,
-    say,
-)
+from delegation.cli.output import json_option, print_json, say
 from delegation.config import paths
 from delegation.counting.paths import normalize
 from delegation.gate import advice

@@ -1,7 +1,5 @@
 """What each program does with the typed text that reaches it, and the count that follows."""
 
-from __future__ import annotations
-
 from delegation.counting.paths import MKTEMP, resolve
 from delegation.counting.shell import printing, programs
 from delegation.counting.shell.arguments import (

@@ -6,29 +6,23 @@ import re
 
 from delegation.counting.shell import programs
 from delegation.counting.shell.programs import Options
+from delegation.counting.shell.tree import Word
 from delegation.counting.writes import MAX_NESTING, LimitError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.counting.shell.tree import Word
 
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
 
 _FIRST_WORDS = {name.split()[0] for name in (*programs.WRAPPERS, *programs.DASHED_WRAPPERS)}
 _ASSIGNMENT = re.compile(r"\w++=")
 # Apart, each starting with plain letters, they are searched for ten times faster than as one.
-_FILE_WRITES = [
-    re.compile(pattern)
-    for pattern in (
-        r"""open\b[^\n]{0,200}?[,(]\s*+(?:mode\s*+=\s*+)?["'](?:(?:[wax]|r[bt]?\+)[bt+]*["']|>)""",
-        r"write(?:_text|_bytes|(?:Text)?File|Lines)",
-        r"\.(?:(?<=File\.)|(?<=IO\.)|(?<=Bun\.))(?:bin)?write\b",
-        r"inplace\s*+=\s*+(?:True|1)",
-        r"appendFile",
-        r"createWriteStream",
-        r"file_put_contents",
-    )
-]
+_FILE_WRITES = (
+    r"""open\b[^\n]{0,200}?[,(]\s*+(?:mode\s*+=\s*+)?["'](?:(?:[wax]|r[bt]?\+)[bt+]*["']|>)""",
+    r"write(?:_text|_bytes|(?:Text)?File|Lines)",
+    r"\.(?:(?<=File\.)|(?<=IO\.)|(?<=Bun\.))(?:bin)?write\b",
+    r"inplace\s*+=\s*+(?:True|1)",
+    r"appendFile",
+    r"createWriteStream",
+    r"file_put_contents",
+)
 
 
 class Text:
@@ -190,4 +184,4 @@ def _is_suffix(word: str) -> bool:
 
 
 def shows_a_file_write(program: str) -> bool:
-    return any(pattern.search(program) for pattern in _FILE_WRITES)
+    return any(re.search(pattern, program) for pattern in _FILE_WRITES)

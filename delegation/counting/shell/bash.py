@@ -1,7 +1,5 @@
 """Parse Bash into pipelines. Lenient, since the same tool also runs zsh."""
 
-from __future__ import annotations
-
 import re
 
 from delegation.counting.shell.tree import Command, Pipeline, Redirect, Word
@@ -27,11 +25,8 @@ _NAMED_FUNCTION = re.compile(r"[ \t]*+([\w:.-]*+)(?:[ \t]*+\([ \t]*+\))?")
 _DELIMITER_QUOTES = re.compile(r"""'([^']*)'|"([^"]*)"|\\(.)""")
 _LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
 
-_CLOSERS = {
-    "{": "}",
-    "if": "fi",
-    **dict.fromkeys(("for", "select", "while", "until"), "done"),
-}
+_PASSED_OVER = ("then", "elif", "else", "do", "fi", "done", "esac", "}", "!")
+_CLOSERS = {"{": "}", "if": "fi", **dict.fromkeys(("for", "select", "while", "until"), "done")}
 
 
 def parse(script: str, depth: int = 0) -> list[Pipeline]:
@@ -110,17 +105,7 @@ class _Parser(WordReader):
                 if character == "&" and pipelines:
                     pipelines[-1].background = True
                 self.at += 1
-            elif keyword in (
-                "then",
-                "elif",
-                "else",
-                "do",
-                "fi",
-                "done",
-                "esac",
-                "}",
-                "!",
-            ) or keyword.startswith("time"):
+            elif keyword in _PASSED_OVER or keyword.startswith("time"):
                 self.at += len(keyword)
             else:
                 pipelines.append(self._read_pipeline())

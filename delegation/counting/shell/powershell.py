@@ -3,8 +3,6 @@
 A literal becomes `printf`, and a cmdlet that writes becomes `tee` or a redirect.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Rule out, without parsing, the commands that name no way to write. In doubt, say yes."""
 
-from __future__ import annotations
-
 from delegation.counting.shell.programs import INTERPRETERS, NESTED_SHELLS, PATCH_TOOLS
 
 _SEPARATORS = b"\t\n|&;()<>{}`$=/,:"

@@ -1,7 +1,5 @@
 """What `echo` and `printf` would print, as far as line breaks go."""
 
-from __future__ import annotations
-
 import re
 
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|0[0-7]{0,3}|[0-7]{1,3}|.)", re.DOTALL)

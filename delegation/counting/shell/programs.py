@@ -1,7 +1,5 @@
 """What each known program does with its arguments. Tables only."""
 
-from __future__ import annotations
-
 
 class Options:
     """How a program spells its options, each given as a space-separated list."""

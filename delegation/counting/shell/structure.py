@@ -1,7 +1,5 @@
 """Walk a command's structure as the shell would: lists, pipes, redirects and functions."""
 
-from __future__ import annotations
-
 from delegation.counting.paths import resolve
 from delegation.counting.shell import bash
 from delegation.counting.shell.arguments import Text
