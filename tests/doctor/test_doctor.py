@@ -1,9 +1,12 @@
 import json
 import shutil
+from contextlib import closing
 
 import duckdb
 import pytest
 
+from delegation.doctor import numbers
+from delegation.ingest.update import update
 from tests.support import ago, heredoc, posix_only, text, write
 
 
@@ -96,6 +99,12 @@ def test_a_second_run_reads_nothing_and_is_no_stored_answer(home, healthy):
     made = stored.stat().st_mtime_ns
     assert status_of(home, "second run", 0)[1].endswith(" 0 bytes of logs read")
     assert stored.stat().st_mtime_ns != made
+
+
+def test_a_slow_second_run_is_a_warning(home, healthy, monkeypatch):
+    monkeypatch.setattr(numbers, "_SECOND_RUN_SECONDS", 0)
+    with closing(update()) as updated:
+        assert numbers.second_run(updated).status == "warn"
 
 
 def test_doctor_fails_when_read_positions_cannot_be_saved(home, healthy):

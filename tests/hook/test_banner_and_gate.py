@@ -122,6 +122,15 @@ def test_a_changed_definition_suspends_blocking_until_armed_again(home, armed):
     assert home.verdict() == "deny"
 
 
+def test_a_gate_armed_under_another_counting_version_only_warns(home, armed):
+    assert home.verdict() == "deny"
+    state = json.loads((home.data / "gate.json").read_text())
+    state["definition"]["counting version"] -= 1
+    (home.data / "gate.json").write_text(json.dumps(state))
+    assert home.verdict() == "warn"
+    assert "counting version" in home.banner()
+
+
 def test_the_log_says_whether_a_delegation_followed(home, armed):
     home.verdict()
     assert home.json("gate", "log")["events"][0]["delegated_after"] == 0
