@@ -37,7 +37,7 @@ def try_one(data, log):
     if target in agents.NAMES:
         log.write_bytes(data[1:])
         position = Position.start_of(LogFile(target, str(log), log.stat()))
-        found = Collector(target, str(log), position, replaces=True, tokens=len(data) % 2 == 0)
+        found = Collector(target, str(log), position, replaces=True)
         agents.get(target).read(found)
         tables = found.tables()
         for rows in filter(None, tables.values()):

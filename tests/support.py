@@ -23,7 +23,13 @@ from delegation.demo.logs import ClaudeLog, CodexLog
 from delegation.system import detached
 from delegation.system.lock import is_held
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 ROOT = Path(__file__).parent.parent
+RELEASED = ROOT / "fixtures" / "released-0.1.0"
 RECORDED = ROOT / "fixtures" / "recorded"
 COMMAND = [sys.executable, "-m", "delegation"]
 OPUS, SONNET, HAIKU = "claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5"
@@ -193,3 +199,18 @@ class Home:
         while claim.exists() and time.monotonic() < deadline and not is_held(lock):
             time.sleep(0.03)
         eventually(lambda: not is_held(lock))
+
+    def delete_logs(self):
+        for folder in (".claude/projects", ".codex"):
+            shutil.rmtree(self.path / folder, ignore_errors=True)
+
+    def own_files_with(self, *names):
+        files = (path for path in self.own.rglob("*") if path.is_file())
+        return [f.name for f in files if any(name.encode() in f.read_bytes() for name in names)]
+
+    def unpack_release(self):
+        """Put in place the data folder that release 0.1.0 left."""
+        self.data.mkdir()
+        packed = (RELEASED / "history.duckdb.zst").read_bytes()
+        (self.data / "history.duckdb").write_bytes(zstd.decompress(packed))
+        shutil.copy(RELEASED / "forgotten.json", self.data)

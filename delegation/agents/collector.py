@@ -28,6 +28,8 @@ _REMOTE = re.compile(r"(?:[\w+]+://)?+(?:.*@)?+([^/:]{2,})(?::\d+(?=/))?[:/]+([^
 _PATH_KEYS = frozenset(("file_path", "filePath", "path", "file", "filename"))
 _TEXT_KEYS = frozenset(("content", "contents", "file_text", "new_string", "new_str", "patch"))
 _LATEST_TIME = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
+_HOUR_MS = 3_600_000
+_MAX_TOKENS = (1 << 31) - 1
 _RECENT_CALLS = 8
 _MAX_WAITING = 100_000
 _LOGGED_FIELDS = Context._fields.index("context")
@@ -79,14 +81,11 @@ class Collector:
         path: str,
         position: Position,
         replaces: bool = False,
-        tokens: bool = False,
     ) -> None:
         self.agent = agent
         self.path = path
         self.log = storable(path)
         self.position = position
-        # Counting tokens means parsing every reply, so it is done only once someone asks.
-        self.tokens = tokens
         # The log's start, in milliseconds. It is the time of any record that has none.
         self.started = 0
         self.writes: list[rows.Typed] = []
@@ -96,6 +95,7 @@ class Collector:
         self.unreadable: set[str] = set()
         self._replies: dict[str, rows.Reply] = {}
         self._signs: list[rows.Sign] = []
+        self._hours: dict[tuple[int, int], list[int]] = {}
         self._contexts: dict[Context, Context] = {}
         # When a known log is read from its start, each call replaces its earlier rows.
         self._replaces = replaces
@@ -113,6 +113,11 @@ class Collector:
             "replies": list(self._replies.values()),
             "main_models": self.main_models,
             "signs": self._signs,
+            "activity": [
+                rows.Activity(context, at)
+                for (context, _), times in self._hours.items()
+                for at in {min(times), max(times)}
+            ],
         }
 
     def each(
@@ -176,7 +181,7 @@ class Collector:
             return False
         for part, write in enumerate(writes):
             needs = RAN if not write.must_apply else PATCHED if in_shell else SUCCEEDED
-            where = (context, call_id, self.time(timestamp), from_event, part)
+            where = (context, call_id, 0, self.time(timestamp), from_event, part)
             what = (write.channel, "\n".join(write.paths), write.added, write.removed)
             self.writes.append(rows.Typed(*where, *what, write.visible, needs, COUNTING_VERSION))
         return bool(writes)
@@ -191,7 +196,7 @@ class Collector:
         return suspect
 
     def outcome(self, call_id: str, level: int) -> None:
-        self.outcomes.append(rows.Outcome(self.agent, call_id, level, COUNTING_VERSION))
+        self.outcomes.append(rows.Outcome(self.agent, call_id, 0, level, COUNTING_VERSION))
 
     def sign(
         self,
@@ -205,9 +210,15 @@ class Collector:
         at = self.time(timestamp)
         self._signs.append(rows.Sign(context, call_id, at, kind, tool[:80], needs))
 
-    def reply(self, context: int, reply_id: str, timestamp: object, tokens: int) -> None:
-        """Note a reply's output tokens. Its later rows may repeat it with a larger count."""
-        earlier = self._replies.get(reply_id)
-        if 0 < tokens < 1 << 31 and (earlier is None or earlier.tokens != tokens):
-            at = earlier.ts if earlier else self.time(timestamp)
-            self._replies[reply_id] = rows.Reply(context, reply_id, at, tokens)
+    def active(self, context: int, at: int) -> None:
+        """Note a tool call of any kind."""
+        self._hours.setdefault((context, at // _HOUR_MS), []).append(at)
+
+    def reply(self, reply: rows.Reply) -> None:
+        counts = reply[3:-1]
+        if min(counts) >= 0 and 0 < max(counts) <= _MAX_TOKENS:
+            earlier = self._replies.get(reply.reply_id)
+            if earlier is None:
+                self._replies[reply.reply_id] = reply
+            elif earlier[3:] != reply[3:]:
+                self._replies[reply.reply_id] = reply._replace(ts=earlier.ts)

@@ -7,7 +7,6 @@ import sys
 import zlib
 from collections.abc import Iterator
 from io import BufferedIOBase, BufferedReader
-from itertools import repeat
 from typing import Any, ClassVar
 
 import msgspec
@@ -65,7 +64,7 @@ class LineReader(msgspec.Struct):
     def marks(self, text: Str, block: bytes) -> Marks | None:
         """Where in a block the lines are that can matter, or None to have every line parsed.
 
-        Only keys are searched for, so their order and spacing cannot change the result.
+        Only keys and kinds are searched for, so their order and spacing cannot change the result.
         """
         return None
 
@@ -110,12 +109,6 @@ def _looks_sound(text: Str) -> bool:
     inner_breaks = text.count(b"\n") - 1
     ends_are_sound = text.startswith(b"{") and text.endswith(b"}\n")
     return bool(ends_are_sound and text.count(b"}\n{") == inner_breaks)
-
-
-def _lines(block: bytes, text: Str, ends: set[int]) -> memoryview:
-    """The lines that end at these offsets, in their order."""
-    view, rfind = memoryview(block), text.rfind
-    return memoryview(b"".join([view[rfind(b"\n", 0, end) + 1 : end + 1] for end in sorted(ends)]))
 
 
 class _Pass:
@@ -194,28 +187,29 @@ class _Pass:
     def _parse(self, block: bytes, end: int) -> None:
         """Take the block's whole lines, which stop at `end`."""
         lines, text = memoryview(block)[:end], Str(block)[:end]
-        skims = (
-            end > _FIRST_BLOCK_BYTES
-            and self._reader.started
-            and not self._found.tokens
-            and _looks_sound(text)
-        )
+        skims = end > _FIRST_BLOCK_BYTES and self._reader.started and _looks_sound(text)
         marks = self._reader.marks(text, block) if skims else None
         if marks is None:
             self._feed(self._decode(lines))
         else:
-            self._skim(block, text, *marks)
+            self._found.each(self._reader.feed, self._skim(block, text, *marks), self._found)
         self._advance(lines)
 
-    def _skim(self, block: bytes, text: Str, marks: list[int], results: list[int]) -> None:
-        """Parse the marked lines, then the results of those calls that may have written."""
-        reader = self._reader
-        find, matters = text.find, reader.waiting.get
-        taken = {find(b"\n", at) for at in marks}
-        self._feed(self._decode(_lines(block, text, taken)))
-        named = zip(results, map(reader.result_id.match, repeat(block), results), strict=True)
-        ends = {find(b"\n", at) for at, key in named if not key or matters(key[1].decode(), True)}
-        self._feed(self._decode(_lines(block, text, ends - taken)))
+    def _skim(self, block: bytes, text: Str, marks: list[int], results: list[int]) -> Iterator[Any]:
+        """The marked lines and the results that matter, each parsed once those before are fed."""
+        reader, view = self._reader, memoryview(block)
+        find, rfind, waiting = text.find, text.rfind, reader.waiting
+        # By the end of each line: the call that it answers, or None if it must be parsed anyway.
+        lines: dict[int, str | None] = {find(b"\n", at): None for at in marks}
+        for at in results:
+            end, named = find(b"\n", at), reader.result_id.match(block, at)
+            lines[end] = named[1].decode() if named and end not in lines else None
+        for end in sorted(lines):
+            answered = lines[end]
+            if answered is None or waiting.get(answered, True):
+                yield from self._decode(view[rfind(b"\n", 0, end) + 1 : end + 1])
+            else:
+                del waiting[answered]
 
     def _decode(self, lines: memoryview) -> list[Any]:
         try:

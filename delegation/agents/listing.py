@@ -27,10 +27,12 @@ DATABASE = ".db"
 class LogFile:
     """A log as it stood at one moment."""
 
-    __slots__ = ("agent", "changed_ns", "inode", "modified_ns", "path", "size")
+    __slots__ = ("agent", "changed_ns", "inode", "modified_ns", "path", "root", "size")
 
-    def __init__(self, agent: str, path: str, status: os.stat_result) -> None:
+    def __init__(self, agent: str, path: str, status: os.stat_result, root: str = "") -> None:
         self.agent = agent
+        # The folder of logs in which it was found.
+        self.root = root
         self.path = path
         self.size = status.st_size
         self.modified_ns = status.st_mtime_ns
@@ -94,7 +96,7 @@ class Listing:
                     # Not the entry's own stat, which Windows leaves stale during a write.
                     status = os.stat(path)
                     if stat.S_ISREG(status.st_mode) and path not in self.logs:
-                        self.logs[path] = LogFile(agent, path, status)
+                        self.logs[path] = LogFile(agent, path, status, root["folder"])
             except FileNotFoundError:
                 pass
             except OSError as error:

@@ -28,6 +28,10 @@ class Position(msgspec.Struct, array_like=True, gc=False):
         """Whether the log is unchanged since."""
         return log.signature == (self.size, self.modified_ns, self.changed_ns, self.inode)
 
+    def without_state(self) -> "Position":
+        """For a log whose names must not be kept. If it grows, it is read from its start."""
+        return msgspec.structs.replace(self, offset=0, bad_lines=0, state=b"")
+
     def resumed(self, log: LogFile) -> "Position":
         """Where to read a log that has changed: from here if it only grew, else from its start."""
         # A database keeps its own place, whatever its size does.

@@ -8,6 +8,9 @@ from typing import NamedTuple
 # How far a call got. A write counts once any copy of its call got as far as it needs.
 REFUSED, RAN, SUCCEEDED, PATCHED = range(4)
 
+# Some providers number their calls from zero in every session or reply: `Write:0`, `call_12`.
+NUMBERED_ID = r"(^|[:_-])\d{1,4}$"
+
 # Signs that a client writes in a way that we cannot count.
 UNKNOWN_TOOL = "unknown tool"
 UNREADABLE_CALL = "unreadable call"
@@ -43,6 +46,8 @@ class Typed(NamedTuple):
 
     context: int
     call_id: str
+    # Of its input, to tell it from other calls with its id. 0 if that is unknown.
+    digest: int
     ts: int
     from_event: bool
     part: int
@@ -59,15 +64,35 @@ class Typed(NamedTuple):
 class Outcome(NamedTuple):
     agent: str
     call_id: str
+    digest: int
     level: int
     counting_version: int
 
 
 class Reply(NamedTuple):
+    """A reply's usage. A later row may repeat it with larger counts."""
+
     context: int
     reply_id: str
     ts: int
-    tokens: int
+    # Without the tokens that were read from the cache or written to it.
+    input: int
+    cache_read: int
+    cache_write: int
+    # The part of `cache_write` that is kept for an hour.
+    long_cache_write: int
+    # With reasoning.
+    output: int
+    searches: int = 0
+    # Empty at the usual price.
+    speed: str = ""
+
+
+class Activity(NamedTuple):
+    """A tool call of any kind. Only the first and the last in each hour are kept."""
+
+    context: int
+    ts: int
 
 
 class MainModel(NamedTuple):

@@ -46,6 +46,7 @@ def record_call(
 
     `tools` gives the counter's name for each tool, or nothing for one that is known not to count.
     """
+    found.active(where[0], found.time(where[2]))
     tool = tools.get(name)
     if tool is None:
         return found.other_call(*where, name, fields)

@@ -5,11 +5,12 @@ from contextlib import suppress
 from delegation.config import paths
 from delegation.system import files
 
-_NAMES = ("positions*", "snapshot*", "settings", "settings.*.tmp", "answer-*", "fault")
+_ANSWERS = ("answer-[0-9]", "answer-1[0-5]")
+_NAMES = ("positions", "snapshot", "settings", "fault", "refresh.started", *_ANSWERS)
 
 
 def contents() -> list[str]:
-    return files.matching(paths.cache(), (*_NAMES, "refresh.started"))
+    return files.matching(paths.cache(), [*_NAMES, *(name + files.DRAFT for name in _NAMES)])
 
 
 def clear() -> None:
@@ -18,4 +19,4 @@ def clear() -> None:
 
 def drop_answers() -> None:
     with suppress(OSError):
-        files.remove_all(files.matching(paths.cache(), ("answer-*",)))
+        files.remove_all(files.matching(paths.cache(), _ANSWERS))

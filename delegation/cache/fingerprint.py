@@ -48,7 +48,8 @@ def setup(variables: Iterable[str]) -> list[object]:
 
 
 def store_signature() -> Signature:
-    return signature(paths.history_file()) + signature(paths.history_file() + ".wal")
+    history = paths.history_file()
+    return signature(history) + signature(history + ".wal") + signature(paths.history_state())
 
 
 def same_setup(taken: Fingerprint) -> bool:

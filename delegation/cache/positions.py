@@ -1,8 +1,12 @@
 """How far each log has been read."""
 
+import os
+import zlib
+
 import msgspec
 
 from delegation import __version__
+from delegation.agents.listing import Listing, LogFile
 from delegation.agents.position import Position
 from delegation.config import paths
 from delegation.counting import COUNTING_VERSION
@@ -13,15 +17,46 @@ def _reader() -> str:
     return f"{__version__}/{COUNTING_VERSION}"
 
 
+def _key(path: str) -> int:
+    """A log's path names its project and session, which may be forgotten while it is still there.
+
+    Two paths with one key would only be read again, since a position also holds the inode.
+    """
+    name = os.fsencode(path)
+    return zlib.crc32(name) << 32 | zlib.adler32(name)
+
+
 class Positions(msgspec.Struct):
     """Valid for one store, from the commit at which the rows they stand for were in it."""
 
     store: str = ""
     commit: int = 0
     reader: str = msgspec.field(default_factory=_reader)
-    # Whether these reads also counted tokens.
-    tokens: bool = False
-    logs: dict[bytes, Position] = {}
+    # By folder of logs. One that is not read today keeps its own: another shell may use it.
+    roots: dict[int, dict[int, Position]] = {}
+
+    def __len__(self) -> int:
+        return sum(map(len, self.roots.values()))
+
+    def of(self, listing: Listing) -> dict[str, Position]:
+        """By path, for the listed logs that have one."""
+        roots = {root["folder"]: self.roots.get(_key(root["folder"]), {}) for root in listing.roots}
+        found = ((path, roots[log.root].get(_key(path))) for path, log in listing.logs.items())
+        return {path: position for path, position in found if position}
+
+    def put(self, log: LogFile, position: Position) -> None:
+        self.roots.setdefault(_key(log.root), {})[_key(log.path)] = position
+
+    def drop_vanished(self, listing: Listing, known: dict[str, Position]) -> bool:
+        """Keep only the `known` ones in the listed folders, and say whether there were others."""
+        listed = {_key(root["folder"]) for root in listing.roots} & self.roots.keys()
+        if sum(len(self.roots[root]) for root in listed) == len(known):
+            return False
+        for root in listed:
+            del self.roots[root]
+        for path, position in known.items():
+            self.put(listing.logs[path], position)
+        return True
 
 
 def load() -> Positions:

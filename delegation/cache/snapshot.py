@@ -50,6 +50,8 @@ if TYPE_CHECKING:
         jobs: files.Signature
         running_jobs: int
         job_notice: str
+        # Which days may be short after damage to the history.
+        loss: str
 
 
 NO_LINES: Rates = {

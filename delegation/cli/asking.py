@@ -62,10 +62,10 @@ def scope_options(command: Callable[..., object]) -> Callable[..., object]:
     return with_scope
 
 
-def updated(tokens: bool = False) -> Update:
+def updated(tokens: bool = False, thorough: bool = False) -> Update:
     """Update, with a progress bar on a terminal and any trouble on standard error."""
     with _progress_bar() as progress:
-        done = update(tokens=tokens, progress=progress)
+        done = update(tokens=tokens, thorough=thorough, progress=progress)
     for note in notes_of(done):
         click.echo(note, err=True)
     return done

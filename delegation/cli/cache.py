@@ -5,7 +5,7 @@ import click
 from delegation.cache import clearing
 from delegation.cli.output import json_option, print_json, say
 from delegation.config import paths
-from delegation.phrases import plural
+from delegation.phrases import plural, size
 from delegation.system import files
 
 
@@ -18,13 +18,13 @@ def cache(context: click.Context, as_json: bool) -> None:
         return
     from delegation.cache import positions
 
-    size = sum(map(files.size, clearing.contents()))
-    logs = len(positions.load().logs)
+    taken = sum(map(files.size, clearing.contents()))
+    logs = len(positions.load())
     if as_json:
-        print_json({"schema": 1, "path": paths.cache(), "bytes": size, "logs": logs})
+        print_json({"schema": 1, "path": paths.cache(), "bytes": taken, "logs": logs})
     else:
         say(paths.cache())
-        say(f"{size / 1000:,.0f} kB, with read positions for {plural(logs, 'log')}.")
+        say(f"{size(taken)}, with read positions for {plural(logs, 'log')}.")
         say("`delegation cache clear` empties it and changes no number.")
 
 

@@ -18,7 +18,7 @@ _STYLES = {PASS: "green", WARN: "bold yellow", FAIL: "bold red"}
 @json_option
 def doctor(scope: Scope, as_json: bool) -> None:
     """Check the number and the setup on your own logs. Exits 1 on a failure."""
-    window, done = scope.window(), updated()
+    window, done = scope.window(), updated(thorough=True)
     checks = list(checklist.run(done, done.ledger.select(window, scope.project)))
     failed = any(check.status == FAIL for check in checks)
     if as_json:

@@ -1,6 +1,5 @@
 """`forget`."""
 
-import glob
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -8,10 +7,11 @@ import click
 
 from delegation.cli.asking import DATE, Scope
 from delegation.cli.output import confirm, say, yes_option
-from delegation.config import paths
+from delegation.history import traces
+from delegation.history.forget import Named
 from delegation.history.forget import forget as remove
 from delegation.phrases import plural
-from delegation.queries import calls
+from delegation.queries import calls, keepsakes
 from delegation.views import wording
 
 
@@ -40,9 +40,13 @@ def forget(before: datetime | None, yes: bool, **options: Any) -> None:
     extent, window = calls.extent(ledger, selection), selection.window
     what = f"{plural(extent.lines, 'line')} in {plural(extent.calls, 'call')}"
     what += f": {wording.window(selection)}"
-    confirm(f"Forget {what}? This cannot be undone.", yes)
-    folders = ledger.projects.folders_of(selection.project) if selection.project else None
-    remove(ledger.store, window.starts, window.ends, folders)
+    spare = "".join(f" {path} goes too, whole." for path in traces.spare_copies())
+    confirm(f"Forget {what}?{spare} This cannot be undone.", yes)
+    # A folder with no history is named by its path, and can still have runs.
+    project = selection.project
+    folders = (ledger.projects.folders_of(project) or [project]) if project else None
+    named = Named(window.starts, window.ends, folders)
+    tombstone = remove(named, keepsakes.for_forgetting(ledger, named))
     say(f"Forgot {what}.")
-    for kept in glob.glob(glob.escape(paths.history_file()) + ".damaged-*"):
-        say(f"{kept} was set aside earlier and may still hold some of it; delete it too.")
+    for job in traces.jobs_in(tombstone):
+        say(f"Run {job.id} is still going, so its output stays. Forget again once it has ended.")

@@ -33,6 +33,7 @@ COMMANDS = {
     "doctor": "Check the number and the setup on your own logs.",
     "export": "Write the counted lines to a file, a row per call and file.",
     "sql": "Run a read-only SQL query.",
+    "history": "Show the history and its backups, or move it to another machine.",
     "forget": "Remove history by date or project, for good.",
     "config": "Show the settings in force, and every path that we use.",
     "cache": "Show the cache, which only saves time.",

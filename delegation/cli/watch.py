@@ -5,7 +5,7 @@ import sys
 import click
 
 from delegation.cli.output import json_option, print_json, say
-from delegation.config import settings
+from delegation.config import paths, settings
 from delegation.install import service
 from delegation.watcher import control
 
@@ -55,7 +55,7 @@ def status(as_json: bool) -> None:
         print_json({"running": now is not None, **known})
     elif now:
         say(f"The watcher is running (pid {now.pid}, by {now.mode}).")
-        say(f"Its log is {control.log_file()}")
+        say(f"Its log is {paths.watcher_log()}")
     else:
         say("The watcher is not running. `delegation watch start` starts it.")
     sys.exit(0 if now else 1)

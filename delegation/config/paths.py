@@ -38,3 +38,11 @@ def cache(*names: str) -> str:
 
 def history_file() -> str:
     return data("history.duckdb")
+
+
+def history_state() -> str:
+    return data("history.state")
+
+
+def watcher_log() -> str:
+    return data("watcher.log")

@@ -18,6 +18,7 @@ def run(updated: Update, selection: Selection) -> Iterator[Check]:
     yield numbers.client_versions(ledger)
     yield numbers.hook_agreement(ledger)
     yield numbers.second_run(updated)
+    yield surroundings.history(updated)
     yield surroundings.log_folders(ledger.settings)
     yield from surroundings.unreadable(updated.scan)
     yield claude_setup.hooks()

@@ -1,6 +1,5 @@
 """`doctor`'s checks on the number itself."""
 
-import os
 import subprocess
 import time
 from collections import defaultdict
@@ -58,17 +57,15 @@ def sides(ledger: Ledger, selection: Selection) -> Iterator[Check]:
 
 def fresh_read(ledger: Ledger) -> Check:
     """Read every log with no cache, and compare each call with the history, which must be held."""
-    roots, known = agents.roots(ledger.settings["logs"]), positions.load().logs
+    roots = agents.roots(ledger.settings["logs"])
     logs = Listing(roots).logs.values()
-    tasks = [Task(log.agent, log.path, Position.start_of(log), False, False) for log in logs]
+    tasks = [Task(log.agent, log.path, Position.start_of(log), False) for log in logs]
     with closing(Reading(tasks, parallel=True)) as reading:
         packs = packs_of(reading)
     # A log that grew during this check holds calls that the history cannot have yet.
-    moving = [
-        storable(path)
-        for path, log in Listing(roots).logs.items()
-        if (position := known.get(os.fsencode(path))) and not position.covers(log)
-    ]
+    now = Listing(roots)
+    known = positions.load().of(now)
+    moving = [storable(path) for path in known if not known[path].covers(now.logs[path])]
     read, wrong = audit.compare(ledger.store, packs, moving)
     if wrong:
         step = "Run `delegation cache clear`, which makes the next report read every log again."

@@ -10,11 +10,15 @@ from typing import TYPE_CHECKING
 
 from delegation import agents, faults
 from delegation.agents.listing import Listing
+from delegation.config import paths
 from delegation.doctor.result import FAIL, PASS, WARN, Check
+from delegation.history import witness
 from delegation.ingest.summary import ScanSummary
+from delegation.ingest.update import Update
 from delegation.install import service
 from delegation.jobs import records, strays
 from delegation.phrases import duration, plural
+from delegation.queries import keeping
 from delegation.system import files
 from delegation.watcher import control
 
@@ -22,6 +26,19 @@ if TYPE_CHECKING:
     from delegation.config.schema import Settings
 
 _STALLED_SECONDS = 600
+
+
+def history(updated: Update) -> Check:
+    """The update must have been thorough."""
+    kept = keeping.overview(updated.ledger, witness.load())
+    if not kept.backed_up and updated.notes:
+        return Check(
+            "history", FAIL, updated.notes[-1], f"Make room in {paths.data()}, or allow writing."
+        )
+    if kept.recovery:
+        step = "Run `delegation history`, which shows what is kept and clears this notice."
+        return Check("history", WARN, kept.recovery, step)
+    return Check("history", PASS, f"{plural(kept.lines, 'line')}, verified and backed up")
 
 
 def log_folders(settings: Settings) -> Check:

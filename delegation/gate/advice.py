@@ -5,7 +5,7 @@ from delegation.gate.verdict import DENY, SILENT
 from delegation.phrases import duration, percent, plural, threshold
 
 LOOSENS_GATE = (
-    "This command would lift the delegation gate that you armed. That is yours to decide."
+    "This command could lift the delegation gate that you armed. That is yours to decide."
 )
 
 

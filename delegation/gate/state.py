@@ -138,6 +138,16 @@ def resume() -> None:
         state["pauses"] = {}
 
 
+def drop_pauses(is_unwanted: Callable[[str], bool]) -> None:
+    """Of those that name a project."""
+    if files.signature(state_file()):
+        with Editing(reset_if_damaged=True) as state:
+            pauses = state["pauses"].items()
+            state["pauses"] = {
+                root: end for root, end in pauses if not root or not is_unwanted(root)
+            }
+
+
 def arm(settings: Settings, rate: float | None) -> None:
     with Editing() as state:
         state.update(initial())

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from delegation.history import schema
 
 if TYPE_CHECKING:
-    from delegation.history.store import Store
+    from delegation.history.store import Packs, Store
 
 
 class Audit(NamedTuple):
@@ -16,18 +15,24 @@ class Audit(NamedTuple):
     wrong: int
 
 
-def compare(store: Store, packs: Mapping[str, Sequence[bytes]], skipped_logs: list[str]) -> Audit:
+def compare(store: Store, packs: Packs, skipped_logs: list[str]) -> Audit:
     """The history must be held."""
     store.stage(packs, list(schema.STAGED))
     store.define("skipped", "log", [(log,) for log in skipped_logs])
+
+    def writes(prefix: str) -> str:
+        return schema.with_effect(
+            f"FROM {prefix}typed JOIN {prefix}contexts USING (context)", prefix
+        )
+
     # A result that has left the logs still counts, so the history may know of more effects.
     query = f"""
-        WITH fresh AS (FROM ({schema.with_effect("new_")}) WHERE log NOT IN (FROM skipped)),
-             stored AS (FROM ({schema.with_effect()}) SEMI JOIN fresh USING (log, call_id))
+        WITH fresh AS (FROM ({writes("new_")}) WHERE log NOT IN (FROM skipped)),
+             stored AS (FROM ({writes("")}) SEMI JOIN fresh USING (log, call_id))
         SELECT count(DISTINCT call_id), count(DISTINCT call_id) FILTER (
             fresh.took_effect IS NULL OR stored.took_effect IS NULL
             OR fresh.took_effect > stored.took_effect)
         FROM fresh FULL JOIN stored
-            USING (log, call_id, ts, from_event, part, channel, paths, added, removed)
+            USING (log, call_id, digest, ts, from_event, part, channel, paths, added, removed)
     """
     return store.records(Audit, query)[0]

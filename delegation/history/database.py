@@ -1,14 +1,48 @@
 """A DuckDB connection that reaches no network, and the few ways in which we talk to it."""
 
+import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import duckdb
 
 from delegation.config import paths
+from delegation.errors import DelegationError
 from delegation.history import schema
 
 Record = TypeVar("Record")
+
+_FOREIGN_LOCK_SECONDS = 3
+# DuckDB raises one type for a lock, a full disk and damage. Only its words tell them apart.
+_LOCKED = ("could not set lock", "used by another process", "file is already open")
+_UNWRITABLE = (
+    "permission denied",
+    "read-only file system",
+    "no space left",
+    "could not write",
+    "quota exceeded",
+    "file too large",
+)
+
+
+def _says(error: Exception, phrases: Sequence[str]) -> bool:
+    return any(phrase in str(error).lower() for phrase in phrases)
+
+
+def is_unwritable(error: Exception) -> bool:
+    return isinstance(error, OSError) or _says(error, _UNWRITABLE)
+
+
+def may_be_damage(error: Exception) -> bool:
+    """Damage has no end of wordings, so it is whatever is not known to be something else."""
+    elsewhere = (duckdb.OutOfMemoryException, duckdb.InterruptException)
+    # A message that quotes damaged bytes cannot even be decoded.
+    from_duckdb = isinstance(error, (duckdb.Error, UnicodeDecodeError))
+    return from_duckdb and not isinstance(error, elsewhere) and not is_unwritable(error)
+
+
+def reason(error: Exception) -> str:
+    return getattr(error, "strerror", "") or str(error).partition("\n")[0]
 
 
 class Database:
@@ -38,6 +72,27 @@ class Database:
 
     def close(self) -> None:
         self.db.close()
+
+    def attach(self, path: str, name: str, options: str = "READ_ONLY") -> None:
+        """Open a file, and make it the one that queries mean."""
+        deadline = time.monotonic() + _FOREIGN_LOCK_SECONDS
+        # With no type given, DuckDB would take a file in another format for a data source.
+        statement = f"ATTACH {schema.quoted(path)} AS {name} (TYPE duckdb, {options}); USE {name}"
+        while True:
+            try:
+                self.db.execute(statement)
+                return
+            except duckdb.IOException as error:
+                if not _says(error, _LOCKED):
+                    raise
+                if time.monotonic() > deadline:
+                    message = f"{path} is open in another program; close it there and try again"
+                    raise DelegationError(message) from None
+                time.sleep(0.05)
+
+    def detach(self, name: str) -> None:
+        """Temporary tables stay, and can still be queried."""
+        self.db.execute(f"USE memory; DETACH DATABASE IF EXISTS {name}")
 
     def rows(self, query: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
         return self.db.execute(query, parameters).fetchall()

@@ -1,39 +1,55 @@
 """Remove history for good."""
 
-from __future__ import annotations
-
-import hashlib
 import time
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from delegation.cache import clearing
-from delegation.gate import log as gate_log
-from delegation.history import tombstones
+from delegation.history import schema, tombstones
+from delegation.history.changing import changing
+from delegation.history.store import Packs, Store
+from delegation.history.tombstones import Tombstone
 
-if TYPE_CHECKING:
-    from delegation.history.store import Store
+# How far ahead a clock may run without costing work that is done once it is put right.
+_CLOCK_ERROR_MS = 2 * 86_400_000
 
 
-def forget(store: Store, starts: int, ends: int, folders: list[str] | None) -> None:
-    """Remove a span of time, in these folders or in all."""
-    if folders == []:
-        return
-    # What is written from now on counts again.
-    ends = min(ends, int(time.time() * 1000))
-    digests = folders and [hashlib.md5(folder.encode()).hexdigest() for folder in folders]
-    with store.held_again():
-        calls = store.rows(
-            "SELECT DISTINCT md5(call_id) FROM attempts JOIN contexts USING (context)"
-            " WHERE ts >= $1 AND ts < $2 AND coalesce(list_contains($3::VARCHAR[], cwd), true)",
-            [starts, ends, folders],
-        )
-        # The tombstone goes first: if the copy is cut short, asking again finishes the job.
-        tombstones.add(tombstones.Tombstone(starts, ends, digests, [call for (call,) in calls]))
-        store.rewrite()
+class Named(NamedTuple):
+    """A span of time, in these folders or in all."""
 
-    def is_forgotten(event: gate_log.Event) -> bool:
-        inside = folders is None or event["cwd"] in folders
-        return inside and starts <= event["at"] * 1000 < ends
+    starts: int
+    ends: int
+    folders: list[str] | None
 
-    gate_log.drop(is_forgotten)
-    clearing.clear()
+
+def forget(named: Named, keepsakes: Packs) -> Tombstone:
+    """`keepsakes` are rows that keep the roles of all other lines as they are."""
+    with changing() as store:
+        tombstone = _tombstone(store, named)
+        store.add(keepsakes)
+        store.bury([tombstone])
+        calls = " UNION ".join(f"SELECT call_id FROM {t}" for t in ("typed", "signs", "launches"))
+        store.db.execute(f"DELETE FROM outcomes WHERE call_id NOT IN ({calls})")
+    return tombstone
+
+
+def _tombstone(store: Store, named: Named) -> Tombstone:
+    now, parameters = int(time.time() * 1000), list(named)
+    inside = """JOIN contexts USING (context) WHERE ts >= $1 AND ts < $2
+                AND coalesce(list_contains($3::VARCHAR[], cwd), true)"""
+    calls = store.rows(
+        f"""SELECT DISTINCT md5(if({schema.IS_NUMBERED}, {schema.FULL_ID}, call_id))
+            FROM (SELECT context, ts, call_id, digest FROM ({schema.ATTEMPTS})
+                  UNION ALL SELECT context, ts, call_id, digest FROM launches) {inside}
+            ORDER BY ALL""",
+        parameters,
+    )
+    moments = [f"SELECT context, ts FROM {table}" for table in tombstones.IN_A_CONTEXT]
+    moments.append("SELECT context, log_started FROM contexts")
+    query = f"SELECT md5(session), max(ts) + 1 FROM ({' UNION ALL '.join(moments)}) {inside}"
+    sessions: dict[str, int] = dict(store.rows(f"{query} GROUP BY ALL ORDER BY ALL", parameters))
+    ends = named.ends
+    if ends > now:
+        # What is written from now on counts again, and the clock may be wrong about now.
+        ends = min(now - _CLOCK_ERROR_MS, max(sessions.values(), default=0))
+    folders = None if named.folders is None else sorted(map(tombstones.digest, named.folders))
+    until = min(named.ends, now + 1)
+    return Tombstone(named.starts, ends, folders, [call for (call,) in calls], sessions, now, until)

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import orjson
 
-FORMAT_VERSION = 1
-STORAGE_VERSION = "v1.2.0"
+from delegation.agents.rows import NUMBERED_ID
 
-# Statements that take a store from the version in the key to the next one.
-MIGRATIONS: dict[int, str] = {}
+FORMAT_VERSION = 2
+STORAGE_VERSION = "v1.2.0"
 
 Columns = dict[str, str]
 
@@ -26,30 +25,101 @@ TABLES = {
         "launch, client_version, originator, parent, forked_from"
     ),
     "typed": columns(
-        "context BIGINT, call_id, ts BIGINT, from_event BOOLEAN, part INTEGER, channel, paths,"
-        "added INTEGER, removed INTEGER, visible BOOLEAN, needs TINYINT, counting_version SMALLINT"
+        "context BIGINT, call_id, digest BIGINT, ts BIGINT, from_event BOOLEAN, part INTEGER,"
+        "channel, paths, added INTEGER, removed INTEGER, visible BOOLEAN, needs TINYINT,"
+        "counting_version SMALLINT"
     ),
-    "outcomes": columns("agent, call_id, level TINYINT, counting_version SMALLINT"),
-    "replies": columns("context BIGINT, reply_id, ts BIGINT, tokens INTEGER"),
+    "outcomes": columns("agent, call_id, digest BIGINT, level TINYINT, counting_version SMALLINT"),
+    "replies": columns(
+        "context BIGINT, reply_id, ts BIGINT, input INTEGER, cache_read INTEGER,"
+        "cache_write INTEGER, long_cache_write INTEGER, output INTEGER, searches INTEGER, speed"
+    ),
     "main_models": columns("session, ts BIGINT, model"),
     "signs": columns("context BIGINT, call_id, ts BIGINT, kind, tool, needs TINYINT"),
     "places": columns("cwd, root, remote, evidence TINYINT"),
+    "activity": columns("context BIGINT, ts BIGINT"),
+    "launches": columns(
+        "context BIGINT, call_id, digest BIGINT, ts BIGINT, ended BIGINT, how, program, named"
+    ),
+    "runs": columns("run, ts BIGINT, ended BIGINT, cwd, program, caller, session, log, verdict"),
+    "scores": columns("ts BIGINT, cwd, revision, run, item, status, value DOUBLE"),
+    "kept_roles": columns("agent, session, role"),
+    "forgotten": columns("tombstone"),
 }
 # Staged beside the tables: calls that were read again, whose earlier rows must go.
 STAGED = {**TABLES, "replaced": columns("log, call_id")}
 
 # A row is added unless one with the same key is there. With no entry, the whole row is the key.
-KEYS = {"contexts": ["context"], "typed": ["context", "call_id", "ts", "from_event", "part"]}
+_COPY = "context, call_id, digest, ts, from_event, counting_version"
+KEYS = {"contexts": "context", "typed": f"{_COPY}, part"}
+
+# For each released format, a query for each of today's tables that it can fill. A migration is
+# these queries, so an old file is only ever read.
+READ_AS = {
+    1: {
+        **{name: f"FROM {name}" for name in ("contexts", "main_models", "signs", "places")},
+        **{name: f"SELECT *, 0 AS digest FROM {name}" for name in ("typed", "outcomes")},
+        "replies": """SELECT *, tokens AS output, 0 AS input, 0 AS cache_read, 0 AS cache_write,
+                             0 AS long_cache_write, 0 AS searches, '' AS speed FROM replies""",
+        # It kept no trace of calls that wrote nothing. These are the times that it does know.
+        "activity": """
+            SELECT context, unnest([min(ts), max(ts)]) AS ts FROM (
+                SELECT context, ts FROM typed UNION ALL SELECT context, ts FROM signs
+                UNION ALL SELECT context, ts FROM replies
+                UNION ALL SELECT context, log_started FROM contexts)
+            GROUP BY context, ts // 3600000""",
+    },
+    2: {name: f"FROM {name}" for name in TABLES},
+}
+
+IS_NUMBERED = f"regexp_matches(call_id, '{NUMBERED_ID}')"
+# Tells a call from others with its id.
+FULL_ID = "call_id || '#' || lower(hex(digest))"
 
 
-def with_effect(prefix: str = "") -> str:
-    """A query for typed writes with their contexts, and whether each `took_effect`."""
+def with_effect(writes: str, prefix: str = "") -> str:
+    """A query for typed writes that have their agent, with whether each `took_effect`."""
+    # A result with no digest was read apart from its call. A newer reading overrules an older.
+    reached = "max(counting_version * 10 + level)"
     return f"""
-        SELECT *, coalesce(level >= needs, false) AS took_effect
-        FROM {prefix}typed JOIN {prefix}contexts USING (context) LEFT JOIN (
-            SELECT agent, call_id, max(level) AS level FROM {prefix}outcomes GROUP BY ALL
-        ) USING (agent, call_id)
+        SELECT * EXCLUDE (own, unbound),
+               coalesce(greatest(own, unbound) % 10 >= needs, false) AS took_effect
+        FROM ({writes})
+        LEFT JOIN (SELECT agent, call_id, digest, {reached} AS own FROM {prefix}outcomes
+                   WHERE digest <> 0 GROUP BY ALL) USING (agent, call_id, digest)
+        LEFT JOIN (SELECT agent, call_id, {reached} AS unbound FROM {prefix}outcomes
+                   WHERE digest = 0 GROUP BY ALL) USING (agent, call_id)
     """
+
+
+# Few ids occur twice, so only those are ranked. Typed text is preferred to an event about it. An
+# event, and a row from format 1, has no digest and takes that of the call that it is a copy of.
+_EACH_CALL_ONCE = f"""
+    WITH copied AS (
+        SELECT call_id FROM typed GROUP BY call_id
+        HAVING min(hash({_COPY.replace("call_id, ", "")}))
+            <> max(hash({_COPY.replace("call_id, ", "")}))),
+    copies AS (
+        SELECT typed.*, agent, log, log_started, coalesce(
+            nullif(digest, 0), nullif(max(digest) OVER (PARTITION BY agent, call_id, paths), 0),
+            if(from_event OR NOT {IS_NUMBERED}, max(digest) OVER (PARTITION BY agent, call_id), 0)
+        ) AS identity
+        FROM typed SEMI JOIN copied USING (call_id) JOIN contexts USING (context))
+    SELECT typed.*, agent, false AS is_repeated
+    FROM typed ANTI JOIN copied USING (call_id) JOIN contexts USING (context)
+    UNION ALL SELECT * EXCLUDE (log, log_started, identity) REPLACE (identity AS digest),
+                     min(identity) OVER same_id <> max(identity) OVER same_id
+    FROM copies WINDOW same_id AS (PARTITION BY agent, call_id)
+    QUALIFY rank() OVER (PARTITION BY agent, call_id, identity
+        ORDER BY from_event, ts, counting_version DESC, log_started, log, context, copies.digest
+    ) = 1
+"""
+# Each call once, whether or not it took effect, under an id that is its alone.
+ATTEMPTS = f"""
+    SELECT context, if(is_repeated, {FULL_ID}, call_id) AS call_id, digest, ts, part, channel,
+           paths, added, removed, visible, counting_version, took_effect
+    FROM ({with_effect(_EACH_CALL_ONCE)})
+"""
 
 
 def log_days(dated_writes: str) -> str:
@@ -59,26 +129,13 @@ def log_days(dated_writes: str) -> str:
     """
 
 
-_DATED = """SELECT *, to_timestamp(ts / 1000)::DATE AS day
-            FROM attempts JOIN contexts USING (context) WHERE took_effect"""
-VIEWS = f"""
--- Each call once, whether or not it took effect. Typed text is preferred to an event about it.
--- Few calls have copies, so only those are ranked.
-CREATE OR REPLACE VIEW attempts AS
-WITH copied AS (
-    SELECT call_id FROM typed GROUP BY call_id
-    HAVING min(hash(context, ts, from_event)) <> max(hash(context, ts, from_event))),
-later_copies AS (
-    SELECT context, call_id, ts, from_event
-    FROM typed SEMI JOIN copied USING (call_id) JOIN contexts USING (context)
-    QUALIFY rank() OVER (
-        PARTITION BY agent, call_id ORDER BY from_event, ts, log_started, log, context) > 1)
-SELECT context, call_id, ts, part, channel, paths, added, removed, visible, counting_version,
-       took_effect
-FROM ({with_effect()}) ANTI JOIN later_copies USING (context, call_id, ts, from_event);
+_DATED = f"""SELECT *, to_timestamp(ts / 1000)::DATE AS day
+             FROM ({ATTEMPTS}) JOIN contexts USING (context) WHERE took_effect"""
+VIEWS = f"CREATE VIEW log_days AS {log_days(_DATED)}"
 
-CREATE OR REPLACE VIEW log_days AS {log_days(_DATED)};
-"""
+
+def names(table: Columns) -> str:
+    return ", ".join(f'"{name}"' for name in table)
 
 
 def declare(table: Columns) -> str:

@@ -50,7 +50,9 @@ def _lines(cwd: str, caller: Author) -> list[str]:
     gate = Gate(latest, state, cwd)
     action, reason = gate.decide(caller, LARGE_CALL)
     jobs = latest["job_notice"] and f"{latest['job_notice']}: see `delegation jobs`."
-    status = (trouble or f"Gate: {describe_gate(gate, action, reason)}.", jobs, _references(latest))
+    told = trouble or f"Gate: {describe_gate(gate, action, reason)}."
+    loss = "" if latest["loss"] in told else f"Note: {latest['loss']}; see `delegation history`."
+    status = (told, loss, jobs, _references(latest))
     return [
         _figures(latest, gate, cwd, is_current=current is not None),
         " ".join(filter(None, status)),

@@ -3,26 +3,26 @@
 import os
 import sys
 
-_MODULE = " -EP -m delegation.hook "
+MODULE = " -EP -m delegation.hook "
 
 
 def for_event(event: str) -> str:
     """Exits 0 and says nothing if this Python or the package is later removed."""
     python = sys.executable.replace("\\", "/") if os.name == "nt" else sys.executable
     quoted = "'" + python.replace("'", "'\\''") + "'"
-    return f"{quoted}{_MODULE}{event} 2>/dev/null || true"
+    return f"{quoted}{MODULE}{event} 2>/dev/null || true"
 
 
 def event_of(entry: object) -> str:
     """The event that an entry in the settings runs our hook for, or nothing."""
     command = entry.get("command") if isinstance(entry, dict) else None
-    return str(command).partition(_MODULE)[2].partition(" ")[0]
+    return str(command).partition(MODULE)[2].partition(" ")[0].rstrip(";)")
 
 
 def python_in(command: str) -> str:
     import shlex
 
-    return shlex.split(command.partition(_MODULE)[0])[-1]
+    return shlex.split(command.partition(MODULE)[0])[-1]
 
 
 def installed(settings: object) -> dict[str, str]:

@@ -9,9 +9,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from delegation.hook.records import Answer
 
+# Changing the history changes the rate.
+_LOOSENING = (
+    ["uninstall"],
+    ["forget"],
+    ["gate", "pause"],
+    ["gate", "disarm"],
+    ["history", "restore"],
+)
+
 
 def answer(command: str, unquoted: str, dialect: str, in_background: bool) -> Answer:
-    may_loosen = "delegation" in unquoted and ("gate" in unquoted or "uninstall" in unquoted)
+    may_loosen = "delegation" in unquoted and any(words[0] in unquoted for words in _LOOSENING)
     named = (name for name in agents.NAMES if name in command)
     if not may_loosen and not any(agents.get(name).hanging_commands for name in named):
         return {}
@@ -32,4 +41,4 @@ def _loosens_gate(argv: list[str]) -> bool:
     ours = argv[argv.index("delegation") + 1 :] if "delegation" in argv else []
     if argv[0] not in ("delegation", "python", "py") or {"--help", "-h", "--dry-run"} & {*ours}:
         return False
-    return ours[:1] == ["uninstall"] or ours[:2] in (["gate", "pause"], ["gate", "disarm"])
+    return any(ours[: len(words)] == words for words in _LOOSENING)

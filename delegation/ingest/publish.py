@@ -20,6 +20,7 @@ def publish(
     figures: snapshot.Figures,
     taken: fingerprint.Fingerprint,
     taken_at: datetime,
+    loss: str,
 ) -> None:
     signature = snapshot.jobs_signature()
     jobs = records.overview(figures["last_delegated"])
@@ -39,5 +40,6 @@ def publish(
             "jobs": signature,
             "running_jobs": jobs.running,
             "job_notice": jobs.notice,
+            "loss": loss,
         }
     )

@@ -34,7 +34,6 @@ class Task(NamedTuple):
     path: str
     position: Position
     replaces: bool
-    tokens: bool
 
     @property
     def weight(self) -> int:
@@ -84,7 +83,7 @@ def _read_together(tasks: Sequence[Task]) -> Batch:
     folders: set[Folder] = set()
     for task in tasks:
         position = msgspec.structs.replace(task.position)
-        found = Collector(task.agent, task.path, position, task.replaces, task.tokens)
+        found = Collector(task.agent, task.path, position, task.replaces)
         try:
             bytes_read = agents.get(task.agent).read(found)
         except OSError as error:

@@ -12,7 +12,7 @@ from delegation.agents.position import Position
 from delegation.cache import positions
 from delegation.cache.positions import Positions
 from delegation.config import paths
-from delegation.history import projects, schema
+from delegation.history import location, projects, schema
 from delegation.ingest.reading import Batch, Reading, Task, packs_of
 from delegation.ingest.summary import BadFile, ScanSummary, Unreadable
 from delegation.phrases import storable
@@ -29,31 +29,29 @@ _MAX_NAMED = 50
 
 
 class Scan:
-    def __init__(self, listing: Listing, tokens: bool, parallel: bool) -> None:
+    def __init__(self, listing: Listing, parallel: bool) -> None:
         self.listing = listing
         self.errors = dict(listing.unreadable)
-        self._tokens, self._parallel = tokens, parallel
-        self._has_history = os.path.exists(paths.history_file())
+        self._parallel = parallel
+        self._has_history = any(map(os.path.exists, (paths.history_file(), location.backup())))
         self.saved_positions = True
         self._appended = self._misses = self._bytes_read = 0
         self._start(positions.load() if self._has_history else Positions())
 
     def _start(self, known: Positions) -> None:
-        if self._tokens and not known.tokens:
-            known = Positions(tokens=True)
-        self._positions = known
+        self._positions, self._known = known, known.of(self.listing)
         tasks = [task for log in self.listing.logs.values() if (task := self._plan(log))]
         self._changed = len(tasks)
         self._reading = Reading(tasks, self._parallel)
 
     def _plan(self, log: LogFile) -> Task | None:
-        old = self._positions.logs.get(os.fsencode(log.path))
+        old = self._known.get(log.path)
         if old and old.covers(log):
             return None
         if log.path.endswith(".zst") and log.path.removesuffix(".zst") in self.listing.logs:
             return None
         position = old.resumed(log) if old else Position.start_of(log)
-        return Task(log.agent, log.path, position, self._has_history, self._positions.tokens)
+        return Task(log.agent, log.path, position, self._has_history)
 
     def close(self) -> None:
         self._reading.close()
@@ -61,9 +59,9 @@ class Scan:
     def run(self, store: Store, progress: Progress | None, saves: bool) -> None:
         known = self._positions
         # Positions that lag behind the store only cost a repeat. Any others would lose rows.
-        if known.logs and (known.store != store.id or known.commit > store.commit):
+        if known.roots and (known.store != store.id or known.commit > store.commit):
             self.close()
-            self._start(Positions(tokens=known.tokens))
+            self._start(Positions())
         pending: list[Batch] = []
         done, saved_at = 0, time.monotonic()
         for batch in self._reading:
@@ -79,7 +77,7 @@ class Scan:
                     saved_at = time.monotonic()
         self.close()
         self._commit(store, pending)
-        if (self._drop_vanished() or self._changed) and saves:
+        if (self._positions.drop_vanished(self.listing, self._known) or self._changed) and saves:
             self.saved_positions = positions.save(self._positions)
 
     def _commit(self, store: Store, batches: list[Batch]) -> None:
@@ -87,32 +85,25 @@ class Scan:
         folders = {folder for batch in batches for folder in batch.folders}
         if places := [place for folder in folders for place in projects.observe(folder)]:
             packs["places"].append(schema.pack(projects.Place._fields, places))
-        if packs:
-            store.add(packs)
+        forgotten = set(store.add(packs).dropped.logs) if packs else set()
         self._positions.store, self._positions.commit = store.id, store.commit
         for read in (read for batch in batches for read in batch.reads):
             self._bytes_read += read.bytes_read
             self._appended += read.appended
             self._misses += not read.appended
-            if read.position:
-                self._positions.logs[os.fsencode(read.path)] = read.position
+            if position := read.position:
+                # A session that goes on after it was forgotten has new rows that name it anyway.
+                if storable(read.path) in forgotten and read.path not in self._known:
+                    position = position.without_state()
+                self._known[read.path] = position
+                self._positions.put(self.listing.logs[read.path], position)
             elif read.error:
                 self.errors[read.path] = read.error
         batches.clear()
 
-    def _drop_vanished(self) -> bool:
-        """A log outside today's folders keeps its place: another shell may use its folder."""
-        known = self._positions.logs
-        unlisted = known.keys() - map(os.fsencode, self.listing.logs)
-        return bool([known.pop(path) for path in unlisted if not os.path.exists(path)])
-
     def summary(self) -> ScanSummary:
-        logs, known = self.listing.logs, self._positions.logs
-        flawed = {
-            path: position
-            for key, position in known.items()
-            if (position.bad_lines or position.problem) and (path := os.fsdecode(key)) in logs
-        }
+        logs = self.listing.logs
+        flawed = {path: at for path, at in self._known.items() if at.bad_lines or at.problem}
         unreadable = {**{p: position.problem for p, position in flawed.items()}, **self.errors}
         bad = [BadFile(storable(p), f.bad_lines) for p, f in sorted(flawed.items()) if f.bad_lines]
         return ScanSummary(

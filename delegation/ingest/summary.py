@@ -30,13 +30,16 @@ class ScanSummary(Struct, omit_defaults=True):
     unreadable: list[Unreadable]
     folders: list[str]
     faults: list[LostCalls] = []
+    # Which days may be short after damage, until the user has seen that.
+    loss: str = ""
 
     def with_nothing_new(self) -> "ScanSummary":
         """What the next update would say if no log changed."""
         return replace(self, hits=self.files, appended=0, misses=0, bytes_read=0)
 
     def notes(self) -> list[str]:
-        notes = [f"cannot read {log.path}: {log.reason}" for log in self.unreadable]
+        notes = [f"{self.loss}; see `delegation history`"] if self.loss else []
+        notes += [f"cannot read {log.path}: {log.reason}" for log in self.unreadable]
         for log in self.bad_files[:_MAX_NOTES]:
             notes.append(f"skipped {plural(log.bad_lines, 'bad line')} in {log.path}")
         for fault in self.faults[:_MAX_NOTES]:

@@ -15,13 +15,15 @@ from delegation.history.lock import history_lock
 from delegation.ingest.publish import publish
 from delegation.ingest.scan import Progress, Scan
 from delegation.ingest.summary import ScanSummary
-from delegation.queries import gate_figures
+from delegation.queries import gate_figures, keeping
 from delegation.queries.ledger import Ledger
 from delegation.queries.window import Zone
 
 if TYPE_CHECKING:
     from delegation.cache.fingerprint import Fingerprint
     from delegation.cache.snapshot import Figures
+    from delegation.history.store import Store
+    from delegation.history.witness import Recovery
 
 
 class Update(NamedTuple):
@@ -42,18 +44,21 @@ class Update(NamedTuple):
 def update(
     *,
     tokens: bool = False,
+    thorough: bool = False,
     progress: Progress | None = None,
     parallel: bool = True,
     frugal: bool = False,
 ) -> Update:
-    """If the history cannot be saved, the update is made in memory and a note says so."""
-    updater = _Updater(tokens, progress, parallel, frugal)
+    """If the history cannot be saved, the update is made in memory and a note says so.
+
+    With `tokens` the ledger answers questions about those too. With `thorough` every row of the
+    history is checked, and the backup made anew.
+    """
+    updater = _Updater(tokens, thorough, progress, parallel, frugal)
     with ExitStack() as held:
         try:
             held.enter_context(history_lock())
-            return updater.run([])
-        except DelegationError:
-            raise
+            return updater.run()
         except Exception as error:
             return updater.recover(error)
 
@@ -66,42 +71,52 @@ def refresh(frugal: bool = False) -> None:
     else:
         with closing(update(frugal=frugal)) as done:
             if done.notes:
-                faults.record("history", DelegationError(done.notes[0]))
+                error = DelegationError(done.notes[0])
+                faults.record("history", error, disables_gate=not done.saved_positions)
     faults.clear(faults.REFRESH)
 
 
 class _Updater:
+    """The history's modules are imported late: while workers read, and so that they carry none."""
+
     def __init__(
-        self, tokens: bool, progress: Progress | None, parallel: bool, frugal: bool
+        self, tokens: bool, thorough: bool, progress: Progress | None, parallel: bool, frugal: bool
     ) -> None:
         # Taken before the settings are read for use, so that a change meanwhile shows as one.
         self._variables = agents.variables(settings.load()["logs"])
         self._setup = fingerprint.setup(self._variables)
         self._settings = settings.load()
+        self._zone = Zone(self._settings["timezone"])
         judged = self._settings["gate"]
         self._tokens = tokens or "tokens" in (judged["metric"], *judged["reference"])
-        self._progress, self._parallel, self._frugal = progress, parallel, frugal
+        self._thorough, self._progress = thorough, progress
+        self._parallel, self._frugal = parallel, frugal
+        self._began = time.time()
+        self._notes: list[str] = []
 
-    def run(self, notes: list[str], saves: bool = True) -> Update:
-        zone, taken_at = Zone(self._settings["timezone"]), time.time()
-        today = zone.today()
+    def run(self, saves: bool = True) -> Update:
+        zone, taken_at, today = self._zone, time.time(), self._zone.today()
         listing = Listing(agents.roots(self._settings["logs"]))
-        scan = Scan(listing, self._tokens, self._parallel)
+        scan = Scan(listing, self._parallel)
         with closing(scan), ExitStack() as unless_done:
-            # Imported only now, while the workers read, and so that they carry none of it.
-            from delegation.history.store import Store
-
-            store = Store(in_memory=not saves, frugal=self._frugal)
+            store, recovery = self._open(saves)
             unless_done.callback(store.close)
             scan.run(store, self._progress, saves)
             ledger = Ledger(store, self._settings, self._tokens)
             figures = gate_figures.figures(ledger)
             store.let_go()
+            if saves:
+                self._back_up(store)
             unless_done.pop_all()
         summary = scan.summary()
         summary.faults = ledger.faults
+        if recovery and recovery.short_since is not None:
+            summary.loss = keeping.describe(recovery, zone)
+            figures["obstacle"] = f"{summary.loss}; see `delegation history`"
+        elif recovery and recovery.at >= int(self._began * 1000):
+            self._notes.append(keeping.describe(recovery, zone))
         if not saves:
-            return Update(ledger, figures, summary, notes, False, None)
+            return Update(ledger, figures, summary, self._notes, False, None)
         taken: Fingerprint = {
             "setup": self._setup,
             "variables": self._variables,
@@ -113,28 +128,45 @@ class _Updater:
         }
         if _hides_recent_work(listing, summary, gate_figures.gate_window(ledger).starts):
             figures["obstacle"] = "some logs cannot be read; see `delegation doctor`"
-        publish(self._settings, figures, taken, zone.moment(taken_at))
-        reusable = not scan.errors and not notes
+        publish(self._settings, figures, taken, zone.moment(taken_at), summary.loss)
+        reusable = not scan.errors and not self._notes
         return Update(
-            ledger, figures, summary, notes, scan.saved_positions, taken if reusable else None
+            ledger, figures, summary, self._notes, scan.saved_positions, taken if reusable else None
         )
 
+    def _open(self, saves: bool) -> tuple[Store, Recovery | None]:
+        from delegation.history import opening, rebuild, witness
+
+        if saves:
+            return opening.open_history(self._frugal), witness.load().recovery
+        gathered = rebuild.gather()
+        return gathered.store, gathered.recovery or witness.load().recovery
+
+    def _back_up(self, store: Store) -> None:
+        from delegation.history import backup, database
+
+        try:
+            if self._thorough or backup.is_due(store):
+                backup.renew()
+        except OSError as error:
+            self._notes.append(f"the history's backup cannot be made: {database.reason(error)}")
+
     def recover(self, error: Exception) -> Update:
-        import duckdb
+        from delegation.history import copies, database, location, rebuild
 
-        from delegation.history import store
-
-        reason = getattr(error, "strerror", "") or str(error).partition("\n")[0]
-        if store.is_damage(error):
-            kept = store.set_aside()
-            note = f"the history was damaged, and is rebuilt from the logs. It is kept as {kept}"
-            return self.run([note])
-        if isinstance(error, OSError) or store.is_unwritable(error):
-            note = f"the history in {paths.data()} cannot be saved: {reason}"
-            return self.run([note], saves=False)
-        if isinstance(error, duckdb.IOException):
-            raise DelegationError(f"{paths.history_file()}: {reason}") from error
-        raise error
+        try:
+            if not (database.may_be_damage(error) or isinstance(error, copies.DamageError)):
+                raise error
+            # If it is sound, DuckDB mended it on closing, or else the error comes again.
+            if not copies.inspect(location.history()).is_sound:
+                rebuild.run()
+            return self.run()
+        except Exception as remaining:
+            if isinstance(remaining, DelegationError) or not database.is_unwritable(remaining):
+                raise
+            why = database.reason(remaining)
+            self._notes.append(f"the history in {paths.data()} cannot be saved: {why}")
+        return self.run(saves=False)
 
 
 def _hides_recent_work(listing: Listing, summary: ScanSummary, window_starts: int) -> bool:

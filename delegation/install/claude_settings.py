@@ -5,7 +5,6 @@ import difflib
 import json
 import os
 import re
-import time
 from typing import Any
 
 from delegation.config import paths
@@ -13,6 +12,8 @@ from delegation.counting.calls import EDIT_TOOLS, SHELL_TOOLS
 from delegation.errors import UsageError
 from delegation.hook import command
 from delegation.hook.claude import EVENTS
+from delegation.install import user_files
+from delegation.install.commands import with_ours, without_ours
 from delegation.system import files
 
 Json = dict[str, Any]
@@ -54,44 +55,49 @@ class SettingsFile:
         return days if isinstance(days, int) else DEFAULT_RETENTION_DAYS
 
     def add_hooks(self) -> None:
-        wanted = {event: command.for_event(name) for event, name in EVENTS.items()}
-        if self.commands() == wanted:
-            return
-        self._remove_hooks()
-        for event, text in wanted.items():
+        for event, name in EVENTS.items():
+            ours, groups = command.for_event(name), self._groups(event)
             matcher = {"matcher": TOOLS} if event == "PreToolUse" else {}
-            entry = {"type": "command", "command": text, "timeout": _TIMEOUT_SECONDS}
-            groups = self.settings.setdefault("hooks", {}).setdefault(event, [])
-            groups.append({**matcher, "hooks": [entry]})
+            for group in groups:
+                for entry in filter(command.event_of, group["hooks"]):
+                    entry["command"] = with_ours(entry["command"], ours)
+                # The tools of the user's own hooks are theirs to choose.
+                if not any(without_ours(entry.get("command", "-")) for entry in group["hooks"]):
+                    group.update(matcher)
+            if not groups:
+                entry = {"type": "command", "command": ours, "timeout": _TIMEOUT_SECONDS}
+                added = {**matcher, "hooks": [entry]}
+                self.settings.setdefault("hooks", {}).setdefault(event, []).append(added)
 
     def add_status_line(self, only_update: bool = False) -> bool:
         """False if the status line is someone else's, which is then left alone."""
-        present = self.settings.get("statusLine")
-        if not (command.event_of(present) or (not present and not only_update)):
+        present, ours = self.settings.get("statusLine"), command.for_event("statusline")
+        if present and command.event_of(present):
+            present["command"] = with_ours(present["command"], ours)
+        elif present or only_update:
             return False
-        ours = {"type": "command", "command": command.for_event("statusline")}
-        self.settings["statusLine"] = {**(present or {}), **ours}
+        else:
+            self.settings["statusLine"] = {"type": "command", "command": ours}
         return True
 
     def remove_ours(self) -> None:
-        self._remove_hooks()
-        if command.event_of(self.settings.get("statusLine")):
-            del self.settings["statusLine"]
-
-    def _remove_hooks(self) -> None:
         for event in self.commands():
             hooks = self.settings["hooks"]
-            for group in list(hooks.get(event, [])):
-                if any(map(command.event_of, group.get("hooks", []))):
-                    group["hooks"] = [
-                        entry for entry in group["hooks"] if not command.event_of(entry)
-                    ]
-                    if not group["hooks"]:
-                        hooks[event].remove(group)
+            for group in self._groups(event):
+                group["hooks"] = list(filter(_keeps_a_part, group["hooks"]))
+                if not group["hooks"]:
+                    hooks[event].remove(group)
             if hooks.get(event) == []:
                 del hooks[event]
             if not hooks:
                 del self.settings["hooks"]
+        if not _keeps_a_part(self.settings.get("statusLine", {})):
+            del self.settings["statusLine"]
+
+    def _groups(self, event: str) -> list[Json]:
+        """Those that run our hook."""
+        groups = self.settings.get("hooks", {}).get(event, [])
+        return [group for group in groups if any(map(command.event_of, group.get("hooks", [])))]
 
     @property
     def changed(self) -> bool:
@@ -108,19 +114,18 @@ class SettingsFile:
         return list(difflib.unified_diff(before, after, self.path, self.path, lineterm=""))
 
     def save(self) -> str:
-        """Write through any link, and return the backup's path if there was a file before."""
-        target = os.path.realpath(self.path)
-        if files.read(target) != self._original:
-            raise UsageError(f"{self.path} changed while we were editing it; try again")
-        backup = ""
-        if self._original:
-            stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
-            backup = f"{self.path}.{stamp}.bak"
-            files.replace(backup, self._original)
-        mode = os.stat(target).st_mode if os.path.exists(target) else 0o600
-        files.replace(target, self._render().encode(errors="backslashreplace"))
-        os.chmod(target, mode & 0o777)
-        return backup
+        """Returns the backup's path if there was a file before."""
+        return user_files.rewrite(
+            self.path, self._original, self._render().encode(errors="backslashreplace")
+        )
+
+
+def _keeps_a_part(entry: Json) -> bool:
+    """Take our command out of an entry, and say whether anything of the user's is left."""
+    if not command.event_of(entry):
+        return True
+    entry["command"] = without_ours(entry["command"])
+    return bool(entry["command"])
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> Json:

@@ -1,38 +1,41 @@
-"""Remove our own files, by name: DELEGATION_HOME may be a folder that holds others' too."""
+"""Remove our own files, by their exact names: DELEGATION_HOME may hold others' too."""
 
 import os
 from contextlib import suppress
 
+from delegation import faults
 from delegation.cache import clearing
 from delegation.config import paths
+from delegation.history import location
 from delegation.history.lock import history_lock
 from delegation.ingest import background
 from delegation.jobs import control, records
 from delegation.system import files
 from delegation.system.lock import Lock
 
-_CACHE_LOCKS = ("refresh.lock", "start.lock")
+_CACHE = ("refresh.lock", "start.lock")
 _DATA = (
-    "history.*",
-    "forgotten.json",
-    "gate*",
-    "faults.log",
-    "watcher.*",
+    "history.lock",
+    "gate.json",
+    "gate.lock",
+    "gate-log.jsonl",
+    "gate-log.lock",
+    "watcher.json",
+    "watcher.lock",
     "installed",
-    "jobs",
-    "spill",
 )
 
 
 def purge() -> None:
     for job in records.every():
-        if not job.ended:
-            control.stop(job.id)
+        (job if job.ended else control.stop(job.id)).delete()
     # A refresh that is under way would write its files again.
     with Lock(background.refresh_lock(), timeout=60), history_lock():
         clearing.clear()
-    files.remove_all(files.matching(paths.cache(), _CACHE_LOCKS))
-    files.remove_all(files.matching(paths.data(), _DATA))
-    for folder in (paths.cache(), paths.data()):
+        files.remove_all([*location.every_file(), *location.spilled()])
+    named = [*map(paths.cache, _CACHE), *map(paths.data, _DATA)]
+    for path in (*named, faults.log_file(), paths.watcher_log()):
+        files.remove_all([path, *location.named_like(path, files.DRAFT)])
+    for folder in (paths.data("jobs"), paths.data("spill"), paths.cache(), paths.data()):
         with suppress(OSError):
             os.rmdir(folder)

@@ -73,6 +73,11 @@ class Job(msgspec.Struct):
         self.ended = time.time()
         self.save()
 
+    def delete(self) -> None:
+        # The record goes last: without it nothing would lead to the rest.
+        for suffix in ("log", "lock", "stop", "seen", "json"):
+            files.remove(self.file(suffix))
+
     def flag(self, name: str) -> None:
         """Leave a mark for another process: `stop` for the keeper, `seen` for the banner."""
         files.replace(self.file(name), b"", durable=False)
@@ -121,8 +126,7 @@ def prune() -> None:
     ended = [job for job in every() if job.ended]
     for number, job in enumerate(ended):
         if number >= KEEP_JOBS or time.time() - (job.ended or 0) > KEEP_SECONDS:
-            for suffix in ("log", "lock", "stop", "seen", "json"):
-                files.remove(job.file(suffix))
+            job.delete()
 
 
 def needs_attention(job: Job) -> bool:

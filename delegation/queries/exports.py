@@ -30,7 +30,7 @@ def prepare(ledger: Ledger, selection: Selection, anonymize: bool) -> int:
     ledger.store.define("project_ids", "project, project_id", list(project_ids(ledger).items()))
     host, project, session, file = literal(ledger.host), "project", "session", "nullif(file, '')"
     if anonymize:
-        host = literal(f"host-{digest(ledger.store.id)[:8]}")
+        host = literal(f"host-{digest(ledger.store.origin)[:8]}")
         project, file = "'project-' || project_id[:8]", "NULL::VARCHAR"
         session = "sha256(session)[:16]"
     count: int = ledger.store.value(f"""

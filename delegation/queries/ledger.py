@@ -20,6 +20,7 @@ from delegation.counting.paths import normalize
 from delegation.errors import UsageError
 from delegation.gate.roles import role_of
 from delegation.history.projects import Place, Projects
+from delegation.history.schema import ATTEMPTS
 from delegation.queries.rate import Selection, Totals, facts, totals
 from delegation.queries.window import Window, Zone
 from delegation.system import repository
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from delegation.config.schema import Settings
     from delegation.history.store import Store
 
-_AUTHOR = "agent, model, subagent, launch, originator, main_model, parent"
+_AUTHOR = "agent, model, subagent, launch, originator, main_model, parent, kept_role"
 _DAY_MS = 86_400_000
 # Every zone's days begin on a quarter of an hour.
 SLOT_MS = 900_000
@@ -64,7 +65,7 @@ class Ledger:
         self.settings = settings
         self.projects = Projects(store.records(Place, "FROM places"))
         self._define_authors()
-        store.db.execute("CREATE TEMP TABLE calls AS FROM attempts")
+        store.db.execute(f"CREATE TEMP TABLE calls AS SELECT * EXCLUDE (digest) FROM ({ATTEMPTS})")
         self._define_files()
         # Views over a narrow table: copying each row's names would cost more than joining them.
         store.db.execute(f"""
@@ -118,8 +119,11 @@ class Ledger:
                        lead(ts) OVER (PARTITION BY session ORDER BY ts) AS ends
                 FROM (FROM changes UNION ALL SELECT DISTINCT session, 0, '' FROM changes))
             SELECT contexts.* EXCLUDE (forked_from), coalesce(main_model, '') AS main_model,
-                   coalesce(starts, 0) AS starts, coalesce(ends, {1 << 62}) AS ends
-            FROM contexts LEFT JOIN periods USING (session, subagent)
+                   coalesce(starts, 0) AS starts, coalesce(ends, {1 << 62}) AS ends,
+                   coalesce(kept_role, '') AS kept_role
+            FROM contexts LEFT JOIN periods USING (session, subagent) LEFT JOIN (
+                SELECT agent, session, max(role) AS kept_role FROM kept_roles GROUP BY ALL
+            ) USING (agent, session)
         """)
         authors = self.store.rows(f"SELECT DISTINCT {_AUTHOR} FROM spans")
         roles = [(*author, self._role(author)) for author in authors]
@@ -135,17 +139,17 @@ class Ledger:
         """)
 
     def _role(self, fields: tuple[str, ...], depth: int = 0) -> str:
-        agent, model, subagent, launch, originator, main_model, parent = fields
+        agent, model, subagent, launch, originator, main_model, parent, kept_role = fields
         above = self._parents.get((agent, parent)) if parent and depth < _MAX_ANCESTORS else None
         author = Author(agent, model, bool(subagent), launch, originator, main_model)
         return role_of(
-            author, self.settings["roles"], self._role(above, depth + 1) if above else ""
+            author, self.settings["roles"], self._role(above, depth + 1) if above else kept_role
         )
 
     @cached_property
     def _parents(self) -> dict[tuple[str, str], tuple[str, ...]]:
         rows = self.store.rows(f"""
-            SELECT session, {_AUTHOR} FROM (SELECT *, '' AS main_model FROM contexts)
+            SELECT session, {_AUTHOR} FROM spans
             WHERE session IN (SELECT parent FROM contexts)
             ORDER BY model <> '', log_started DESC, context
         """)
@@ -180,7 +184,7 @@ class Ledger:
         self.store.db.execute(f"""
             CREATE TEMP TABLE tokens AS
             SELECT ts, reply_id AS call_id, agent, role, project, session, model,
-                   max(tokens) OVER same AS tokens, '' AS channel, '' AS file, '' AS host
+                   max(output) OVER same AS tokens, '' AS channel, '' AS file, '' AS host
             FROM ({attributed("replies")}) LEFT JOIN lineages USING (session)
             WINDOW same AS (PARTITION BY agent, reply_id,
                 CASE WHEN agent IN {repeating} THEN coalesce(lineage, session) END)

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
     Signature = tuple[int, ...]
 
+# A pattern for what `draft_of` adds to a name, and DuckDB to that.
+DRAFT = "." + "[0-9a-f]" * 8 + ".tmp*"
+
 
 def folder_in(variable: str) -> str:
     """The absolute folder that an environment variable names, or nothing."""
@@ -35,8 +38,14 @@ def open_private(path: str, flags: int) -> int:
     return os.open(path, flags | getattr(os, "O_BINARY", 0), 0o600)
 
 
+def draft_of(path: str) -> str:
+    return f"{path}.{os.urandom(4).hex()}.tmp"
+
+
 def replace(path: str, content: bytes, durable: bool = True) -> None:
-    draft = f"{path}.{os.urandom(4).hex()}.tmp"
+    """Whole or not at all, and through any link."""
+    path = os.path.realpath(path) if os.path.islink(path) else path
+    draft = draft_of(path)
     try:
         with open(draft, "xb", opener=open_private) as file:
             file.write(content)

@@ -24,10 +24,6 @@ def status_file() -> str:
     return paths.data("watcher.json")
 
 
-def log_file() -> str:
-    return paths.data("watcher.log")
-
-
 class Status(NamedTuple):
     """A watcher that is just starting has said nothing about itself yet."""
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from delegation import agents, faults
 from delegation.agents.listing import Listing
 from delegation.cache import fingerprint, snapshot
-from delegation.config import settings
+from delegation.config import paths, settings
 from delegation.errors import DelegationError
 from delegation.ingest.update import refresh
 from delegation.jobs import processes
@@ -158,6 +158,6 @@ class Watcher:
         line = f"{time.strftime('%Y-%m-%d %H:%M:%S')} {message}"
         self._announce(line)
         try:
-            files.append_capped(control.log_file(), line.encode(errors="replace"), _MAX_LOG_BYTES)
+            files.append_capped(paths.watcher_log(), line.encode(errors="replace"), _MAX_LOG_BYTES)
         except OSError:
             pass

@@ -1,7 +1,6 @@
 """Bad input loses at most itself, and is reported."""
 
 import json
-import sys
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -10,12 +9,7 @@ from hypothesis import strategies as st
 from delegation.agents import jsonl
 from delegation.agents.rows import OUR_FAULT
 from delegation.history import schema
-from tests.support import RECORDED, heredoc, read_log, sides, text, write
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from tests.support import RECORDED, heredoc, read_log, sides, text, write, zstd
 
 
 def append(log, content):
@@ -137,7 +131,7 @@ def calls_in(agent, rows, folder):
     log = folder / "chats" / "log.jsonl"
     log.parent.mkdir(exist_ok=True)
     log.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    tables = read_log(agent, log, replaces=True, tokens=True).tables()
+    tables = read_log(agent, log, replaces=True).tables()
     for rows in filter(None, tables.values()):
         schema.pack(rows[0]._fields, rows)
     assert [sign for sign in tables["signs"] if sign.kind == OUR_FAULT] == []

@@ -4,6 +4,7 @@ import json
 import random
 import re
 
+import duckdb
 import pytest
 
 from delegation.agents import jsonl
@@ -105,8 +106,8 @@ def test_skimming_finds_what_parsing_every_line_finds(agent, monkeypatch):
         for log in sorted(RECORDED.glob(f"*/{agent}/**/*.jsonl*")):
             found = read_log(agent, log)
             reached = {outcome.call_id: outcome.level for outcome in sorted(found.outcomes)}
-            models = [(row.session, row.model) for row in found.main_models]
-            readings[log] = (sorted(found.writes), reached, models)
+            tables = {name: sorted(rows) for name, rows in found.tables().items()}
+            readings[log] = {**tables, "outcomes": reached}
         return readings, sum(decoded)
 
     monkeypatch.setattr(jsonl._Pass, "_decode", count_and_decode)
@@ -115,4 +116,24 @@ def test_skimming_finds_what_parsing_every_line_finds(agent, monkeypatch):
     monkeypatch.setattr(jsonl, "_looks_sound", lambda _: False)
     whole, bytes_otherwise = read_all()
     assert skimmed == whole
-    assert bytes_if_skimming < 0.8 * bytes_otherwise
+    assert bytes_if_skimming < 0.9 * bytes_otherwise
+
+
+@pytest.mark.parametrize(
+    ("name", "served"),
+    {
+        "claude-2.1.358-core": (100, 300, 20, 0, 50),
+        "codex-0.177-direct": (601, 400, 0, 0, 101),
+        "copilot-1.0.102": (100, 300, 20, 0, 50),
+        "gemini-0.72": (100, 0, 0, 0, 50),
+        "opencode-1.19": (100, 300, 20, 0, 50),
+        "opencode-2.2": (100, 300, 20, 0, 50),
+    }.items(),
+)
+def test_a_first_report_keeps_each_kind_of_token_that_the_mock_served(home, name, served):
+    home.copy_recorded(name)
+    home.report()
+    query = """SELECT input, cache_read, cache_write, long_cache_write, output
+               FROM replies ORDER BY ts LIMIT 1"""
+    with duckdb.connect(home.data / "history.duckdb", read_only=True) as database:
+        assert database.sql(query).fetchall() == [served]

@@ -1,4 +1,9 @@
-from tests.support import ago, at, lines_by_key, patch, sides, write
+import time
+
+import pytest
+
+from delegation import cli
+from tests.support import ago, at, lines_by_key, patch, posix_only, sides, write
 
 
 def test_forgetting_asks_first(home):
@@ -36,3 +41,63 @@ def test_a_forgotten_project_leaves_no_name_and_new_work_counts(home):
     secret.at = ago(seconds=-30)
     write(secret, 5)
     assert lines_by_key(home.report(by="project")) == {"zq-hidden": 5, "app": 4}
+
+
+@posix_only
+@pytest.mark.parametrize("what", [["--project", "zq-hidden"], ["--all"]])
+def test_no_byte_of_a_forgotten_name_is_left(home, what):
+    home.unpack_release()
+    (folder := home.path / "zq-hidden").mkdir()
+    for days in (1, 2, 3):
+        log = home.claude(ago(days), folder, model="claude-opus-zq-model", session=f"zq-id{days}")
+        write(log, 300, "zq-file.py", call_id=f"toolu_zq-call{days}x")
+        patch(home.codex(ago(days), folder, session=f"zq-thread{days}"), 9, "zq-file.py")
+        home.json("report", "--all", "--by", "file")
+    log.path.with_name("zq-empty.jsonl").touch()
+    (home.data / "history.duckdb").write_bytes((home.data / "history.duckdb").read_bytes()[:-9])
+    home.report()
+    assert home.verdict(cwd=str(folder), session_id="zq-id1") == "warn"
+    home.run("gate", "pause", "1h", "--project", cwd=folder)
+    home.run("run", "echo", "zq-output", cwd=folder)
+    home.run("run", "echo", "other output")
+    assert len(home.own_files_with("zq-")) > 7
+    assert "goes too" in home.run("forget", *what, input="y\n").stderr
+    for _ in ("at once", "after the logs are read again"):
+        assert home.own_files_with("zq-") == []
+        home.json("report", "--all", "--by", "file")
+    assert bool(home.own_files_with("other output")) == (what != ["--all"])
+    assert sides(home.report()) == ((0, 0) if what == ["--all"] else (600, 60))
+
+
+def test_forgetting_a_parent_changes_no_later_role(home):
+    parent = home.codex(ago(3), source="mcp", originator="codex_cli_rs")
+    source = {"subagent": {"thread_spawn": {"parent_thread_id": parent.session}}}
+    write(home.claude(ago(1)), 3)
+    patch(home.codex(ago(1), source=source, originator="codex_cli_rs"), 50)
+    assert "Forgot 0 lines" in home.run("forget", "--before", f"{ago(2):%F}", "--yes").stdout
+    assert sides(home.report()) == (50, 3)
+
+
+@pytest.mark.parametrize("logs_were_ahead", [False, True])
+def test_a_clock_that_ran_ahead_costs_no_later_work(home, monkeypatch, logs_were_ahead):
+    write(home.claude(ago(-1 if logs_were_ahead else 0, minutes=1)), 3)
+    tomorrow = time.time() + 86400
+    with monkeypatch.context() as changed:
+        changed.setattr(time, "time", lambda: tomorrow)
+        assert cli.main(["forget", "--all", "--yes"]) == 0
+    write(home.claude(), 4)
+    assert sides(home.report()) == (0, 4)
+
+
+@posix_only
+def test_forgetting_changes_nothing_when_the_file_cannot_grow(home):
+    import resource
+
+    home.work(delegated=7000, typed=100, days_ago=9)
+    home.work(delegated=5, typed=3)
+    home.report()
+    home.delete_logs()
+    full = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))}
+    refusal = home.run("forget", "--since", f"{ago(2):%F}", "--yes", code=1, **full).stderr
+    assert "nothing was changed" in refusal
+    assert sides(home.report()) == (7005, 103)

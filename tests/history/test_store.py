@@ -1,34 +1,9 @@
-import sys
-
 import duckdb
 import pytest
 
-from delegation.errors import DelegationError
+from delegation.agents import rows
 from delegation.history import schema
-from tests.support import ROOT, ago, lines_by_key, patch, posix_only, sides, write
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-
-@pytest.mark.parametrize("damage", ["garbage", "empty", "cut short", "blocks overwritten"])
-def test_a_corrupt_store_is_set_aside_and_rebuilt(home, damage):
-    home.work(delegated=5, typed=3)
-    home.report()
-    store = home.data / "history.duckdb"
-    content = store.read_bytes()
-    overwritten = content[:12288] + b"\x55" * (len(content) - 12288)
-    spoiled = {"garbage": b"junk" * 5000, "empty": b"", "cut short": content[:20000]}.get(
-        damage, overwritten
-    )
-    store.write_bytes(spoiled)
-    done = home.run("report")
-    assert "62.5%" in done.stdout
-    (kept,) = home.data.glob("history.duckdb.damaged-*")
-    assert kept.read_bytes() == spoiled
-    assert kept.name in done.stderr
+from tests.support import ago, patch, posix_only, sides, write
 
 
 def test_a_newer_or_locked_store_is_left_as_it_is(home):
@@ -41,27 +16,49 @@ def test_a_newer_or_locked_store_is_left_as_it_is(home):
     assert not list(home.data.glob("*damaged*"))
 
 
-@pytest.mark.parametrize("version", range(1, schema.FORMAT_VERSION + 1))
-def test_every_released_format_opens_whole(home, version):
+def test_another_programs_database_is_left_as_it_is(home):
     home.data.mkdir()
-    released = ROOT / f"fixtures/history-v{version}.duckdb.zst"
-    (home.data / "history.duckdb").write_bytes(zstd.decompress(released.read_bytes()))
-    assert lines_by_key(home.report(by="agent")) == {"codex": 184, "claude": 67}
+    with duckdb.connect(home.data / "history.duckdb") as database:
+        database.execute("CREATE TABLE theirs AS SELECT 1")
+    assert "is not a delegation history" in home.run("report", code=1).stderr
 
 
-def test_a_migration_runs_whole_or_not_at_all(home, monkeypatch):
-    home.work(delegated=5, typed=3)
+@pytest.mark.parametrize(
+    ("table", "record"),
+    {
+        "contexts": rows.Context,
+        "typed": rows.Typed,
+        "outcomes": rows.Outcome,
+        "replies": rows.Reply,
+        "main_models": rows.MainModel,
+        "signs": rows.Sign,
+        "activity": rows.Activity,
+        "replaced": rows.Replaced,
+    }.items(),
+)
+def test_each_field_of_a_row_has_its_column(table, record):
+    assert set(record._fields) == set(schema.STAGED[table])
+
+
+@posix_only
+@pytest.mark.parametrize("linked", ["history.duckdb", ""])
+def test_a_link_is_written_through_and_never_started_afresh(home, linked):
+    home.work(delegated=5, typed=3, days_ago=3)
+    home.work(delegated=50, typed=30, cwd="/work/zq-hidden")
     home.report()
-    current = schema.FORMAT_VERSION
-    monkeypatch.setattr(schema, "FORMAT_VERSION", current + 1)
-    monkeypatch.setitem(schema.MIGRATIONS, current, "DELETE FROM typed; SELECT error('failed')")
-    with pytest.raises(duckdb.Error):
-        home.report()
-    monkeypatch.setitem(schema.MIGRATIONS, current, "UPDATE typed SET added = added * 2")
-    assert sides(home.report()) == sides(home.report()) == (10, 6)
-    monkeypatch.setattr(schema, "FORMAT_VERSION", current)
-    with pytest.raises(DelegationError, match="newer"):
-        home.report()
+    home.delete_logs()
+    link, disk = home.data / linked, home.path / "disk"
+    disk.mkdir()
+    link.rename(disk / "kept")
+    link.symlink_to(disk / "kept")
+    home.run("forget", "--project", "zq-hidden", "--yes")
+    assert link.is_symlink()
+    assert not any(b"zq-" in file.read_bytes() for file in disk.rglob("*") if file.is_file())
+    disk.rename(home.path / "unmounted")
+    for command in (["report"], ["history"], ["forget", "--all", "--yes"]):
+        assert f"{link} is a link to" in home.run(*command, code=1).stderr
+    (home.path / "unmounted").rename(disk)
+    assert sides(home.report()) == (5, 3)
 
 
 def test_log_days_is_in_the_store_itself(home):

@@ -2,16 +2,11 @@
 
 import os
 import shutil
-import sys
 
 import pytest
 
-from tests.support import ago, patch, posix_only, sides, write
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from delegation.counting.writes import Write
+from tests.support import ago, patch, posix_only, sides, write, zstd
 
 
 def test_a_second_report_reads_nothing_and_an_append_reads_about_itself(home):
@@ -129,3 +124,23 @@ def test_a_new_counting_version_reads_the_logs_that_are_left(home, monkeypatch):
     monkeypatch.setattr("delegation.agents.collector.COUNTING_VERSION", 99)
     monkeypatch.setattr("delegation.agents.collector.count_call", lambda *_: [])
     assert sides(home.report()) == (0, 4)
+
+
+@pytest.mark.parametrize("lines", [0, 2])
+@pytest.mark.parametrize("change", ["archived", "compressed"])
+def test_a_new_counting_version_wins_after_a_log_has_moved(home, monkeypatch, change, lines):
+    write(home.claude(), 0)
+    log = home.codex()
+    patch(log, 5)
+    home.report()
+    if change == "archived":
+        (archive := home.path / ".codex/sessions/zz").mkdir()
+        log.path.rename(archive / log.path.name)
+    else:
+        log.path.with_suffix(".jsonl.zst").write_bytes(zstd.compress(log.path.read_bytes()))
+        log.path.unlink()
+    for module in ("cache.positions", "agents.collector", "history.store"):
+        monkeypatch.setattr(f"delegation.{module}.COUNTING_VERSION", 99)
+    counted = {"apply_patch": [Write("patch", lines)] if lines else [], "Write": []}
+    monkeypatch.setattr("delegation.agents.collector.count_call", lambda tool, *_: counted[tool])
+    assert sides(home.report()) == (lines, 0)

@@ -89,13 +89,68 @@ def test_uninstall_finds_project_hooks_and_purge_takes_only_our_files(home, tmp_
     home.run("install", "--project")
     home.run("watch", "start")
     home.json("report")
-    (home.cache / "README.md").write_text("not ours")
+    theirs = ["answer-key.txt", "gateway.csv", "history.csv", "positions.csv", "watcher.py"]
+    for name in theirs:
+        (home.cache / name).write_text("not ours")
+        (home.data / name).write_text("not ours")
+    home.run("run", "true")
     local = home.project / ".claude/settings.local.json"
     home.run("uninstall", "--purge", "--dry-run", cwd=tmp_path)
+    assert "--yes" in home.run("uninstall", "--purge", cwd=tmp_path, code=1).stderr
     assert len(installed(local)) == 2
     home.run("uninstall", "--purge", "--yes", cwd=tmp_path)
     assert json.loads(local.read_text()) == {}
-    assert (home.data.exists(), os.listdir(home.cache)) == (False, ["README.md"])
+    assert sorted(os.listdir(home.data)) == sorted(os.listdir(home.cache)) == theirs
+
+
+@pytest.mark.parametrize(
+    ("edited", "left"),
+    [
+        ("mine; OURS", "mine"),
+        ("OURS; echo 'a b'", "echo 'a b'"),
+        ("echo 'a' && OURS && echo b", "echo 'a' && echo b"),
+        ('echo "$(OURS) $(mine)"', 'echo "$(true) $(mine)"'),
+    ],
+)
+def test_what_the_user_added_to_our_commands_is_kept(home, edited, left):
+    def settings(command):
+        def entry(event):
+            return {"type": "command", "command": command(event)}
+
+        hooks = {"SessionStart": [{"hooks": [entry("session-start")]}]}
+        hooks["PreToolUse"] = [{"matcher": "Bash", "hooks": [entry("pre-tool")]}]
+        return {"statusLine": entry("statusline"), "hooks": hooks}
+
+    old = "'/old venv/python' -EP -m delegation.hook {} 2>/dev/null || true".format
+    home.settings.write_text(json.dumps(settings(lambda e: edited.replace("OURS", old(e)))))
+    home.run("install")
+    updated = settings(lambda event: edited.replace("OURS", for_event(event)))
+    assert json.loads(home.settings.read_text()) == updated
+    home.run("uninstall")
+    assert json.loads(home.settings.read_text()) == settings(lambda _: left)
+
+
+@posix_only
+@pytest.mark.parametrize(
+    "spoil", [lambda file: file.write_text("{"), lambda file: file.chmod(0o444)]
+)
+def test_a_file_that_cannot_be_edited_is_named_and_stops_no_other(home, spoil):
+    home.run("install")
+    home.run("install", "--project")
+    spoil(local := home.project / ".claude/settings.local.json")
+    before = local.read_bytes()
+    for _ in range(2):
+        assert str(local) in home.run("uninstall", code=2).stderr
+    assert (installed(home.settings), local.read_bytes()) == ({}, before)
+
+
+def test_a_hard_link_stays_one(home):
+    home.settings.write_text("{}\n")
+    (other := home.path / "dotfiles.json").hardlink_to(home.settings)
+    home.run("install")
+    assert len(installed(other)) == 2
+    home.run("uninstall")
+    assert (other.read_text(), other.samefile(home.settings)) == ("{}\n", True)
 
 
 @posix_only

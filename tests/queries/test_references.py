@@ -74,7 +74,7 @@ def test_codex_tokens_equal_what_the_mock_served(home, name, served):
     assert home.report(metric="tokens")["delegate_tokens"] == served
 
 
-def test_a_reply_counts_once_at_its_final_size_and_only_when_asked_for(home):
+def test_a_reply_counts_once_at_its_final_size_and_outlasts_its_log(home):
     log = home.claude()
     for tokens in (1, 70):
         log.row(
@@ -82,10 +82,10 @@ def test_a_reply_counts_once_at_its_final_size_and_only_when_asked_for(home):
         )
     home.claude().row("assistant", {"id": "msg_a", "usage": {"output_tokens": 70}})
     home.report()
-    report = home.report(metric="tokens")
-    assert (report["supervisor_tokens"], report["scan"]["misses"]) == (70, 2)
+    home.run("cache", "clear")
     log.say("More.", tokens=5)
-    assert home.report()["scan"]["misses"] == 0
+    home.report()
+    home.delete_logs()
     assert home.report(metric="tokens")["supervisor_tokens"] == 75
 
 

@@ -19,12 +19,12 @@ from delegation.agents.rows import (
     UNEXPLAINED_WRITE,
     Context,
     MainModel,
+    Reply,
 )
 from delegation.counting.calls import WRITING_TOOLS
 from delegation.counting.paths import normalize
 
 _ABSENT = Raw()
-_MODEL = re.compile(rb'"model": ?"[^"]*+"')
 _NEVER_WRITE = frozenset(
     ("Read", "Grep", "Glob", "LS", "Agent", "Task", "Skill", "WebFetch", "WebSearch", "ToolSearch")
 ) | {"TodoWrite", "TaskCreate", "TaskUpdate", "BashOutput", "KillShell", "KillBash"}
@@ -45,8 +45,22 @@ class _Block(Struct, gc=False):
     content: Raw = _ABSENT
 
 
+class _Parts(Struct, gc=False):
+    ephemeral_1h_input_tokens: int | None = None
+    web_search_requests: int | None = None
+
+
+_NO_PARTS = _Parts()
+
+
 class _Usage(Struct, gc=False):
+    input_tokens: int | None = None
+    cache_read_input_tokens: int | None = None
+    cache_creation_input_tokens: int | None = None
     output_tokens: int | None = None
+    cache_creation: _Parts | None = None
+    server_tool_use: _Parts | None = None
+    speed: str | None = None
 
 
 class _Message(Struct, gc=False):
@@ -86,18 +100,12 @@ class Reader(LineReader, dict=True):
 
     def __post_init__(self) -> None:
         self._key: tuple[object, ...] = ()
-        self._context = 0
+        self._context = self._at = 0
 
     def marks(self, text: Str, block: bytes) -> Marks | None:
-        marks, results = offsets(text, b'"input"'), offsets(text, b'"tool_use_id"')
+        marks, results = offsets(text, b'"assistant"'), offsets(text, b'"tool_use_id"')
         if not (results or self.wrote):
             marks += offsets(text, b'"structuredPatch"')
-        # Replies matter too where the model changes.
-        same_model = b'"model":"%s"' % self.main[1].encode()
-        for at in offsets(text, b'"model"'):
-            if not block.startswith(same_model, at):
-                marks.append(at)
-                same_model = key[0] if (key := _MODEL.match(block, at)) else b"?"
         return marks, results
 
     def feed(self, row: _Row, found: Collector) -> None:
@@ -131,14 +139,29 @@ class Reader(LineReader, dict=True):
     def _reply(self, row: _Row, message: _Message, found: Collector) -> None:
         model = message.model or ""
         context = self._context_of(row, "" if model == "<synthetic>" else model, found)
-        if found.tokens and message.id and message.usage and message.usage.output_tokens:
-            found.reply(context, message.id, row.timestamp, message.usage.output_tokens)
+        self._at = found.time(row.timestamp)
+        if message.id and (usage := message.usage):
+            found.reply(
+                Reply(
+                    context,
+                    message.id,
+                    self._at,
+                    usage.input_tokens or 0,
+                    usage.cache_read_input_tokens or 0,
+                    usage.cache_creation_input_tokens or 0,
+                    (usage.cache_creation or _NO_PARTS).ephemeral_1h_input_tokens or 0,
+                    usage.output_tokens or 0,
+                    (usage.server_tool_use or _NO_PARTS).web_search_requests or 0,
+                    "fast" if usage.speed == "fast" else "",
+                )
+            )
         if type(message.content) is list:
             found.each(self._call, message.content, row, context, found)
 
     def _call(self, block: _Block, row: _Row, context: int, found: Collector) -> None:
         if block.type != "tool_use" or not block.id:
             return
+        found.active(context, self._at)
         name, fields, matters = block.name, block.input, False
         if name in WRITING_TOOLS:
             if name != "Monitor" or (isinstance(fields, dict) and "command" in fields):

@@ -24,12 +24,20 @@ from delegation.agents.rows import (
     REFUSED,
     UNEXPLAINED_WRITE,
     Context,
+    Reply,
 )
 from delegation.counting.paths import is_windows, normalize, resolve
 from delegation.counting.shell.programs import NESTED_SHELLS, PATCH_TOOLS
 
 _ABSENT = Raw()
-_KEYS = (b'_call"', b'"patch_apply_end"', b'"item_completed"', b'"turn_context"')
+_KEYS = (
+    b'_call"',
+    b'"patch_apply_end"',
+    b'"item_completed"',
+    b'"turn_context"',
+    b'"token_count"',
+    b'"codex_error_info"',
+)
 _SHELL_TOOLS = frozenset(("exec_command", "shell_command", "shell", "container.exec"))
 _UNCOUNTED_TOOLS = frozenset(("write_stdin", "update_plan", "js_repl", "spawn_agent", "wait_agent"))
 _CALLS = frozenset(("function_call", "custom_tool_call", "local_shell_call"))
@@ -44,6 +52,9 @@ _POWERSHELL = re.compile(r"(?:pwsh|powershell)(?:\.exe)?$", re.IGNORECASE)
 
 class _Tokens(Struct, gc=False):
     input_tokens: int = 0
+    # Both are part of the input.
+    cached_input_tokens: int | None = None
+    cache_write_input_tokens: int | None = None
     output_tokens: int = 0
 
 
@@ -120,13 +131,7 @@ class Reader(LineReader, dict=True):
         if not self.launch_cwd:
             return None
         marks = [at for key in _KEYS for at in offsets(text, key)]
-        results = offsets(text, b'_call_output"')
-        # Only the latest word on the quota is of use.
-        latest = (
-            text.rfind(b'"rate_limits"'),
-            text.find(b'"codex_error_info"', max(results, default=0)),
-        )
-        return marks + [at for at in latest if at >= 0], results
+        return marks, offsets(text, b'_call_output"')
 
     def feed(self, row: _Row, found: Collector) -> None:
         payload = row.payload or row
@@ -183,10 +188,11 @@ class Reader(LineReader, dict=True):
         call_id, name = call.call_id or call.id, call.name or "shell"
         if not isinstance(call_id, str) or not isinstance(name, str):
             raise BadRecordError("a call with no id or name")
+        context = self._context or self._update(found)
+        found.active(context, found.time(timestamp))
         if name in _UNCOUNTED_TOOLS or (call.namespace and "mcp" in str(call.namespace)):
             self.waiting[call_id] = False
             return
-        context = self._context or self._update(found)
         where = (context, call_id, timestamp)
         fields = call.action if isinstance(call.action, dict) else _arguments(call)
         if name in _SHELL_TOOLS:
@@ -250,6 +256,7 @@ class Reader(LineReader, dict=True):
         # What the person at the terminal ran with `!` is not the agent's.
         if matters is None and event.source != "user_shell":
             context = self._context or self._update(found)
+            found.active(context, found.time(timestamp))
             if is_patch:
                 changes = orjson.loads(memoryview(event.changes)) if event.changes else None
                 call = ("FileChange", {"changes": changes}, self._cwd)
@@ -279,16 +286,13 @@ class Reader(LineReader, dict=True):
     def _tokens(self, event: _Payload, timestamp: object, found: Collector) -> None:
         context = self._context or self._update(found)
         info, limits = event.info, event.rate_limits
-        if (
-            found.tokens
-            and type(info) is _TokenInfo
-            and info.total_token_usage
-            and info.last_token_usage
-        ):
+        if type(info) is _TokenInfo and info.total_token_usage and info.last_token_usage:
             # Counts are repeated and copied with no id. This pair is unique within a lineage.
             total, last = info.total_token_usage, info.last_token_usage
             pair = f"{total.input_tokens}+{total.output_tokens}:{last.input_tokens}"
-            found.reply(context, pair, timestamp, last.output_tokens)
+            read, written = last.cached_input_tokens or 0, last.cache_write_input_tokens or 0
+            usage = (max(0, last.input_tokens - read - written), read, written, 0)
+            found.reply(Reply(context, pair, found.time(timestamp), *usage, last.output_tokens))
         if limits and (
             limits.rate_limit_reached_type
             or (limits.primary and (limits.primary.used_percent or 0) >= 100)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from delegation.agents import translation
 from delegation.agents.collector import Collector
 from delegation.agents.jsonl import LineReader
-from delegation.agents.rows import Context
+from delegation.agents.rows import Context, Reply
 from delegation.counting.paths import normalize
 
 _TOOLS = {
@@ -46,6 +46,10 @@ class _Data(Struct, gc=False, rename="camel"):
     result: Any = None
     message_id: str | None = None
     api_call_id: str | None = None
+    input_tokens: int | None = None
+    # Both are part of the input.
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
     output_tokens: int | None = None
     usage: "_Data | None" = None
 
@@ -81,13 +85,17 @@ class Reader(LineReader):
                 succeeded = not data.error if data.success is None else data.success
                 found.outcome(data.tool_call_id, translation.level(succeeded, data.result))
         elif row.type in ("assistant.message", "session.usage_record"):
-            reply = data.usage or data
-            reply_id = reply.api_call_id or reply.message_id
-            if found.tokens and reply_id and reply.output_tokens:
-                context = self._context(reply, found)
-                found.reply(context, reply_id, row.timestamp, reply.output_tokens)
+            self._reply(data.usage or data, found.time(row.timestamp), found)
         elif row.type.startswith("session."):
             self._update(data)
+
+    def _reply(self, reply: _Data, at: int, found: Collector) -> None:
+        reply_id = reply.api_call_id or reply.message_id
+        if reply_id and (reply.input_tokens or reply.output_tokens):
+            read, written = reply.cache_read_tokens or 0, reply.cache_write_tokens or 0
+            usage = (max(0, (reply.input_tokens or 0) - read - written), read, written, 0)
+            context = self._context(reply, found)
+            found.reply(Reply(context, reply_id, at, *usage, reply.output_tokens or 0))
 
     def _update(self, data: _Data) -> None:
         author = self.author

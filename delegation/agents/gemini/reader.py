@@ -12,7 +12,7 @@ from msgspec import Raw, Struct
 from delegation.agents import lenient, translation
 from delegation.agents.collector import Collector, milliseconds
 from delegation.agents.jsonl import MAX_LINE_BYTES, LineReader
-from delegation.agents.rows import Context
+from delegation.agents.rows import Context, Reply
 from delegation.counting.paths import normalize
 from delegation.system import files
 
@@ -28,6 +28,15 @@ class _Call(Struct, gc=False):
     result: Raw = Raw()
 
 
+class _Tokens(Struct, gc=False):
+    input: int | None = None
+    # Part of the input. The other two are beside the input and the output.
+    cached: int | None = None
+    tool: int | None = None
+    thoughts: int | None = None
+    output: int | None = None
+
+
 class _Row(Struct, gc=False, rename="camel"):
     """A header, a message, or a whole session with its messages."""
 
@@ -37,7 +46,7 @@ class _Row(Struct, gc=False, rename="camel"):
     id: str | None = None
     timestamp: Any = None
     model: str | None = None
-    tokens: dict[str, int | None] | None = None
+    tokens: _Tokens | None = None
     tool_calls: list[_Call] | None = None
     messages: "list[_Row] | None" = None
     update: "_Row | None" = msgspec.field(default=None, name="$set")
@@ -59,12 +68,15 @@ class Reader(LineReader):
                 session, _project_root(found.path), subagent=row.kind == "subagent"
             )
         found.each(self.feed, filter(None, (row.update, *(row.messages or ()))), found)
-        if not (row.tool_calls or (row.tokens and found.tokens)):
+        if not (row.tool_calls or row.tokens):
             return
         context = found.context(self.author._replace(model=row.model or ""))
-        if found.tokens and row.tokens and row.id:
-            output = (row.tokens.get("output") or 0) + (row.tokens.get("thoughts") or 0)
-            found.reply(context, row.id, row.timestamp, output)
+        if (tokens := row.tokens) and row.id:
+            cached = tokens.cached or 0
+            fresh = max(0, (tokens.input or 0) - cached) + (tokens.tool or 0)
+            output = (tokens.output or 0) + (tokens.thoughts or 0)
+            at = found.time(row.timestamp)
+            found.reply(Reply(context, row.id, at, fresh, cached, 0, 0, output))
         found.each(_take_call, row.tool_calls or (), row, context, self.author.cwd, found)
 
 

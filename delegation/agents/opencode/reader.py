@@ -19,7 +19,7 @@ from msgspec import Struct
 from delegation.agents import lenient, translation
 from delegation.agents.adapter import INTERACTIVE
 from delegation.agents.collector import BadRecordError, Collector, milliseconds
-from delegation.agents.rows import Context
+from delegation.agents.rows import Context, Reply
 from delegation.counting.paths import normalize
 
 _TOOLS = {
@@ -82,7 +82,16 @@ class _Model(Struct):
     id: str | None = None
 
 
+class _Cached(Struct, frozen=True):
+    read: int = 0
+    write: int = 0
+
+
 class _Tokens(Struct):
+    """None of these is part of another."""
+
+    input: int = 0
+    cache: _Cached = _Cached()
     output: int = 0
     reasoning: int = 0
 
@@ -132,7 +141,7 @@ class _Reading:
 
     def run(self) -> int:
         # Version 1 keeps calls in `part`, and only tokens in `message`.
-        wanted = {"part", "session_message", "message" if self._found.tokens else ""}
+        wanted = {"part", "session_message", "message"}
         position, bytes_read = self._found.position, 0
         for table in sorted(wanted & self._tables):
             cursor = self._cursors.get(table, _Cursor())
@@ -180,10 +189,12 @@ class _Reading:
         if (row.get("type") or lenient.decode(_KIND, row["data"]).role) != "assistant":
             return
         message = lenient.decode(_MESSAGE, row["data"])
-        if self._found.tokens and (tokens := message.tokens):
+        if tokens := message.tokens:
             context, _ = self._context(row, message)
-            at = _time(row, message.time)
-            self._found.reply(context, str(row["id"]), at, tokens.output + tokens.reasoning)
+            at = self._found.time(_time(row, message.time))
+            usage = (tokens.input, tokens.cache.read, tokens.cache.write, 0)
+            output = tokens.output + tokens.reasoning
+            self._found.reply(Reply(context, str(row["id"]), at, *usage, output))
         calls = [item for item in message.content or () if item.type == "tool"]
         self._found.each(self._call, calls, row, message)
 

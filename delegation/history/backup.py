@@ -1,0 +1,27 @@
+"""Keep a verified backup. The caller holds the history lock, and has let go of the file."""
+
+import time
+
+from delegation.history import copies, location, traces, witness
+from delegation.history.store import Store
+from delegation.system import files
+
+# The journal keeps it current in between. Copying is also what finds damage in rows seldom read.
+_RENEWAL_SECONDS = 12 * 3600
+
+
+def is_due(store: Store) -> bool:
+    seen = witness.load()
+    is_recent = abs(time.time() - seen.backup_at) < _RENEWAL_SECONDS
+    return not (is_recent and seen.is_copied(store.id, store.commit))
+
+
+def renew() -> None:
+    """Raises DamageError if the history is damaged, and then the old backup stays."""
+    contents = copies.duplicate(location.history(), location.backup())
+    files.remove(location.journal())
+    traces.remove(list(contents.forgotten))
+    recovery = witness.load().recovery
+    now = witness.Witness(contents.store, contents.commit, time.time(), witness.signature())
+    now.recovery = recovery
+    now.save()

@@ -1,0 +1,33 @@
+"""Change the history at the user's request, whole or not at all."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from delegation.errors import DelegationError
+from delegation.history import backup, rebuild
+from delegation.history.database import is_unwritable, reason
+from delegation.history.lock import history_lock
+from delegation.history.store import Store
+
+
+@contextmanager
+def if_unwritable(consequence: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if not is_unwritable(error):
+            raise
+        raise DelegationError(f"{consequence}: {reason(error)}") from error
+
+
+@contextmanager
+def changing() -> Iterator[Store]:
+    """Gives a copy in memory, which then takes the place of the history and of its backup."""
+    with history_lock():
+        gathered = rebuild.gather()
+        with closing(gathered.store):
+            yield gathered.store
+            with if_unwritable("nothing was changed, as the history cannot be written"):
+                rebuild.install(gathered)
+        with if_unwritable("the history is changed; the next command tries again on its backup"):
+            backup.renew()

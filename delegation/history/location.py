@@ -1,0 +1,75 @@
+"""The files that make up the history."""
+
+import glob
+import os
+
+from delegation.config import paths
+from delegation.errors import DelegationError
+from delegation.system import files
+
+# How the name of a damaged file goes on from that of the file itself.
+_DAMAGED = ".damaged-[0-9]*-[0-9]*-*"
+
+
+def history() -> str:
+    """With links resolved, so that a replacement goes through them."""
+    missing = paths.history_file()
+    while not os.path.exists(missing) and missing != os.path.dirname(missing):
+        if os.path.islink(missing):
+            raise DelegationError(
+                f"{missing} is a link to {os.readlink(missing)}, which is not there; "
+                "make that available, or remove the link"
+            )
+        missing = os.path.dirname(missing)
+    return os.path.realpath(paths.history_file())
+
+
+def backup() -> str:
+    return paths.data("history.backup")
+
+
+def journal() -> str:
+    return paths.data("history.journal")
+
+
+def tombstones() -> str:
+    return paths.data("forgotten.json")
+
+
+def before_migration(version: object) -> str:
+    return paths.data(f"history.format-{version}")
+
+
+def named_like(path: str, ending: str) -> list[str]:
+    return sorted(glob.glob(glob.escape(path) + ending))
+
+
+def older_formats() -> list[str]:
+    return named_like(before_migration(""), "[0-9]")
+
+
+def set_aside() -> list[str]:
+    return [*named_like(paths.history_file(), _DAMAGED), *named_like(backup(), _DAMAGED)]
+
+
+def leftovers() -> list[str]:
+    """Drafts of a process that was killed. Release 0.1.0 ended their names in `.new`."""
+    drafted = (paths.history_file(), backup(), tombstones(), paths.history_state())
+    real = [*map(os.path.realpath, drafted), before_migration(1)]
+    old = [paths.history_file() + ending for ending in (".new", ".new.wal")]
+    drafts = [draft for path in real for draft in named_like(path, files.DRAFT)]
+    return drafts + list(filter(os.path.exists, old))
+
+
+def spilled() -> list[str]:
+    """What DuckDB had no memory for, in a process that was killed."""
+    return named_like(paths.data("spill", "duckdb_temp_"), "*")
+
+
+def every_file() -> list[str]:
+    """Those that exist, and the targets of those that are links."""
+    fixed = (paths.history_file(), backup(), journal(), tombstones(), paths.history_state())
+    named = [*fixed, *map(os.path.realpath, fixed)]
+    logs = [path + ".wal" for path in (paths.history_file(), history())]
+    found = (*named, *logs, *older_formats(), *set_aside(), *leftovers())
+    return list(dict.fromkeys(filter(os.path.lexists, found)))

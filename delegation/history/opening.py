@@ -1,0 +1,69 @@
+"""Open the history's file, after any migration or recovery. The caller holds the history lock."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from delegation.history import copies, journal, location, rebuild, schema, witness
+from delegation.history.lock import history_lock
+from delegation.history.store import FOR_WRITING, Packs, Staged, Store
+from delegation.system import files
+
+# Under this size, more threads cost more than they save.
+_BYTES_FOR_THREADS = 24 << 20
+
+
+class FileStore(Store):
+    def __init__(self, frugal: bool) -> None:
+        """With `frugal`, give up some speed for less memory."""
+        self._path = location.history()
+        super().__init__(frugal or files.size(self._path) < _BYTES_FOR_THREADS, frugal)
+
+    def open(self) -> bool:
+        """False if it must be rebuilt first."""
+        if not os.path.exists(self._path):
+            return False
+        self.attach(self._path, "history", FOR_WRITING)
+        found = copies.identify(self, self._path)
+        self.id, self.commit = found.store, found.commit
+        if found.version == schema.FORMAT_VERSION and rebuild.is_whole(found, witness.load()):
+            return True
+        self.let_go()
+        return False
+
+    def let_go(self) -> None:
+        self.detach("history")
+
+    @contextmanager
+    def held_again(self) -> Iterator[None]:
+        with history_lock():
+            self.attach(self._path, "history")
+            try:
+                yield
+            finally:
+                self.let_go()
+
+    def add(self, packs: Packs) -> Staged:
+        seen = witness.load()
+        was_copied = seen.is_copied(self.id, self.commit)
+        staged = super().add(packs)
+        if "typed" in staged.tables and (first := self.value("SELECT min(ts) FROM new_typed")):
+            seen.oldest = min(seen.oldest or first, first)
+        # Packs that hold forgotten names stay out of the journal; a new backup is made instead.
+        is_copied = was_copied and not staged.dropped.rows and journal.append(self.commit, packs)
+        seen.store, seen.commit = self.id, self.commit
+        seen.copies = witness.signature() if is_copied else []
+        seen.save()
+        return staged
+
+
+def open_history(frugal: bool = False) -> Store:
+    with ExitStack() as unless_open:
+        store = FileStore(frugal)
+        unless_open.callback(store.close)
+        if not store.open():
+            rebuild.run()
+            if not store.open():
+                raise copies.DamageError(f"{location.history()} changed while it was rebuilt")
+        unless_open.pop_all()
+    return store

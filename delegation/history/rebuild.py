@@ -1,0 +1,149 @@
+"""Gather the history in memory from whatever holds it, and put it back as a new file.
+
+Migrating, recovering, restoring and forgetting all go this way, so that each has one moment, a
+rename, before which nothing has changed. The caller holds the history lock.
+"""
+
+import os
+import time
+import uuid
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import NamedTuple
+
+from delegation.config import paths
+from delegation.errors import DelegationError
+from delegation.history import copies, journal, location, schema, tombstones, witness
+from delegation.history.copies import Contents
+from delegation.history.store import Store, origin_of
+from delegation.history.witness import Recovery, Witness
+from delegation.system import files
+
+
+class Gathered(NamedTuple):
+    store: Store
+    # The file that it would replace.
+    main: Contents
+    damaged: list[str]
+    recovery: Recovery | None
+
+
+def is_whole(main: Contents, seen: Witness) -> bool:
+    """Whether nothing says that the file, if it is sound, lacks a commit."""
+    if seen.store:
+        return seen.is_reached_by(main.store, main.commit)
+    return not os.path.exists(location.backup())
+
+
+def gather() -> Gathered:
+    seen, main = witness.load(), copies.inspect(location.history())
+    is_first = not seen.store and not os.path.exists(location.backup())
+    if main.is_foreign and is_first:
+        raise DelegationError(f"{main.path} is not a delegation history; move it away")
+    if main.is_sound and is_whole(main, seen):
+        store = _merged([main], seen)
+        store.bury([] if "forgotten" in main.tables else tombstones.mirrored())
+        return Gathered(store, main, [], None)
+    backup = copies.inspect(location.backup())
+    with _without_wal(main) as bare:
+        sources = [main, bare, backup]
+        if not backup.is_sound:
+            sources += map(copies.inspect, location.older_formats())
+        store = _merged(sources, seen)
+    entries = journal.read()
+    for commit in sorted(entries):
+        if commit > backup.commit or not backup.is_sound:
+            store.add(entries[commit])
+    short = _short_tables(sources, seen, entries)
+    store.bury(tombstones.mirrored() if "forgotten" in short else [])
+    damaged = [file.path for file in (main, backup) if not file.is_sound]
+    damaged = list(filter(os.path.exists, damaged))
+    recovery = None
+    if (seen.store or not main.is_sound) and (damaged or not is_first):
+        recovery = Recovery(int(time.time() * 1000))
+        if short:
+            # What the backup holds is safe, if it is the one that was witnessed.
+            is_known = backup.is_sound and origin_of(backup.store) == origin_of(seen.store)
+            recovery.short_since = (seen.oldest or recovery.at) if is_known else 0
+    return Gathered(store, main, damaged, recovery)
+
+
+@contextmanager
+def _without_wal(main: Contents) -> Iterator[Contents]:
+    """A bad write-ahead log keeps DuckDB from opening a file that is itself sound."""
+    bare = files.draft_of(main.path)
+    try:
+        # With no room for this copy there is none to replace the history either.
+        with suppress(OSError):
+            if not main.is_sound and os.path.exists(main.path + ".wal"):
+                copies.copy_privately(main.path, bare)
+        yield copies.inspect(bare)
+    finally:
+        files.remove_all(location.named_like(bare, ""))
+
+
+def _merged(sources: list[Contents], seen: Witness) -> Store:
+    store = Store()
+    known = (seen.store, *(source.store for source in sources), str(uuid.uuid4()))
+    # A new id voids the read positions, so that the logs fill in whatever they still can.
+    store.id = f"{origin_of(next(filter(None, known)))}:{uuid.uuid4().hex[:8]}"
+    store.commit = max(seen.commit, *(source.commit for source in sources)) + 1
+    store.create_tables()
+    for source in sources:
+        if source.tables:
+            store.take_from(source.path, source.version, source.tables)
+    return store
+
+
+def _short_tables(sources: list[Contents], seen: Witness, journaled: Collection[int]) -> set[str]:
+    """Those that no source, with the journal, brings up to the last commit."""
+    short = set(schema.TABLES)
+    for source in sources:
+        commit = source.commit
+        while commit + 1 in journaled:
+            commit += 1
+        if seen.store and seen.is_reached_by(source.store, commit):
+            short -= set(source.tables)
+    return short
+
+
+def install(gathered: Gathered) -> None:
+    """Put it in the history's place. What is replaced is kept, if it is damaged or of old."""
+    seen = witness.load()
+    written = _write(gathered, seen)
+    # Its rows may now be anywhere, so until the next backup a loss could be on any day.
+    with suppress(OSError):
+        Witness(written.store, written.commit, oldest=1, recovery=seen.recovery).save(durable=True)
+
+
+def _write(gathered: Gathered, seen: Witness) -> Contents:
+    main = gathered.main
+    if main.is_sound and main.version < schema.FORMAT_VERSION:
+        copies.duplicate(main.path, location.before_migration(main.version))
+    for path in gathered.damaged:
+        _set_aside(path, paths.history_file() if path == main.path else path)
+    if gathered.recovery:
+        # First, so that no kill can leave a loss untold.
+        seen.recovery = _worse(seen.recovery, gathered.recovery)
+        seen.save(durable=True)
+    return copies.write(gathered.store, main.path)
+
+
+def run() -> None:
+    gathered = gather()
+    with closing(gathered.store):
+        install(gathered)
+
+
+def _worse(earlier: Recovery | None, latest: Recovery) -> Recovery:
+    since = [r.short_since for r in (earlier, latest) if r and r.short_since is not None]
+    return Recovery(latest.at, min(since, default=None))
+
+
+def _set_aside(path: str, name: str) -> None:
+    """Named for its last change, so that trying again on a full disk adds no second copy."""
+    status = os.stat(path)
+    stamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime(status.st_mtime))
+    kept = f"{name}.damaged-{stamp}-{status.st_mtime_ns % 0x10000:04x}"
+    for ending in filter(lambda ending: os.path.exists(path + ending), ("", ".wal")):
+        copies.copy_privately(path + ending, kept + ending)

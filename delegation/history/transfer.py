@@ -1,0 +1,29 @@
+"""Move the history to another machine."""
+
+import os
+from contextlib import closing
+
+from delegation.errors import UsageError
+from delegation.history import copies, location, rebuild
+from delegation.history.changing import changing, if_unwritable
+from delegation.history.lock import history_lock
+
+
+def save_as(path: str) -> None:
+    if os.path.realpath(path) in location.every_file():
+        raise UsageError(f"{path} is part of the history itself; choose another name")
+    unwritten = if_unwritable(f"{path} was not written")
+    with history_lock(), closing(rebuild.gather().store) as store, unwritten:
+        copies.write(store, path)
+
+
+def restore(path: str) -> None:
+    """Add what the file holds and the history lacks. What either has forgotten stays forgotten."""
+    with changing() as store:
+        other = copies.inspect(os.path.realpath(path))
+        if not other.is_sound:
+            what = "is damaged" if other.version else "is damaged, or is not a delegation history"
+            raise UsageError(f"{path} {what}; nothing was changed")
+        store.take_from(other.path, other.version, set(other.tables) - {"forgotten"})
+        unknown = [stone for stone in other.forgotten if stone not in store.tombstones]
+        store.bury(stone.for_another_machine() for stone in unknown)

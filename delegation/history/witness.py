@@ -1,0 +1,61 @@
+"""What the history was when it was last written, kept outside it.
+
+DuckDB takes a write-ahead log that was cut short for a shorter one, and an older file for the
+present one. Only this shows that commits are missing.
+"""
+
+import msgspec
+
+from delegation.config import paths
+from delegation.history import location
+from delegation.history.lock import history_lock
+from delegation.history.store import origin_of
+from delegation.system import files
+
+
+class Recovery(msgspec.Struct):
+    """Kept until the user has seen it. Times are in milliseconds."""
+
+    at: int
+    # None if nothing was lost, and 0 if any day may be short.
+    short_since: int | None = None
+
+
+class Witness(msgspec.Struct):
+    store: str = ""
+    commit: int = 0
+    # In seconds.
+    backup_at: float = 0
+    # As `signature` gave it when the backup and the journal last held every commit.
+    copies: list[int] = []
+    # The time of the earliest write that is not in the backup itself.
+    oldest: int | None = None
+    recovery: Recovery | None = None
+
+    def is_reached_by(self, store: str, commit: int) -> bool:
+        """Whether that history holds all that was witnessed."""
+        return origin_of(store) == origin_of(self.store) and commit >= self.commit
+
+    def is_copied(self, store: str, commit: int) -> bool:
+        return (store, commit, signature()) == (self.store, self.commit, self.copies)
+
+    def save(self, durable: bool = False) -> None:
+        files.replace(paths.history_state(), msgspec.json.encode(self), durable)
+
+
+def signature() -> list[int]:
+    return [*files.signature(location.backup())[:2], files.size(location.journal())]
+
+
+def load() -> Witness:
+    """With none, the history and its backup are compared instead."""
+    try:
+        return msgspec.json.decode(files.read(paths.history_state()), type=Witness)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return Witness()
+
+
+def note_seen() -> None:
+    """The user has been told of the recovery."""
+    with history_lock():
+        msgspec.structs.replace(load(), recovery=None).save()

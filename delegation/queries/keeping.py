@@ -1,0 +1,83 @@
+"""How the history is kept: what it holds, its copies, and any recovery from damage."""
+
+from __future__ import annotations
+
+from datetime import date
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from delegation.history import location, schema
+from delegation.queries import calls
+from delegation.queries.ledger import Ledger
+from delegation.queries.rate import Selection
+from delegation.queries.window import Window, Zone
+from delegation.system import files
+
+if TYPE_CHECKING:
+    from delegation.history.witness import Recovery, Witness
+
+_DAY_MS = 86_400_000
+
+
+class Copy(Struct):
+    path: str
+    bytes: int
+    # `backup`, `older format` or `damaged`.
+    kind: str
+    time: str
+
+
+class Keeping(Struct):
+    path: str
+    bytes: int
+    format: int
+    since: date | None
+    until: date | None
+    lines: int
+    calls: int
+    sessions: int
+    # Whether the backup, with its journal, holds all that the history does.
+    backed_up: bool
+    backups: list[Copy]
+    recovery: str | None
+
+
+def describe(recovery: Recovery, zone: Zone) -> str:
+    day = zone.moment(recovery.at / 1000).date()
+    damage = f"the history was found damaged on {day}"
+    if recovery.short_since is None:
+        return f"{damage}, and was recovered in full"
+    days = "any day up to then"
+    if recovery.short_since > _DAY_MS:
+        days = f"the days from {zone.moment(recovery.short_since / 1000).date()} on"
+    return f"{damage}, and {days} may be short if the logs are gone"
+
+
+def overview(ledger: Ledger, seen: Witness) -> Keeping:
+    zone, store, path = Zone(ledger.settings["timezone"]), ledger.store, location.history()
+    ((*span, sessions),) = store.rows("SELECT min(ts), max(ts), count(DISTINCT session) FROM lines")
+    since, until = (zone.moment(ts / 1000).date() if ts else None for ts in span)
+    extent = calls.extent(ledger, Selection(Window(None, None, zone)))
+    kinds = {
+        location.backup(): "backup",
+        **dict.fromkeys(location.older_formats(), "older format"),
+        **dict.fromkeys(location.set_aside(), "damaged"),
+    }
+    return Keeping(
+        path=path,
+        bytes=files.size(path),
+        format=schema.FORMAT_VERSION,
+        since=since,
+        until=until,
+        lines=extent.lines,
+        calls=extent.calls,
+        sessions=sessions,
+        backed_up=seen.is_copied(store.id, store.commit),
+        backups=[
+            Copy(copy, files.size(copy), kind, zone.timestamp(files.modified(copy)))
+            for copy, kind in kinds.items()
+            if files.signature(copy)
+        ],
+        recovery=describe(seen.recovery, zone) if seen.recovery else None,
+    )
