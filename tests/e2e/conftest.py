@@ -10,6 +10,7 @@ import pytest
 
 from tests.e2e.mock_anthropic import MockAnthropic
 from tests.e2e.mock_responses import MockResponses
+from tests.e2e.terminal import Terminal
 from tests.support import OPUS, ROOT, git
 
 MODULES = ROOT / ".clients" / "node_modules"
@@ -17,7 +18,16 @@ ARCH = {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine())
 CLIENTS = {
     "claude": MODULES / f"@anthropic-ai/claude-code-linux-{ARCH}/claude",
     "opencode": MODULES / f"opencode-linux-{ARCH}/bin/opencode",
+    "opencode2": MODULES / f"@opencode/cli-linux-{ARCH}/bin/opencode",
     **{name: MODULES / ".bin" / name for name in ("codex", "gemini", "copilot")},
+    "mcp-server-filesystem": MODULES / ".bin/mcp-server-filesystem",
+}
+
+# What Codex may ask at its start, and the keys that trust everything and keep the model.
+CODEX_QUESTIONS = {
+    "Trust and continue": "\r",
+    "Trust all and continue": "2\r",
+    "Use existing model": "2",
 }
 
 
@@ -87,3 +97,25 @@ wire_api = "responses"
 """)
         monkeypatch.setenv("MOCK_KEY", "dummy")
         yield mock
+
+
+@pytest.fixture
+def codex_terminal(home, codex):
+    def turns():
+        logs = home.path.glob(".codex/sessions/**/*.jsonl")
+        return sum(log.read_bytes().count(b'"type":"task_complete"') for log in logs)
+
+    def run(prompt, *options):
+        """Type a prompt into Codex's terminal interface, and return the screen after the turn."""
+        before = turns()
+        with Terminal(["codex", "--no-daemon", *options], home.project, os.environ) as terminal:
+            # The input box shows before the questions do. The footer with the folder comes after.
+            while (shown := terminal.wait_for(*CODEX_QUESTIONS, " · /")) in CODEX_QUESTIONS:
+                terminal.answer(shown, CODEX_QUESTIONS[shown])
+            terminal.enter(prompt)
+            terminal.wait_until(lambda: "Done." in terminal.screen and turns() > before)
+            screen = terminal.screen
+            terminal.quit("/quit")
+        return screen
+
+    return run

@@ -1,15 +1,21 @@
-"""Have the real OpenCode, Gemini CLI and Copilot CLI do the same scripted work."""
+"""Have the real OpenCode, Gemini CLI and Copilot CLI do the same scripted work.
+
+Each runs headless, or with `by_person` from a prompt typed into its terminal interface.
+"""
 
 import json
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 from tests.e2e.mock_anthropic import Call, MockAnthropic
 from tests.e2e.mock_gemini import MockGemini
+from tests.e2e.terminal import Terminal
 
 # The lines of that work. A failed edit is among the calls, and is 0.
 CHANNELS = {"write": 4, "edit": 3, "shell-file": 2, "inline": 1}
 
+_PROMPT = "[[script:main]]"
 _TEXT = "a = 1\nb = 2\n\nc = 3\n"
 _OLD, _NEW = "a = 1\nb = 2", "a = 1\nb = 20\nbb = 21"
 _SHELL = "cat > util.py <<'EOF'\nx = 1\ny = 2\nEOF\npython3 -c 'print(1)'; exit 3"
@@ -27,15 +33,26 @@ def _run(argv, project, environment):
     )
 
 
-def opencode(prefix, project, environment):
-    # Version 1 names the file `filePath` and version 2 `path`. Each ignores the other's.
-    file = dict.fromkeys(("filePath", "path"), f"{project}/cart.py")
+def _type(argv, project, environment, ready, done, questions=()):
+    """Accept each question, and send the prompt once `ready` shows. Leave once `done` does."""
+    with Terminal(argv, project, environment) as terminal:
+        for question in questions:
+            terminal.answer(question, "\r")
+        terminal.wait_for(ready)
+        terminal.enter(_PROMPT)
+        terminal.wait_for(done)
+        terminal.quit("/exit")
+
+
+@contextmanager
+def _opencode_mock(project, environment, file_key, shell_tool):
+    file = {file_key: f"{project}/cart.py"}
     calls = [
         Call("write", {**file, "content": _TEXT}),
         Call("read", file),
         Call("edit", {**file, "oldString": _OLD, "newString": _NEW}),
         Call("edit", {**file, "oldString": "zzz\nqqq", "newString": "1\n2\n3"}),
-        Call("bash", {"command": _SHELL, "description": "Write util"}),
+        Call(shell_tool, {"command": _SHELL, "description": "Write util"}),
     ]
     with MockAnthropic({"main": [[call] for call in calls]}) as mock:
         config = {
@@ -46,11 +63,24 @@ def opencode(prefix, project, environment):
             "autoupdate": False,
         }
         offline = {"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1"}
-        variables = {**environment, **offline, "OPENCODE_CONFIG_CONTENT": json.dumps(config)}
-        return _run([*prefix, "run", "[[script:main]]"], project, variables)
+        yield {**environment, **offline, "OPENCODE_CONFIG_CONTENT": json.dumps(config)}
 
 
-def copilot(prefix, project, environment):
+def opencode(prefix, project, environment):
+    with _opencode_mock(project, environment, "filePath", "bash") as variables:
+        return _run([*prefix, "run", _PROMPT], project, variables)
+
+
+def opencode2(prefix, project, environment, by_person=False):
+    # Without --standalone the work goes to a shared service, which outlives the client.
+    with _opencode_mock(project, environment, "path", "shell") as variables:
+        if by_person:
+            # The closing text is also the session's title, which shows early. The speed does not.
+            return _type([*prefix, "--standalone"], project, variables, "Haiku", "tok/s")
+        return _run([*prefix, "run", "--standalone", _PROMPT], project, variables)
+
+
+def copilot(prefix, project, environment, by_person=False):
     path = f"{project}/cart.py"
     calls = [
         Call("create", {"path": path, "file_text": _TEXT}),
@@ -67,10 +97,14 @@ def copilot(prefix, project, environment):
             "COPILOT_MODEL": "claude-haiku-4.5",
             "COPILOT_OFFLINE": "true",
         }
-        return _run([*prefix, "-p", "[[script:main]]", "--allow-all-tools"], project, variables)
+        argv = [*prefix, "--allow-all-tools"]
+        if by_person:
+            trust = "Do you trust the files"
+            return _type(argv, project, variables, "? help", "work is finished.", [trust])
+        return _run([*argv, "-p", _PROMPT], project, variables)
 
 
-def gemini(prefix, project, environment):
+def gemini(prefix, project, environment, by_person=False):
     edit = {"file_path": f"{project}/cart.py", "instruction": "Change b"}
     calls = [
         ("write_file", {"file_path": f"{project}/cart.py", "content": _TEXT}),
@@ -87,6 +121,7 @@ def gemini(prefix, project, environment):
     settings.write_text(json.dumps(chosen))
     with MockGemini(calls) as mock:
         variables = {**environment, "GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": mock.url}
-        return _run(
-            [*prefix, "-m", "gemini-2.5-flash", "--yolo", "-p", "Work."], project, variables
-        )
+        argv = [*prefix, "-m", "gemini-2.5-flash", "--yolo"]
+        if by_person:
+            return _type(argv, project, variables, "Tips for getting started", "Done.")
+        return _run([*argv, "-p", _PROMPT], project, variables)
