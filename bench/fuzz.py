@@ -38,7 +38,7 @@ def try_one(data, log):
         log.write_bytes(data[1:])
         position = Position.start_of(LogFile(target, str(log), log.stat()))
         found = Collector(target, str(log), position, replaces=True)
-        agents.get(target).read(found)
+        found.read()
         tables = found.tables()
         for rows in filter(None, tables.values()):
             schema.pack(rows[0]._fields, rows)

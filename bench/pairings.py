@@ -19,6 +19,8 @@ OWN_WAYS = [
     *("cd /tmp", "cd -", "pushd a", "popd", "export v=a", "local v", "read -d '' v", "mktemp"),
     *("mktemp -d -p a b.XXX", "pwd", "exec", "exec 3> a.py", "v=a", "v+=$v", "$v", 'echo "$v"'),
     *("f() { cat; }", "f", "deno eval 1", "python -m a", "unknown a", ""),
+    *("dd", "dd of=a.py", "dd if= of=", "cp /dev/stdin a.py", "install -m", "unknown python -c 1"),
+    *("unknown sh", f"unknown {programs.RUN_AS_PATCH} {PATCH}"),
 ]
 OPERATORS = [
     *("{} | {}", "{} |& {} > a.py", "{}; {}", "{} && {}", "{} || {}", "{} & {}", "{}\n{}"),
@@ -32,6 +34,8 @@ POWERSHELL = [
     *("Set-Content a.py", "Set-Content a.py a", "Add-Content -Path", "Out-File -Append a.py"),
     *("Tee-Object a.py", "New-Item a.py -Value a", "Join-Path a b", "Set-Location a", "pwd", ""),
     *("[IO.File]::WriteAllText('a.py', $v)", "[IO.File]::WriteAllLines()", "python -c 1", "python"),
+    *("$v.Replace('a', 'b')", "$v.Replace()", "[regex]::Replace()", "$v -replace", "% { $_ }"),
+    *("(gc a) -replace 'a', 'b'", ".Replace(a)"),
 ]
 POWERSHELL_OPERATORS = [
     *("{} | {}", "{}; {}", "{} && {}", "{} ({})", "{} @({})", "{} $({})", "{} {{ {} }}"),

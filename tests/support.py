@@ -15,7 +15,6 @@ from pathlib import Path
 import pytest
 
 import delegation
-from delegation import agents
 from delegation.agents.collector import Collector
 from delegation.agents.listing import LogFile
 from delegation.agents.position import Position
@@ -73,7 +72,7 @@ def read_log(agent, path, **options):
     """The collector after one read of a whole log."""
     log = LogFile(agent, str(path), os.stat(path))
     found = Collector(agent, log.path, Position.start_of(log), **options)
-    agents.get(agent).read(found)
+    found.read()
     return found
 
 
@@ -82,7 +81,7 @@ def sides(report):
 
 
 def lines_by_key(report):
-    roles = ("delegate", "supervisor", "independent")
+    roles = ("delegate", "supervisor", "independent", "unsupervised")
     return {g["key"]: sum(g[f"{role}_lines"] for role in roles) for g in report["groups"]}
 
 
@@ -116,22 +115,32 @@ class Home:
     def claude(self, when=None, cwd=None, **more):
         return ClaudeLog(self.path / ".claude", str(cwd or self.project), when or ago(), **more)
 
-    def codex(self, when=None, cwd=None, **more):
-        return CodexLog(self.path / ".codex", str(cwd or self.project), when or ago(), **more)
+    def codex(self, when=None, cwd=None, *header, **more):
+        return CodexLog(
+            self.path / ".codex", str(cwd or self.project), when or ago(), *header, **more
+        )
 
     def work(self, delegated, typed, days_ago=0, cwd=None):
         write(self.claude(ago(days_ago), cwd), typed)
         patch(self.codex(ago(days_ago), cwd), delegated)
 
-    def copy_recorded(self, name):
+    def supervise(self, when=None):
+        """A supervisor's call that writes nothing, so that delegates' lines are in the rate."""
+        self.claude(when).call("Read", {"file_path": "app.py"})
+
+    def supervise_the_recordings(self):
+        for hour in range(0, 48, 6):
+            self.supervise(at("2027-01-01T00:00") + timedelta(hours=hour))
+
+    def copy_recorded(self, name, folder=RECORDED):
         """Put a recorded set where its client keeps logs, and return its right values."""
-        for source in filter(Path.is_dir, (RECORDED / name).iterdir()):
-            folder = ".local/share/opencode" if source.name == "opencode" else f".{source.name}"
-            shutil.copytree(source, self.path / folder, dirs_exist_ok=True)
-            for dump in (self.path / folder).glob("*.sql"):
+        for source in filter(Path.is_dir, (folder / name).iterdir()):
+            own = ".local/share/opencode" if source.name == "opencode" else f".{source.name}"
+            shutil.copytree(source, self.path / own, dirs_exist_ok=True)
+            for dump in (self.path / own).glob("*.sql"):
                 with closing(sqlite3.connect(dump.with_suffix(".db"))) as database:
                     database.executescript(dump.read_text("utf-8"))
-        return json.loads((RECORDED / name / "expected.json").read_text())
+        return json.loads((folder / name / "expected.json").read_text())
 
     def report(self, **options):
         windowed = options.keys() & {"days", "since", "until"}

@@ -31,7 +31,8 @@ def every() -> list[Agent]:
 
 def variables(chosen: Homes) -> list[str]:
     """The environment variables that decide where logs are looked for."""
-    return [agent.variable for agent in every() if agent.name not in chosen]
+    unlisted = [agent for agent in every() if agent.name not in chosen]
+    return [name for agent in unlisted for name in (agent.variable, agent.log_variable) if name]
 
 
 def usual_variables() -> str:
@@ -39,15 +40,16 @@ def usual_variables() -> str:
 
 
 def homes(agent: Agent, chosen: Homes) -> list[str]:
-    folders = chosen.get(agent.name, [agent.home()])
+    folders = chosen.get(agent.name, agent.homes())
     return [os.path.abspath(os.path.expanduser(folder)) for folder in folders]
 
 
 def roots(chosen: Homes) -> list[Root]:
-    return [
+    found: list[Root] = [
         {
             "agent": agent.name,
             "folder": os.path.normpath(os.path.join(home, folder)),
+            "is_pattern": any(mark in home for mark in "*?[") and not os.path.isdir(home),
             "suffixes": agent.suffixes,
             "depth": depth,
         }
@@ -55,6 +57,20 @@ def roots(chosen: Homes) -> list[Root]:
         for home in homes(agent, chosen)
         for folder, depth in agent.folders
     ]
+    for agent in every():
+        log = os.environ.get(agent.log_variable, "") if agent.log_variable else ""
+        if agent.name not in chosen and os.path.isabs(log):
+            folder, name = os.path.split(log)
+            found.append(
+                {
+                    "agent": agent.name,
+                    "folder": folder,
+                    "is_pattern": False,
+                    "suffixes": (name,),
+                    "depth": 0,
+                }
+            )
+    return found
 
 
 def hanging_command(name: str, arguments: Sequence[str]) -> str:

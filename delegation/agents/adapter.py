@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import os
-from importlib import import_module
 
 from delegation.system.files import folder_in
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.agents.collector import Collector
-
-SUPERVISOR, DELEGATE, INDEPENDENT = ROLES = ("supervisor", "delegate", "independent")
+SUPERVISOR, DELEGATE, INDEPENDENT = "supervisor", "delegate", "independent"
+# A delegate's, for a call that no supervisor was there for.
+UNSUPERVISED = "unsupervised"
+ROLES = (SUPERVISOR, DELEGATE, INDEPENDENT, UNSUPERVISED)
 TOP_TIER = 3
 INTERACTIVE = "interactive"
+INHERITED = "of how its session was started"
 
 
 class Author:
@@ -40,13 +39,14 @@ class Author:
 
 
 def tier(model: str) -> int:
-    """Rank by price: not Claude, Haiku, Sonnet, any other Claude. Unknown ranks as the top."""
+    """Rank by price: not Claude, Haiku, Sonnet, any other Claude. A hidden one is the top."""
     name = model.lower()
     if "haiku" in name:
         return 1
     if "sonnet" in name:
         return 2
-    return TOP_TIER if not name or "claude" in name or "opus" in name else 0
+    is_hidden = not name or name.startswith("arn:")
+    return TOP_TIER if is_hidden or "claude" in name or "opus" in name else 0
 
 
 class Agent:
@@ -54,10 +54,15 @@ class Agent:
 
     # Also its program's name.
     name: str
+    # Other names under which it is started, such as its package's.
+    aliases: tuple[str, ...] = ()
     # Its home is `subfolder` in the folder that this variable names, or else in `default_folder`.
     variable: str
     default_folder: str
     subfolder = ""
+    # One that can name a log anywhere else, and one that tells its commands its session's id.
+    log_variable = ""
+    session_variable = ""
     # Each folder under its home that holds logs, and how deep in it.
     folders: tuple[tuple[str, int], ...]
     # How the names of its logs end.
@@ -73,6 +78,8 @@ class Agent:
     hanging_commands: tuple[str, ...] = ()
     # If not, a reply's id is unique only among a session and its forks.
     has_unique_reply_ids = True
+    # If so, a subagent has no session id but its parent's.
+    subagents_share_session = False
     # Tells the log line of a call from those that only mention it.
     call_mark = b""
 
@@ -80,11 +87,20 @@ class Agent:
         base = folder_in(self.variable) or os.path.expanduser(self.default_folder)
         return os.path.normpath(os.path.join(base, self.subfolder))
 
-    def default_role(self, author: Author, parent_role: str) -> str:
-        """The role where no rule of the user's applies. `parent_role` may be empty."""
-        return parent_role or (INDEPENDENT if author.launch == INTERACTIVE else DELEGATE)
+    def homes(self) -> list[str]:
+        return [self.home()]
 
-    def read(self, collector: Collector) -> int:
-        """Collect what is new since its position, update that, and return the bytes read."""
-        bytes_read: int = import_module(f"{type(self).__module__}.reader").read(collector)
-        return bytes_read
+    def is_started_by_program(self, author: Author) -> bool:
+        """Going by its own log."""
+        return author.launch != INTERACTIVE
+
+    def default_role(self, author: Author, inherited: str) -> tuple[str, str]:
+        """The role where no rule of the user's applies, and the reason.
+
+        `inherited` is the role that its session has from a hand-off or a parent, if any.
+        """
+        if inherited:
+            return inherited, INHERITED
+        if self.is_started_by_program(author):
+            return DELEGATE, "its log shows that a program started it"
+        return INDEPENDENT, "its log shows that a person drove it"

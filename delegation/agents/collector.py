@@ -2,18 +2,20 @@
 
 import hashlib
 import re
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
+from importlib import import_module
 from typing import NamedTuple, TypeVar, TypeVarTuple
 
 import msgspec
 import orjson
 
-from delegation.agents import rows
+from delegation.agents import launching, rows
 from delegation.agents.position import Position
 from delegation.agents.rows import PATCHED, RAN, REFUSED, SUCCEEDED, Context
-from delegation.counting import COUNTING_VERSION
-from delegation.counting.calls import SHELL_TOOLS, count_call
+from delegation.counting import COUNTING_VERSION, mcp
+from delegation.counting.calls import SHELL_TOOLS, WRITING_TOOLS, count_call, shape_of
 from delegation.counting.writes import LimitError, ShapeError
 from delegation.errors import name_bug, show_if_debugging
 from delegation.phrases import storable
@@ -22,6 +24,8 @@ Item = TypeVar("Item")
 Shared = TypeVarTuple("Shared")
 
 PATCH_SUCCESS = "Success. Updated the following files"
+# The digest of a call that has no lines, and whose result matters all the same.
+ANY_CALL = 1
 
 _WRITER_NAME = re.compile(r"write|edit|patch|replace|create_?file|shell|bash|exec", re.IGNORECASE)
 _REMOTE = re.compile(r"(?:[\w+]+://)?+(?:.*@)?+([^/:]{2,})(?::\d+(?=/))?[:/]+([^?#]+)")
@@ -30,8 +34,6 @@ _TEXT_KEYS = frozenset(("content", "contents", "file_text", "new_string", "new_s
 _LATEST_TIME = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
 _HOUR_MS = 3_600_000
 _MAX_TOKENS = (1 << 31) - 1
-_RECENT_CALLS = 8
-_MAX_WAITING = 100_000
 _LOGGED_FIELDS = Context._fields.index("context")
 
 
@@ -67,11 +69,11 @@ def looks_like_writer(tool: str, fields: object) -> bool:
     return bool(_WRITER_NAME.search(tool) or (keys & _PATH_KEYS and keys & _TEXT_KEYS))
 
 
-def trim(waiting: dict[str, bool]) -> None:
-    """Bound the calls that wait for a result. One that is dropped still joins in the history."""
-    for call_id in list(waiting)[:-_RECENT_CALLS]:
-        if len(waiting) > _MAX_WAITING or not waiting[call_id]:
-            del waiting[call_id]
+def digest_of(fields: object) -> int:
+    """Never 0. Switches are left out, as a client may fill in their defaults when it copies."""
+    if isinstance(fields, dict):
+        fields = {key: value for key, value in fields.items() if type(value) is not bool}
+    return zlib.crc32(msgspec.json.encode(fields, order="sorted")) or 1
 
 
 class Collector:
@@ -95,12 +97,18 @@ class Collector:
         self.unreadable: set[str] = set()
         self._replies: dict[str, rows.Reply] = {}
         self._signs: list[rows.Sign] = []
+        self._launches: list[rows.Launch] = []
         self._hours: dict[tuple[int, int], list[int]] = {}
         self._contexts: dict[Context, Context] = {}
         # When a known log is read from its start, each call replaces its earlier rows.
         self._replaces = replaces
         self.continued = False
         self._called: list[str] = []
+
+    def read(self) -> int:
+        """Collect what is new since the position, update that, and return the bytes read."""
+        bytes_read: int = import_module(f"{__package__}.{self.agent}.reader").read(self)
+        return bytes_read
 
     def tables(self) -> dict[str, Sequence[NamedTuple]]:
         # Signs that belong to no call are filed under an empty id.
@@ -113,6 +121,7 @@ class Collector:
             "replies": list(self._replies.values()),
             "main_models": self.main_models,
             "signs": self._signs,
+            "launches": self._launches,
             "activity": [
                 rows.Activity(context, at)
                 for (context, _), times in self._hours.items()
@@ -165,38 +174,65 @@ class Collector:
         fields: object,
         cwd: str,
         from_event: bool = False,
-    ) -> bool:
-        """Count a call in one of the counter's shapes, and say whether its result matters."""
+        began: int = 0,
+    ) -> int:
+        """Count a call, and return its digest if its result matters, or else 0.
+
+        The tool is one of the counter's, or an MCP tool. An event may say when its call `began`.
+        """
         self._called.append(call_id)
-        in_shell = tool in SHELL_TOOLS
         try:
-            writes = count_call(tool, fields, cwd)
+            shape, given, cwd = shape_of(tool, fields, cwd)
+            if shape not in WRITING_TOOLS:
+                return self.other_call(context, call_id, timestamp, tool, fields)
+            dialect = SHELL_TOOLS.get(shape)
+            writes, started = count_call(shape, given, cwd), set[tuple[str, str]]()
+            if dialect and isinstance(given, dict):
+                started = launching.started_by(given["command"], dialect)
         except ShapeError:
-            needs = RAN if in_shell else SUCCEEDED
+            needs = RAN if dialect else SUCCEEDED
             self.sign(context, call_id, timestamp, rows.UNREADABLE_CALL, tool, needs)
             self.unreadable.add(call_id)
-            return True
+            return ANY_CALL
         except Exception as error:
             self._contain(error, context, call_id, timestamp)
-            return False
+            return 0
+        if not (writes or started):
+            return 0
+        digest, at = digest_of(fields), self.time(timestamp)
+        # An event does not hold the input as it was typed.
+        stored = 0 if from_event else digest
         for part, write in enumerate(writes):
-            needs = RAN if not write.must_apply else PATCHED if in_shell else SUCCEEDED
-            where = (context, call_id, 0, self.time(timestamp), from_event, part)
+            needs = RAN if not write.must_apply else PATCHED if dialect else SUCCEEDED
+            where = (context, call_id, stored, at, from_event, part)
             what = (write.channel, "\n".join(write.paths), write.added, write.removed)
             self.writes.append(rows.Typed(*where, *what, write.visible, needs, COUNTING_VERSION))
-        return bool(writes)
+        self._launches += [
+            rows.Launch(context, call_id, stored, began or at, at, how, program)
+            for how, program in sorted(started)
+        ]
+        return digest
 
     def other_call(
         self, context: int, call_id: str, timestamp: object, tool: str, fields: object
-    ) -> bool:
-        """Note a tool that the reader does not know, if it looks as though it writes."""
-        suspect = not (tool.startswith("mcp_") or "__" in tool) and looks_like_writer(tool, fields)
-        if suspect:
+    ) -> int:
+        """Note a tool that is not counted, if it looks as though it writes."""
+        is_foreign = tool.startswith("mcp_") or "__" in tool
+        if mcp.may_write_unseen(fields) or (not is_foreign and looks_like_writer(tool, fields)):
             self.sign(context, call_id, timestamp, rows.UNKNOWN_TOOL, tool, RAN)
-        return suspect
+            return ANY_CALL
+        return 0
 
-    def outcome(self, call_id: str, level: int) -> None:
-        self.outcomes.append(rows.Outcome(self.agent, call_id, 0, level, COUNTING_VERSION))
+    def bridged(self, call_id: str, call: tuple[int, int], ended: int, result: str) -> None:
+        """Note the ids in the result of an MCP call, given its context and time."""
+        for name in launching.ids_in(result):
+            named = hashlib.md5(name.encode(), usedforsecurity=False).hexdigest()
+            self._launches.append(
+                rows.Launch(call[0], call_id, 0, call[1], ended, rows.MCP, "", named)
+            )
+
+    def outcome(self, call_id: str, digest: int, level: int) -> None:
+        self.outcomes.append(rows.Outcome(self.agent, call_id, digest, level, COUNTING_VERSION))
 
     def sign(
         self,

@@ -13,7 +13,8 @@ import msgspec
 from stringzilla import Str
 
 from delegation.agents import lenient
-from delegation.agents.collector import Collector, milliseconds, trim
+from delegation.agents.collector import Collector, milliseconds
+from delegation.agents.waiting import Waiting
 
 MAX_LINE_BYTES = 64 << 20
 MAX_EXPANSION = 1000
@@ -55,8 +56,7 @@ class LineReader(msgspec.Struct):
     result_id: ClassVar[re.Pattern[bytes]]
 
     started: int = 0
-    # Calls with no result yet, and whether that result matters.
-    waiting: dict[str, bool] = {}
+    waiting: Waiting = msgspec.field(default_factory=Waiting)
 
     def feed(self, row: Any, found: Collector) -> None:
         raise NotImplementedError
@@ -89,7 +89,7 @@ class LineReader(msgspec.Struct):
             reading = _Pass(reader, found)
             reading.head, reading.tail = head, tail
             reading.read(file)
-            trim(reader.waiting)
+            reader.waiting.trim()
             position.state = msgspec.msgpack.encode(reader)
             position.checksum = zlib.crc32(reading.head + reading.tail)
             return checked + file.tell() - start
@@ -206,10 +206,10 @@ class _Pass:
             lines[end] = named[1].decode() if named and end not in lines else None
         for end in sorted(lines):
             answered = lines[end]
-            if answered is None or waiting.get(answered, True):
+            if answered is None or waiting.matters(answered):
                 yield from self._decode(view[rfind(b"\n", 0, end) + 1 : end + 1])
             else:
-                del waiting[answered]
+                waiting.take(answered)
 
     def _decode(self, lines: memoryview) -> list[Any]:
         try:

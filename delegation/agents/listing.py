@@ -16,12 +16,14 @@ if TYPE_CHECKING:
 
         agent: str
         folder: str
+        # Whether `folder` has wildcards.
+        is_pattern: bool
         suffixes: tuple[str, ...]
         # How many levels of subfolders can hold logs.
         depth: int
 
 
-DATABASE = ".db"
+DATABASE = (".db", ".sqlite", ".sqlite3")
 
 
 class LogFile:
@@ -50,6 +52,14 @@ class LogFile:
         return self.size, self.modified_ns, self.changed_ns, self.inode
 
 
+def _expand(root: Root) -> list[str]:
+    if not root["is_pattern"]:
+        return [root["folder"]]
+    import glob
+
+    return sorted(glob.glob(root["folder"], recursive=True, include_hidden=True))
+
+
 class Listing:
     """Every log once, however many links lead to it."""
 
@@ -60,8 +70,13 @@ class Listing:
         # Where links led, since a watch on a link's own folder would not see those.
         self.linked_folders: set[str] = set()
         self._visited: set[tuple[str, str]] = set()
+        # Each folder of logs, with links resolved, and whether its subfolders can hold any.
+        self.folders: set[tuple[str, bool]] = set()
         for root in roots:
-            self._walk(os.path.realpath(root["folder"]), root, root["depth"])
+            for folder in _expand(root):
+                self.folders.add((os.path.realpath(folder), root["depth"] > 0))
+                self._walk(os.path.realpath(folder), root, root["depth"])
+                self._check_links(folder)
 
     def digest(self) -> tuple[int, ...]:
         """Changes when any log does."""
@@ -69,6 +84,12 @@ class Listing:
         names = zlib.crc32(os.fsencode("\0".join(self.logs)))
         states = [log.signature for log in self.logs.values()]
         return len(self.logs), len(self.unreadable), names, hash(tuple(states))
+
+    def _check_links(self, folder: str) -> None:
+        """A link to a disk that is absent must not pass for a side that wrote nothing."""
+        for path in (folder, os.path.dirname(folder)):
+            if os.path.islink(path) and not os.path.exists(path):
+                self.unreadable[path] = f"is a link to {os.readlink(path)}, which is not there"
 
     def _walk(self, folder: str, root: Root, depth: int) -> None:
         agent, suffixes = root["agent"], root["suffixes"]

@@ -126,3 +126,21 @@ class Folder(NamedTuple):
     launch_cwd: str
     # None unless the log saw a repository.
     remote: str | None
+
+
+# How a call may have started another agent.
+COMMAND, RUN, TERMINAL, MCP = "command", "run", "terminal", "mcp"
+
+
+class Launch(NamedTuple):
+    context: int
+    call_id: str
+    digest: int
+    ts: int
+    # For an MCP call, when its result came.
+    ended: int
+    how: str
+    # The agent's name, or the program's if we cannot read it. Empty if that is hidden.
+    program: str
+    # For an MCP call, the MD5 digest of an id in its result.
+    named: str = ""

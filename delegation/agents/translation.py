@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from delegation.agents import lenient
 from delegation.agents.collector import PATCH_SUCCESS, Collector
 from delegation.agents.rows import PATCHED, REFUSED, SUCCEEDED
+from delegation.counting import mcp
 from delegation.counting.paths import is_windows, resolve
 
 _FIELDS = {
@@ -41,14 +42,17 @@ def record_call(
     fields: dict[str, object],
     cwd: str,
     tools: Mapping[str, str],
-) -> bool:
-    """Count the call at `where` (context, id and time), and say whether its result matters.
+) -> int:
+    """Count the call at `where` (context, id and time), and return what `Collector.call` does.
 
     `tools` gives the counter's name for each tool, or nothing for one that is known not to count.
     """
     found.active(where[0], found.time(where[2]))
     tool = tools.get(name)
     if tool is None:
+        # Each client has its own way to join a server's name to its tool's.
+        if mcp.translate(name, fields):
+            return found.call(*where, mcp.PREFIX + name, fields, cwd)
         return found.other_call(*where, name, fields)
     if tool == "Bash" and name != "bash" and is_windows(cwd):
         tool = "PowerShell"
@@ -57,7 +61,7 @@ def record_call(
         fields = {"new_string": "", **fields}
     if isinstance(folder := fields.get("cwd"), str):
         cwd = resolve(folder, cwd)
-    return bool(tool) and found.call(*where, tool, fields, cwd)
+    return found.call(*where, tool, fields, cwd) if tool else 0
 
 
 def level(succeeded: bool, output: object) -> int:

@@ -32,6 +32,8 @@ class Positions(msgspec.Struct):
     store: str = ""
     commit: int = 0
     reader: str = msgspec.field(default_factory=_reader)
+    # The jobs folder, as it was when its runs were read.
+    jobs: tuple[int, ...] = ()
     # By folder of logs. One that is not read today keeps its own: another shell may use it.
     roots: dict[int, dict[int, Position]] = {}
 

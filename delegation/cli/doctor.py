@@ -25,10 +25,12 @@ def doctor(scope: Scope, as_json: bool) -> None:
         print_json({"schema": 1, "ok": not failed, "checks": [check._asdict() for check in checks]})
     else:
         terminal = Terminal()
-        for name, status, detail, next_step in checks:
+        for name, status, detail, next_step, paste in checks:
             label = (status, _STYLES[status])
             terminal.paragraph(label, "  ", (f"{name}: ", "bold"), detail, hanging=6)
             if next_step:
                 terminal.paragraph(next_step, indent=6)
+            for line in paste.splitlines():
+                terminal.line(" " * 8, line)
         sys.stdout.write(terminal.text())
     sys.exit(1 if failed else 0)

@@ -14,18 +14,27 @@ from delegation.queries.explanation import Explanation
 @click.command()
 @click.argument("command", required=False)
 @click.option("--call", "call_id", metavar="ID", help="Trace a call from the history instead.")
+@click.option("--session", metavar="ID", help="Give the evidence for a session's role instead.")
 @click.option("--cwd", metavar="DIR", help="Where the command would run.  [default: here]")
 @click.option("--powershell", is_flag=True, help="Read the command as PowerShell.")
 @json_option
 def explain(
-    command: str | None, call_id: str | None, cwd: str | None, powershell: bool, as_json: bool
+    command: str | None,
+    call_id: str | None,
+    session: str | None,
+    cwd: str | None,
+    powershell: bool,
+    as_json: bool,
 ) -> None:
-    """Show what counts in a shell command or a past call, and why.
+    """Show what counts in a command or a call, or why a session has its role.
 
     The command comes as an argument or on standard input. It is never run.
     """
-    if call_id and command:
-        raise click.UsageError("give a command or --call, not both")
+    if sum(map(bool, (command, call_id, session))) > 1:
+        raise click.UsageError("give only one of a command, --call and --session")
+    if session:
+        _explain_session(session, as_json)
+        return
     if call_id:
         _explain_past_call(call_id, as_json)
         return
@@ -42,6 +51,19 @@ def explain(
         print_json({"schema": 1, **found.as_json()})
     else:
         _show(found)
+
+
+def _explain_session(session: str, as_json: bool) -> None:
+    from delegation.cli.asking import updated
+    from delegation.queries import handoffs
+    from delegation.views import documents
+    from delegation.views.handoffs import explain
+
+    found = handoffs.session(updated().ledger, session)
+    if as_json:
+        print_json(documents.session(found))
+    else:
+        sys.stdout.write(explain(found))
 
 
 def _explain_past_call(call_id: str, as_json: bool) -> None:

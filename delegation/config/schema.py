@@ -26,7 +26,7 @@ def _known_zone(name: str) -> str:
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[int, Field(ge=0)]
 Name = Annotated[str, Field(min_length=1)]
-Metric = Literal["lines", "patch-lines", "edit-tools", "tokens"]
+Metric = Literal["lines", "code-lines", "patch-lines", "edit-tools", "tokens"]
 
 
 @with_config(_STRICT)
@@ -36,6 +36,7 @@ class Rule(TypedDict):
     model: NotRequired[Name]
     subagent: NotRequired[bool]
     originator: NotRequired[Name]
+    entrypoint: NotRequired[Name]
 
 
 @with_config(_STRICT)

@@ -16,11 +16,23 @@ if TYPE_CHECKING:
 SHELL_TOOLS = {"Bash": "bash", "Monitor": "bash", "PowerShell": "powershell"}
 
 
+def shape_of(tool: str, tool_input: object, cwd: str) -> tuple[str, object, str]:
+    """An MCP call as one of ours, if it is of such a kind. Any other call stays as it is."""
+    if tool.startswith("mcp__"):
+        from delegation.counting import mcp
+
+        if shaped := mcp.translate(tool, tool_input):
+            folder = shaped[1].get("cwd")
+            return *shaped, resolve(folder, cwd) if isinstance(folder, str) else cwd
+    return tool, tool_input, cwd
+
+
 def count_call(tool: str, tool_input: object, cwd: str = "") -> list[Write]:
     """Return what a call typed, before any exclusion. A tool that cannot write gives nothing.
 
     Raises ShapeError if the input lacks the tool's fields and LimitError past a limit.
     """
+    tool, tool_input, cwd = shape_of(tool, tool_input, cwd)
     if tool not in WRITING_TOOLS:
         return []
     if not isinstance(tool_input, dict):
@@ -67,6 +79,12 @@ def _envelope(fields: Input, cwd: str) -> list[Write]:
     return count_envelope(_text(fields, "input"), cwd)
 
 
+def _diff(fields: Input, cwd: str) -> list[Write]:
+    from delegation.counting.patches import count_diff
+
+    return count_diff(_text(fields, "input"), cwd)
+
+
 def _file_change(fields: Input, cwd: str) -> list[Write]:
     from delegation.counting.patches import count_body
 
@@ -96,5 +114,5 @@ EDIT_TOOLS: dict[str, Callable[[Input, str], list[Write]]] = {
     "MultiEdit": _pairs,
     "NotebookEdit": _notebook_cell,
 }
-_FILE_TOOLS = {**EDIT_TOOLS, "apply_patch": _envelope, "FileChange": _file_change}
+_FILE_TOOLS = {**EDIT_TOOLS, "apply_patch": _envelope, "Diff": _diff, "FileChange": _file_change}
 WRITING_TOOLS = frozenset((*_FILE_TOOLS, *SHELL_TOOLS))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 
-from delegation.counting.paths import is_inside, normalize
+from delegation.counting.paths import MKTEMP, is_inside, normalize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,10 +12,12 @@ if TYPE_CHECKING:
 
 BRIEF = "prose in a temporary folder"
 NOTES = "the agent's own notes"
+REVIEW = "a delegate's review, which only ran programs"
 BY_SETTING = "count.exclude"
 
 _PROSE = (".md", ".markdown", ".txt", ".rst", ".prompt", "")
-_TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "$TMPDIR")
+_TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "$TMPDIR", MKTEMP, "$CLAUDE_JOB_DIR/tmp")
+_NOTES = ("/.claude/plans/", "/.claude/projects/", "/.codex/memories/")
 
 
 def has_prose_name(path: str) -> bool:
@@ -41,12 +43,13 @@ class Exclusions:
             any(is_inside(plain, folder) for folder in _TEMPORARY)
             or is_inside(path, self._tmpdir)
             or "/appdata/local/temp/" in path.lower()
+            or path.partition("/.claude/jobs/")[2].partition("/")[2].startswith("tmp/")
         )
         # On macOS, /tmp is a link to /private/tmp and logs use both spellings.
         return in_temporary and not is_inside(plain, cwd.removeprefix("/private"))
 
     def _reason(self, path: str, cwd: str, root: str) -> str:
-        if "/.claude/plans/" in "/" + path or "/.claude/projects/" in "/" + path:
+        if any(folder in "/" + path for folder in _NOTES):
             return NOTES
         if "/scratchpad/" in path and self.is_temporary(path):
             return NOTES

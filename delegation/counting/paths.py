@@ -34,8 +34,16 @@ def normalize(path: str) -> str:
     return posixpath.normpath(path) if path else ""
 
 
+def _with_drive(path: str) -> str:
+    """Git Bash spells `D:/app` as `/d/app`, and WSL and Cygwin put a folder before that."""
+    drive, _, rest = path.removeprefix("/mnt").removeprefix("/cygdrive")[1:].partition("/")
+    return f"{drive}:/{rest}" if len(drive) == 1 and drive.isalpha() else path
+
+
 def resolve(path: str, cwd: str) -> str:
     """Anchor a relative path at `cwd`. One that starts with `~` or a variable stays as typed."""
+    if cwd[1:2] == ":" and path[:1] == "/":
+        path = _with_drive(path)
     if _is_plain(path):
         return path
     if is_windows(cwd) or path.startswith(("$TMPDIR\\", "~\\")):

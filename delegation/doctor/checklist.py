@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from delegation.doctor import claude_setup, numbers, surroundings
+from delegation.doctor import claude_setup, left_out, numbers, surroundings
 from delegation.doctor.result import Check
 from delegation.ingest.update import Update
 from delegation.queries.rate import Selection
@@ -13,7 +13,8 @@ def run(updated: Update, selection: Selection) -> Iterator[Check]:
     yield from numbers.sides(ledger, selection)
     with ledger.store.held_again():
         yield numbers.fresh_read(ledger)
-        yield numbers.format_drift(ledger, selection)
+    yield numbers.format_drift(ledger, selection)
+    yield from left_out.checks(ledger, selection)
     yield from numbers.lost_calls(ledger, selection)
     yield numbers.client_versions(ledger)
     yield numbers.hook_agreement(ledger)

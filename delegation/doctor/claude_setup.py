@@ -37,6 +37,9 @@ def hooks() -> Check:
             if not _runs(commands["PreToolUse"]):
                 detail = f"the command in {path} does not run"
                 return Check("hooks", FAIL, detail, "Run `delegation install` again.")
+            if file.is_outdated:
+                detail = f"those in {path} do not see MCP tools"
+                return Check("hooks", WARN, detail, "Run `delegation install` again.")
             working.append(path)
     if working:
         return Check("hooks", PASS, f"installed and runnable in {', '.join(working)}")

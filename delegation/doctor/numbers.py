@@ -39,11 +39,7 @@ def sides(ledger: Ledger, selection: Selection) -> Iterator[Check]:
     if now.delegate and now.supervisor:
         yield Check("both sides", PASS, f"{counts} in the window")
     else:
-        step = "Check the log folders below, and that the delegate is not run with --ephemeral."
-        if now.independent and now.supervisor:
-            step = (
-                "There are independent lines. If a program drove that agent, add a [[roles]] rule."
-            )
+        step = "The checks below show where logs are looked for, and what is left out."
         never = not (ever.delegate and ever.supervisor)
         yield Check("both sides", FAIL if never else WARN, f"{counts} in the window", step)
     rate = ever.rate if now.rate is None else now.rate

@@ -10,3 +10,5 @@ class Check(NamedTuple):
     status: str
     detail: str
     next_step: str = ""
+    # Lines for the settings file.
+    paste: str = ""

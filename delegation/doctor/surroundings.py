@@ -45,7 +45,7 @@ def log_folders(settings: Settings) -> Check:
     found = Counter(log.agent for log in Listing(agents.roots(settings["logs"])).logs.values())
     detail = "; ".join(
         f"{agent.name}: {plural(found[agent.name], 'log')} in "
-        + ", ".join(agents.homes(agent, settings["logs"]))
+        + ", ".join(_shown(agents.homes(agent, settings["logs"])))
         for agent in agents.every()
         if found[agent.name] or agent.name in agents.USUAL
     )
@@ -54,6 +54,10 @@ def log_folders(settings: Settings) -> Check:
         return Check("log folders", PASS, detail)
     step = f"Set {agents.usual_variables()}, or list the folders under [logs] in the settings."
     return Check("log folders", WARN if has_supervisor else FAIL, detail, step)
+
+
+def _shown(homes: list[str]) -> list[str]:
+    return [home for home in homes if os.path.exists(home)] or homes
 
 
 def unreadable(scan: ScanSummary) -> Iterator[Check]:

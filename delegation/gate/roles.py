@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from delegation import agents
+from delegation.agents.adapter import DELEGATE, SUPERVISOR, TOP_TIER, tier
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,8 +14,27 @@ if TYPE_CHECKING:
     Rules = Sequence[Mapping[str, object]]
 
 
-def role_of(author: Author, rules: Rules = (), parent_role: str = "") -> str:
-    return chosen_role(author, rules) or agents.get(author.agent).default_role(author, parent_role)
+def role_of(author: Author, rules: Rules = (), inherited: str = "") -> str:
+    return role_and_reason(author, rules, inherited)[0]
+
+
+def role_and_reason(author: Author, rules: Rules, inherited: str) -> tuple[str, str]:
+    if chosen := chosen_role(author, rules):
+        return chosen, "of a [[roles]] rule in your settings"
+    return agents.get(author.agent).default_role(author, inherited)
+
+
+def role_when_handed_off(delegate: Author, supervisor_model: str) -> str:
+    """Handing work to the same model, or to the dearest, saves nothing."""
+    # Only for an agent that supervises does an unnamed model mean its default, the dearest.
+    is_known = bool(delegate.model) or agents.get(delegate.agent).supervises
+    is_same = _plain_model(delegate.model) == _plain_model(supervisor_model)
+    return SUPERVISOR if is_known and (is_same or tier(delegate.model) == TOP_TIER) else DELEGATE
+
+
+def _plain_model(model: str) -> str:
+    """The same for `anthropic/claude-sonnet-5.6` and `claude-sonnet-5-6[1m]`."""
+    return model.lower().rpartition("/")[2].partition("[")[0].replace(".", "-")
 
 
 def chosen_role(author: Author, rules: Rules) -> str:
@@ -26,7 +46,7 @@ def chosen_role(author: Author, rules: Rules) -> str:
 
 
 def _matches(key: str, wanted: object, author: Author) -> bool:
-    actual = getattr(author, key)
+    actual = getattr(author, "launch" if key == "entrypoint" else key)
     if key == "subagent":
         return bool(actual == wanted)
     pattern, name = str(wanted).lower(), actual.lower()

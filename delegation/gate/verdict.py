@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from delegation.agents.adapter import SUPERVISOR, TOP_TIER, tier
-from delegation.counting.exclusions import has_prose_name
-from delegation.counting.paths import MKTEMP
+from delegation.counting.kinds import is_prose
 from delegation.gate.assessment import GOOD, LOW, UNJUDGED, assess, level_of
 from delegation.gate.roles import chosen_role, role_of
 
@@ -20,9 +19,6 @@ if TYPE_CHECKING:
     from delegation.gate.roles import Rules
 
 SILENT, WARN, DENY = "silent", "warn", "deny"
-
-# Prose with no extension. Any other such file may be a script.
-_DOCUMENTS = ("readme", "license", "changelog", "notice", "authors", "copying", "todo", "notes")
 
 
 class Size:
@@ -68,20 +64,12 @@ def size_of(writes: Iterable[Write], exclusions: Exclusions, cwd: str, root: str
         if excluded:
             continue
         size.counted += write.lines
-        if not _is_prose(path):
+        if not is_prose(path):
             size.code += write.lines
             size.path = size.path or path
-            temporary = path.startswith(MKTEMP) or exclusions.is_temporary(path, cwd)
-            if write.visible and not temporary:
+            if write.visible and not exclusions.is_temporary(path, cwd):
                 size.sure += write.lines
     return size
-
-
-def _is_prose(path: str) -> bool:
-    name = path.rpartition("/")[2].lower()
-    if "." in name:
-        return name[0] != "." and has_prose_name(name) and name != "cmakelists.txt"
-    return name in _DOCUMENTS or path.startswith(MKTEMP)
 
 
 def decide(

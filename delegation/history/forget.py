@@ -24,6 +24,10 @@ def forget(named: Named, keepsakes: Packs) -> Tombstone:
     """`keepsakes` are rows that keep the roles of all other lines as they are."""
     with changing() as store:
         tombstone = _tombstone(store, named)
+        if named.folders is None:
+            store.db.execute(
+                "DELETE FROM activity WHERE context = 0 AND ts >= $1 AND ts < $2", named[:2]
+            )
         store.add(keepsakes)
         store.bury([tombstone])
         calls = " UNION ".join(f"SELECT call_id FROM {t}" for t in ("typed", "signs", "launches"))

@@ -20,6 +20,12 @@ GUESSED, LOGGED, ON_DISK = range(3)
 NO_PROJECT = "(unknown)"
 
 _WORKTREE = re.compile(r"(.+?)(?:/\.claude/|/\.|[._-]+)worktrees/[^/]+")
+_HOME = r"(?:(?:[A-Z]:)?/(?:Users|home)/[^/]+|/root)"
+# Tools that keep worktrees away from their repositories, in a folder named for each.
+_NAMED_FOR_PROJECT = re.compile(
+    rf"(.*/\.codex/worktrees/[^/]+/[^/]+)|((?:.*/conductor/workspaces|{_HOME}/\.worktrees"
+    r"|.*(?<!/\.claude)/worktrees)/[^/]+)/[^/]+"
+)
 
 
 class Place(NamedTuple):
@@ -33,7 +39,7 @@ def observe(folder: Folder) -> set[Place]:
     cwd, launch_cwd, logged_remote = folder
     if found := repository.find(cwd):
         remote = canonical_remote(found.origin_url()) or logged_remote or ""
-        folders = (cwd, *found.linked_worktrees())
+        folders = (cwd, *found.other_folders())
         return {Place(storable(name), storable(found.root), remote, ON_DISK) for name in folders}
     worktree = _WORKTREE.match(cwd)
     root = worktree[1] if worktree else launch_cwd if is_inside(cwd, launch_cwd) else cwd
@@ -54,6 +60,8 @@ class Projects:
             cwd: root if evidence == ON_DISK else _enclosing(root, repositories, evidence)
             for cwd, (root, evidence) in strongest.items()
         }
+        self._follow_git_folders(on_disk)
+        self._place_removed_worktrees({cwd for cwd in strongest if strongest[cwd][1] < ON_DISK})
         remotes = {(self.roots[cwd], remote) for cwd, _, remote, _ in known if remote}
         for root, remote in remotes:
             self._links[self._group(_key(root))] = self._group("@" + remote)
@@ -64,6 +72,28 @@ class Projects:
         self._names = {group: names[roots[0]] for group, roots in members.items()}
         # The remote seen on disk is the present one, so it goes last.
         self.remotes = {self.name(cwd): remote for cwd, _, remote, _ in known if remote}
+
+    def _follow_git_folders(self, on_disk: set[str]) -> None:
+        """A worktree knows only a separate Git folder, and only the main checkout claims that."""
+        claimed = {root: self.roots[root] for root in on_disk if self.roots.get(root) in on_disk}
+        self.roots = {cwd: claimed.get(root, root) for cwd, root in self.roots.items()}
+
+    def _place_removed_worktrees(self, gone: set[str]) -> None:
+        """Give each to the one project of the name that its path holds, or else to that name."""
+        matches = {cwd: match for cwd in sorted(gone) if (match := _NAMED_FOR_PROJECT.match(cwd))}
+        others = {root for cwd, root in self.roots.items() if cwd not in matches}
+        by_name = defaultdict(list)
+        for root in others:
+            by_name[posixpath.basename(root)].append(root)
+        for cwd, match in matches.items():
+            folder = match[1] or match[2]
+            named, above = by_name[posixpath.basename(folder)], folder.rpartition("/worktrees/")[0]
+            # In a project's own `worktrees` folder, the name is a part of a branch's.
+            if not named and above in others and not re.fullmatch(_HOME, above):
+                self.roots[cwd] = above
+                continue
+            named += [] if named else [folder]
+            self.roots[cwd] = named[0] if len(named) == 1 else folder
 
     def _group(self, member: str) -> str:
         while self._links.get(member, member) != member:

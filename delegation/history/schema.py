@@ -66,7 +66,7 @@ READ_AS = {
             SELECT context, unnest([min(ts), max(ts)]) AS ts FROM (
                 SELECT context, ts FROM typed UNION ALL SELECT context, ts FROM signs
                 UNION ALL SELECT context, ts FROM replies
-                UNION ALL SELECT context, log_started FROM contexts)
+                UNION ALL SELECT context, log_started FROM contexts WHERE model <> '')
             GROUP BY context, ts // 3600000""",
     },
     2: {name: f"FROM {name}" for name in TABLES},

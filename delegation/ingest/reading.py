@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from delegation import agents
 from delegation.agents.collector import Collector
 from delegation.agents.position import Position
 from delegation.agents.rows import Folder
@@ -85,7 +84,7 @@ def _read_together(tasks: Sequence[Task]) -> Batch:
         position = msgspec.structs.replace(task.position)
         found = Collector(task.agent, task.path, position, task.replaces)
         try:
-            bytes_read = agents.get(task.agent).read(found)
+            bytes_read = found.read()
         except OSError as error:
             is_gone = isinstance(error, FileNotFoundError)
             reads.append(Read(task.path, None, "" if is_gone else error.strerror or str(error)))

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from delegation.agents.listing import Listing, LogFile
 from delegation.agents.position import Position
-from delegation.cache import positions
+from delegation.cache import positions, snapshot
 from delegation.cache.positions import Positions
 from delegation.config import paths
 from delegation.history import location, projects, schema
+from delegation.ingest import runs
 from delegation.ingest.reading import Batch, Reading, Task, packs_of
+from delegation.ingest.runs import Run
 from delegation.ingest.summary import BadFile, ScanSummary, Unreadable
 from delegation.phrases import storable
 
@@ -59,7 +61,7 @@ class Scan:
     def run(self, store: Store, progress: Progress | None, saves: bool) -> None:
         known = self._positions
         # Positions that lag behind the store only cost a repeat. Any others would lose rows.
-        if known.roots and (known.store != store.id or known.commit > store.commit):
+        if known.store and (known.store != store.id or known.commit > store.commit):
             self.close()
             self._start(Positions())
         pending: list[Batch] = []
@@ -76,12 +78,17 @@ class Scan:
                     positions.save(self._positions)
                     saved_at = time.monotonic()
         self.close()
-        self._commit(store, pending)
-        if (self._positions.drop_vanished(self.listing, self._known) or self._changed) and saves:
+        jobs = snapshot.jobs_signature()
+        has_new_runs, self._positions.jobs = jobs != self._positions.jobs, jobs
+        self._commit(store, pending, runs.rows() if has_new_runs else [])
+        has_vanished = self._positions.drop_vanished(self.listing, self._known)
+        if saves and (has_vanished or has_new_runs or self._changed):
             self.saved_positions = positions.save(self._positions)
 
-    def _commit(self, store: Store, batches: list[Batch]) -> None:
+    def _commit(self, store: Store, batches: list[Batch], new_runs: Sequence[Run] = ()) -> None:
         packs = packs_of(batches)
+        if new_runs:
+            packs["runs"].append(schema.pack(Run._fields, new_runs))
         folders = {folder for batch in batches for folder in batch.folders}
         if places := [place for folder in folders for place in projects.observe(folder)]:
             packs["places"].append(schema.pack(projects.Place._fields, places))

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from delegation import agents
-from delegation.agents.collector import Collector
+from delegation.agents.collector import Collector, digest_of
 from delegation.agents.listing import LogFile
 from delegation.agents.position import Position
 
@@ -30,18 +30,21 @@ class _Tracer(Collector):
         fields: object,
         cwd: str,
         from_event: bool = False,
-    ) -> bool:
+        began: int = 0,
+    ) -> int:
+        if f"{call_id}#{digest_of(fields):x}" in self._wanted:
+            call_id += f"#{digest_of(fields):x}"
         # As in the history, typed text is preferred to an event about it.
         if call_id in self._wanted and not (from_event and call_id in self.calls):
             self.calls[call_id] = Call(tool, fields, cwd)
-        return False
+        return 0
 
 
 def trace(agent: str, path: str, call_ids: set[str]) -> dict[str, Call]:
     """Those of the calls that the log still holds."""
     try:
         tracer = _Tracer(LogFile(agent, path, os.stat(path)), call_ids)
-        agents.get(agent).read(tracer)
+        tracer.read()
     except OSError:
         return {}
     return tracer.calls
@@ -51,7 +54,7 @@ def line_number(agent: str, path: str, call_id: str) -> int | None:
     """The first line of a plain log that names the call and is not just a note about it."""
     if not path.endswith(".jsonl"):
         return None
-    needle, first = f'"{call_id}"'.encode(), None
+    needle, first = b'"%s"' % call_id.partition("#")[0].encode(), None
     with open(path, "rb") as log:
         for number, line in enumerate(log, 1):
             if needle in line:

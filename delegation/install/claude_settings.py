@@ -19,7 +19,8 @@ from delegation.system import files
 Json = dict[str, Any]
 
 # Monitor reaches hooks as Bash.
-TOOLS = "|".join(tool for tool in (*EDIT_TOOLS, *SHELL_TOOLS) if tool != "Monitor")
+_OWN_TOOLS = "|".join(tool for tool in (*EDIT_TOOLS, *SHELL_TOOLS) if tool != "Monitor")
+TOOLS = f"^({_OWN_TOOLS}|mcp__.*)$"
 _TIMEOUT_SECONDS = 10
 DEFAULT_RETENTION_DAYS = 30
 
@@ -43,6 +44,11 @@ class SettingsFile:
         """Our command for each event that has one."""
         ours = command.installed(self.settings)
         return {event: ours[name] for event, name in EVENTS.items() if name in ours}
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether an earlier release's matcher keeps MCP tools from our hook."""
+        return any(group.get("matcher") == _OWN_TOOLS for group in self._groups("PreToolUse"))
 
     @property
     def has_our_plugin(self) -> bool:

@@ -8,6 +8,7 @@ from typing import IO
 
 import psutil
 
+from delegation import agents
 from delegation.jobs import processes, records
 from delegation.jobs.records import Job
 from delegation.phrases import storable
@@ -23,6 +24,8 @@ def start(
     program = storable(os.path.basename(command[0])[:40])
     cwd = storable(os.getcwd())
     job = Job(secrets.token_hex(4), program, cwd, time.time(), timeout, idle)
+    variables = (agent.session_variable for agent in agents.every() if agent.session_variable)
+    job.asked_by = [storable(os.environ[name]) for name in variables if os.environ.get(name)]
     for pid in () if detach else (os.getpid(), os.getppid()):
         # In a container the caller can be out of sight.
         with suppress(psutil.Error):

@@ -33,7 +33,7 @@ class Progress:
         except DelegationError:
             self._roots = agents.roots({})
         self._before = {path: log.signature for path, log in Listing(self._roots).logs.items()}
-        named = (program_name(word).removesuffix(".cmd") for word in command[:6])
+        named = (program_name(word) for word in command[:6])
         self._agent = next((name for name in named if name in agents.NAMES), "")
         # Any agent's, since a wrapper script can hide which one runs.
         prefixes = b"|".join(agent.session_prefix for agent in agents.every())

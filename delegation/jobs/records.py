@@ -49,6 +49,8 @@ class Job(msgspec.Struct):
     logs: list[str] = []
     # Whether it added to a log that was there before it.
     resumed: bool = False
+    # The agents' sessions from whose shell it was started.
+    asked_by: list[str] = []
 
     def file(self, suffix: str) -> str:
         return paths.data("jobs", f"{self.id}.{suffix}")

@@ -47,7 +47,7 @@ def logs_with(ledger: Ledger, call_id: str) -> list[str]:
     """Every log that has held a copy of the call."""
     query = "SELECT DISTINCT log FROM typed JOIN contexts USING (context) WHERE call_id = ?"
     with ledger.store.held_again():
-        return [log for (log,) in ledger.store.rows(query, [call_id])]
+        return [log for (log,) in ledger.store.rows(query, [call_id.partition("#")[0]])]
 
 
 def latest(ledger: Ledger, agent: str, limit: int) -> list[CallLines]:

@@ -12,6 +12,11 @@ class Metric(NamedTuple):
 
 METRICS = {
     "lines": Metric("lines", "The real rate: every line that either side typed."),
+    "code-lines": Metric(
+        "lines",
+        "Leaves out prose on both sides, since plans and docs are the supervisor's job.",
+        "kind <> 'prose'",
+    ),
     "patch-lines": Metric(
         "lines",
         "Too low: misses all that a delegate writes with other tools or through the shell.",
@@ -32,6 +37,7 @@ GROUPINGS = {
     "day": "day::VARCHAR",
     "week": "date_trunc('week', day)::DATE::VARCHAR",
     "month": "strftime(day, '%Y-%m')",
-    **{name: name for name in ("project", "session", "agent", "model", "channel", "file", "host")},
+    **{name: name for name in ("project", "supervisor", "session", "agent", "model")},
+    **{name: name for name in ("channel", "kind", "file", "host")},
 }
 CALENDAR_GROUPINGS = ("day", "week", "month")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from delegation.gate.assessment import GOOD, UNJUDGED, assess
 from delegation.phrases import percent, threshold
-from delegation.queries import report, top
+from delegation.queries import top
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection, Totals
 
@@ -30,16 +30,15 @@ def evaluate(
 ) -> Outcome:
     gate = ledger.settings["gate"]
     metric, needed = gate["metric"], gate["min_lines"] if min_lines is None else min_lines
-    judged = report.sums(ledger, selection, metric)
-    rate, lines = judged.totals.rate, ledger.totals(selection)
+    rate, lines = ledger.totals(selection, metric).rate, ledger.totals(selection)
     level = assess(
         rate, lines.both_sides, {"warn_below": minimum, "block_below": 0, "min_lines": needed}
     )
-    if level == UNJUDGED:
+    if level == UNJUDGED and lines.unsupervised and not lines.both_sides:
+        result, reason = TOO_LITTLE_DATA, "there are no supervisor logs for these days"
+    elif level == UNJUDGED:
         result = TOO_LITTLE_DATA
         reason = f"{lines.both_sides:,} lines were written, and it takes {max(1, needed):,}"
-    elif judged.shown_rate is None:
-        result, reason = TOO_LITTLE_DATA, "there are no supervisor logs for these days"
     else:
         result, relation = (PASS, "at or above") if level == GOOD else (FAIL, "under")
         reason = f"the delegation rate is {percent(rate)}, {relation} {threshold(minimum)}"

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from delegation.agents.rows import OUR_FAULT, PATCH_IN_CODE, QUOTA
-from delegation.queries.ledger import Ledger, attributed
+from delegation.agents.rows import PATCH_IN_CODE, QUOTA
+from delegation.queries.ledger import Ledger
+from delegation.queries.rate import IN_RATE
 
 
 class Sign(NamedTuple):
@@ -26,7 +27,7 @@ class Versions(NamedTuple):
 
 
 def signs(ledger: Ledger, since: int) -> list[Sign]:
-    """By agent, role, kind and tool. The history must be held."""
+    """By agent, role, kind and tool."""
     if ledger.last_sign < since:
         return []
     query = f"""
@@ -34,15 +35,11 @@ def signs(ledger: Ledger, since: int) -> list[Sign]:
         marked AS (
             SELECT *, kind <> '{QUOTA}' AND session NOT IN (SELECT session FROM ledger) AS silent,
                    ts > coalesce(last_line, 0) AS after_last_line
-            FROM ({attributed("signs")}) AS sign LEFT JOIN latest USING (role)
-            WHERE ts >= {since} AND kind <> '{OUR_FAULT}'
-            AND call_id NOT IN (SELECT call_id FROM calls)
-            AND (needs = 0 OR EXISTS (FROM outcomes AS o WHERE o.agent = sign.agent
-                AND o.call_id = sign.call_id AND o.level >= sign.needs)))
+            FROM sightings LEFT JOIN latest USING (role) WHERE ts >= {since})
         SELECT agent, role, kind, tool, max(client_version) AS client_version,
                count(DISTINCT session) FILTER (silent) AS silent_sessions,
                bool_or(after_last_line) AS after_last_line,
-               bool_or(silent AND after_last_line AND role <> 'independent') AS zeroes_side
+               bool_or(silent AND after_last_line AND {IN_RATE}) AS zeroes_side
         FROM marked WHERE silent OR kind <> '{PATCH_IN_CODE}' GROUP BY ALL ORDER BY ALL
     """
     return ledger.store.records(Sign, query)

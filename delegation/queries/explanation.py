@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from delegation.config import settings
 from delegation.counting import shell
-from delegation.counting.calls import SHELL_TOOLS, count_call
+from delegation.counting.calls import SHELL_TOOLS, count_call, shape_of
 from delegation.counting.paths import normalize, resolve
 from delegation.system import repository
 
@@ -49,6 +49,7 @@ def explain(tool: str, fields: object, cwd: str) -> Explanation:
     cwd = resolve(cwd, normalize(os.getcwd()))
     root, exclusions = repository.root_of(cwd), settings.exclusions(settings.load())
     found = Explanation([], [])
+    tool, fields, cwd = shape_of(tool, fields, cwd)
     for write in count_call(tool, fields, cwd):
         path, excluded = exclusions.judge(write.channel, write.paths, cwd, root)
         piece = Piece(write.lines, write.origin, path or None, excluded or _WHY[write.channel])

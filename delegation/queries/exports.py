@@ -29,16 +29,18 @@ def prepare(ledger: Ledger, selection: Selection, anonymize: bool) -> int:
     """Gather the rows of an export, and return their number."""
     ledger.store.define("project_ids", "project, project_id", list(project_ids(ledger).items()))
     host, project, session, file = literal(ledger.host), "project", "session", "nullif(file, '')"
+    supervisor = "nullif(supervisor, '')"
     if anonymize:
         host = literal(f"host-{digest(ledger.store.origin)[:8]}")
         project, file = "'project-' || project_id[:8]", "NULL::VARCHAR"
-        session = "sha256(session)[:16]"
+        session, supervisor = "sha256(session)[:16]", f"sha256({supervisor})[:16]"
     count: int = ledger.store.value(f"""
         CREATE OR REPLACE TEMP TABLE export AS
         SELECT {EXPORT_VERSION} AS schema_version, {host} AS host, epoch_ms(ts) AS time, agent,
                call_id, part, role, {project} AS project, project_id, {session} AS session, model,
                subagent, channel, {file} AS file, added, removed, lines,
-               counting_version::INTEGER AS counting_version
+               counting_version::INTEGER AS counting_version, kind,
+               {supervisor} AS supervisor_session
         FROM lines JOIN project_ids USING (project) WHERE {selection.sql()}
         ORDER BY ts, call_id, part
     """)

@@ -10,7 +10,7 @@ from delegation import agents
 from delegation.agents.adapter import DELEGATE
 from delegation.agents.rows import QUOTA
 from delegation.cache.snapshot import NO_LINES
-from delegation.queries import drift
+from delegation.queries import drift, uncounted
 from delegation.queries.catalog import LANDED
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection, gate_facts, rate, total
@@ -28,10 +28,9 @@ def gate_window(ledger: Ledger) -> Window:
 
 def rate_columns(window: str, earlier: str) -> str:
     """The fields of `Rates`, from `gate_facts` that have a `today` column."""
-    # With no supervisor lines, an earlier window may just have lost its logs: it gives no trend.
     return f"""
         {rate(f"judged AND {window}")}, {total("delegate", f"counted AND {window}")},
-        {total("supervisor", f"counted AND {window}")}, nullif({rate(f"judged AND {earlier}")}, 1),
+        {total("supervisor", f"counted AND {window}")}, {rate(f"judged AND {earlier}")},
         {rate("judged AND today")}, coalesce(sum(amount) FILTER (counted AND today), 0)::BIGINT
     """
 
@@ -91,6 +90,9 @@ def _reference(ledger: Ledger, window: Window, metric: str) -> float | None:
 def _obstacle(ledger: Ledger, window: Window) -> str:
     if any(lost.latest >= window.starts for lost in ledger.faults):
         return "a fault of ours kept a call from being counted; see `delegation doctor`"
+    for work in uncounted.seen(ledger, Selection(window)):
+        if work.kind == uncounted.AGENT:
+            return f"work went to {work.name}, whose lines cannot be counted"
     for sign in drift.signs(ledger, window.starts):
         if sign.zeroes_side:
             client = f"{sign.agent} {sign.client_version[:20]}".strip()

@@ -8,7 +8,7 @@ from delegation.counting.writes import Write
 from delegation.gate.arming import DAYS_REPLAYED, Evidence, PastCall
 from delegation.queries.gate_figures import gate_window, rate_columns, rates_from
 from delegation.queries.ledger import Ledger
-from delegation.queries.rate import Selection, gate_facts
+from delegation.queries.rate import IN_RATE, Selection, gate_facts
 from delegation.queries.window import Window
 
 _FOLLOW_UP_MS = 30 * 60_000
@@ -19,7 +19,7 @@ def evidence(ledger: Ledger) -> Evidence:
     typed = (
         f"FROM lines WHERE role = 'supervisor' AND {Window.of(window.zone, DAYS_REPLAYED).sql()}"
     )
-    every_day = ledger.define_days("FROM lines WHERE role <> 'independent'", window.zone)
+    every_day = ledger.define_days(f"FROM lines WHERE {IN_RATE}", window.zone)
     ((calls, days),) = ledger.store.rows(f"""
         SELECT (SELECT count(DISTINCT call_id) {typed}), count(DISTINCT day) FROM ({every_day})
     """)

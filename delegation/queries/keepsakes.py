@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import time
 from typing import TYPE_CHECKING
 
 from delegation.history import schema
+from delegation.queries.authors import WATCH_MS
 from delegation.queries.ledger import Ledger
 
 if TYPE_CHECKING:
@@ -13,8 +15,16 @@ if TYPE_CHECKING:
 
 
 def for_forgetting(ledger: Ledger, named: Named) -> Packs:
-    """The role of each session that has it from another. Those of forgotten sessions go again."""
-    roles = ledger.store.rows(
-        "SELECT DISTINCT agent, session, role FROM authors WHERE parent <> ''"
-    )
-    return {"kept_roles": [schema.pack(schema.TABLES["kept_roles"], roles)]}
+    """Roles that sessions have from others, and times at which someone was supervising."""
+    # Those of the forgotten sessions go again with them.
+    roles = ledger.store.rows("SELECT agent, session, inherited FROM origins")
+    # At most two times in twelve hours, and only where a delegate's call stays or may yet come.
+    query = f"""
+        SELECT 0, ts FROM (
+            SELECT shift, unnest([watched_from, watched_until - {WATCH_MS}]) AS ts FROM watch)
+        WHERE ts >= $1 AND ts < $2 AND (shift >= {int(time.time() * 1000) // WATCH_MS} OR shift IN (
+            SELECT ts // {WATCH_MS} FROM ledger WHERE role = 'delegate' AND NOT (
+                ts >= $1 AND ts < $2 AND coalesce(list_contains($3::VARCHAR[], cwd), true))))
+    """
+    tables = {"kept_roles": roles, "activity": ledger.store.rows(query, list(named))}
+    return {name: [schema.pack(schema.TABLES[name], rows)] for name, rows in tables.items()}

@@ -13,14 +13,17 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from delegation import agents
-from delegation.agents.adapter import Author
-from delegation.agents.rows import OUR_FAULT
+from delegation.agents.rows import MCP, OUR_FAULT
 from delegation.config.settings import exclusions
+from delegation.counting.exclusions import REVIEW
+from delegation.counting.kinds import kind_of
 from delegation.counting.paths import normalize
 from delegation.errors import UsageError
-from delegation.gate.roles import role_of
 from delegation.history.projects import Place, Projects
-from delegation.history.schema import ATTEMPTS
+from delegation.history.schema import ATTEMPTS, quoted
+from delegation.queries import authors
+from delegation.queries.authors import attributed
+from delegation.queries.leads import LAUNCHES
 from delegation.queries.rate import Selection, Totals, facts, totals
 from delegation.queries.window import Window, Zone
 from delegation.system import repository
@@ -29,19 +32,10 @@ if TYPE_CHECKING:
     from delegation.config.schema import Settings
     from delegation.history.store import Store
 
-_AUTHOR = "agent, model, subagent, launch, originator, main_model, parent, kept_role"
 _DAY_MS = 86_400_000
 # Every zone's days begin on a quarter of an hour.
 SLOT_MS = 900_000
 _MAX_ANCESTORS = 64
-
-
-def attributed(table: str) -> str:
-    """A query for rows that have a context and a time, with their author, role and project."""
-    return f"""
-        SELECT r.*, authors.* EXCLUDE (context, starts, ends) FROM {table} AS r
-        JOIN authors ON r.context = authors.context AND r.ts >= starts AND r.ts < ends
-    """
 
 
 class LostCalls(Struct):
@@ -64,24 +58,30 @@ class Ledger:
         self.store = store
         self.settings = settings
         self.projects = Projects(store.records(Place, "FROM places"))
-        self._define_authors()
+        authors.define(store, settings["roles"], self.projects)
         store.db.execute(f"CREATE TEMP TABLE calls AS SELECT * EXCLUDE (digest) FROM ({ATTEMPTS})")
         self._define_files()
         # Views over a narrow table: copying each row's names would cost more than joining them.
         store.db.execute(f"""
+            CREATE TEMP TABLE reviews AS
+                SELECT agent, thread FROM calls JOIN authors USING (context)
+                JOIN files USING (channel, paths, cwd)
+                WHERE role = 'delegate' AND ts >= starts AND ts < ends
+                    AND took_effect AND excluded = ''
+                GROUP BY ALL HAVING bool_and(channel = 'inline' AND NOT visible);
             CREATE TEMP VIEW ledger AS
-            SELECT * EXCLUDE (context, paths), added + removed AS lines
-            FROM ({attributed("calls")}) JOIN files USING (channel, paths, cwd);
+                SELECT * EXCLUDE (context, paths, is_review) REPLACE (
+                    if(is_review AND excluded = '' AND channel = 'inline'
+                        AND role IN ('delegate', 'unsupervised'), {quoted(REVIEW)}, excluded
+                    ) AS excluded), added + removed AS lines
+                FROM ({attributed("calls")}) JOIN files USING (channel, paths, cwd)
+                LEFT JOIN (SELECT *, true AS is_review FROM reviews) USING (agent, thread);
             CREATE TEMP VIEW lines AS
-            SELECT *, '' AS host FROM ledger WHERE took_effect AND excluded = ''
+                SELECT *, '' AS host FROM ledger WHERE took_effect AND excluded = ''
         """)
         self._load_signs()
-        # When the supervisor's first log began, and the first one whose tokens were counted.
-        self.first_supervisor_log = {"lines": self._first_supervisor_log("true")}
         if with_tokens:
             self._define_tokens()
-            has_tokens = "context IN (SELECT context FROM replies)"
-            self.first_supervisor_log["tokens"] = self._first_supervisor_log(has_tokens)
 
     @cached_property
     def host(self) -> str:
@@ -89,82 +89,41 @@ class Ledger:
 
         return platform.node() or "this machine"
 
-    def _first_supervisor_log(self, condition: str) -> int | None:
-        supervisors = [agent.name for agent in agents.every() if agent.supervises]
-        started: int | None = self.store.value(f"""
-            SELECT min(log_started) FROM authors
-            WHERE (agent IN {supervisors} OR role = 'supervisor') AND {condition}
-        """)
-        return started
-
     def _load_signs(self) -> None:
-        query = f"SELECT coalesce(max(ts), -1), count_if(kind = '{OUR_FAULT}') FROM signs"
-        ((self.last_sign, has_faults),) = self.store.rows(query)
+        """`sightings` has the signs that took effect, and `started` the agents that were run."""
+        ((self.last_sign, has_faults, self.last_launch),) = self.store.rows(f"""
+            SELECT coalesce(max(ts), -1), count_if(kind = '{OUR_FAULT}'),
+                   (SELECT coalesce(max(ts), -1) FROM launches WHERE how <> '{MCP}') FROM signs
+        """)
         lost = f"""
             SELECT log, tool, count(DISTINCT call_id), max(ts)
             FROM signs JOIN contexts USING (context) WHERE kind = '{OUR_FAULT}'
             GROUP BY ALL ORDER BY max(ts) DESC, log, tool
         """
         self.faults = self.store.records(LostCalls, lost) if has_faults else []
-
-    def _define_authors(self) -> None:
-        """A row per context, and for a subagent one per model that its main thread has had."""
-        self.store.db.execute(f"""
-            CREATE TEMP VIEW spans AS
-            WITH changes AS (
-                SELECT session, ts, max(model) AS main_model FROM main_models
-                WHERE session IN (SELECT session FROM contexts WHERE subagent) GROUP BY ALL),
-            periods AS (
-                SELECT session, true AS subagent, main_model, ts AS starts,
-                       lead(ts) OVER (PARTITION BY session ORDER BY ts) AS ends
-                FROM (FROM changes UNION ALL SELECT DISTINCT session, 0, '' FROM changes))
-            SELECT contexts.* EXCLUDE (forked_from), coalesce(main_model, '') AS main_model,
-                   coalesce(starts, 0) AS starts, coalesce(ends, {1 << 62}) AS ends,
-                   coalesce(kept_role, '') AS kept_role
-            FROM contexts LEFT JOIN periods USING (session, subagent) LEFT JOIN (
-                SELECT agent, session, max(role) AS kept_role FROM kept_roles GROUP BY ALL
-            ) USING (agent, session)
-        """)
-        authors = self.store.rows(f"SELECT DISTINCT {_AUTHOR} FROM spans")
-        roles = [(*author, self._role(author)) for author in authors]
-        self.store.define(
-            "roles", _AUTHOR.replace("subagent", "subagent BOOLEAN") + ", role", roles
-        )
-        folders = [(cwd, self.projects.name(cwd)) for cwd in self.projects.roots]
-        self.store.define("folders", "cwd, project", folders)
-        self.store.db.execute(f"""
-            CREATE TEMP TABLE authors AS
-            FROM spans JOIN roles USING ({_AUTHOR}) JOIN folders USING (cwd);
-            DROP VIEW spans
-        """)
-
-    def _role(self, fields: tuple[str, ...], depth: int = 0) -> str:
-        agent, model, subagent, launch, originator, main_model, parent, kept_role = fields
-        above = self._parents.get((agent, parent)) if parent and depth < _MAX_ANCESTORS else None
-        author = Author(agent, model, bool(subagent), launch, originator, main_model)
-        return role_of(
-            author, self.settings["roles"], self._role(above, depth + 1) if above else kept_role
-        )
-
-    @cached_property
-    def _parents(self) -> dict[tuple[str, str], tuple[str, ...]]:
-        rows = self.store.rows(f"""
-            SELECT session, {_AUTHOR} FROM spans
-            WHERE session IN (SELECT parent FROM contexts)
-            ORDER BY model <> '', log_started DESC, context
-        """)
-        return {(row[1], row[0]): row[1:] for row in rows}
+        if self.last_sign >= 0:
+            self.store.db.execute(f"""
+                CREATE TEMP TABLE sightings AS FROM ({attributed("signs")}) AS sign
+                WHERE kind <> '{OUR_FAULT}' AND call_id NOT IN (SELECT call_id FROM calls)
+                AND (needs = 0 OR EXISTS (FROM outcomes AS o WHERE o.agent = sign.agent
+                    AND o.call_id = sign.call_id AND o.level >= sign.needs))
+            """)
+        if self.last_launch >= 0:
+            launches = f"(FROM ({LAUNCHES}) WHERE how <> '{MCP}')"
+            self.store.db.execute(f"""
+                CREATE TEMP TABLE started AS FROM ({attributed(launches)}) WHERE role = 'supervisor'
+            """)
 
     def _define_files(self) -> None:
         judge, roots = exclusions(self.settings).judge, self.projects.roots
         typed = self.store.rows(
             "SELECT DISTINCT channel, paths, cwd FROM calls JOIN contexts USING (context)"
         )
-        files = [
-            (channel, paths, cwd, *judge(channel, paths.split("\n"), cwd, roots[cwd]))
-            for channel, paths, cwd in typed
-        ]
-        self.store.define("files", "channel, paths, cwd, file, excluded", files)
+        files = []
+        for channel, paths, cwd in typed:
+            file, excluded = judge(channel, paths.split("\n"), cwd, roots[cwd])
+            files.append((channel, paths, cwd, file, excluded, kind_of(file, roots[cwd])))
+        self.store.define("files", "channel, paths, cwd, file, excluded, kind", files)
 
     def _define_tokens(self) -> None:
         """The table `tokens` holds each reply once, with its role and output tokens."""
@@ -181,14 +140,17 @@ class Ledger:
             lineages.append((session, ancestor))
         repeating = [agent.name for agent in agents.every() if not agent.has_unique_reply_ids]
         self.store.define("lineages", "session, lineage", lineages)
+        # Format 1 may have a supervisor's lines and not its tokens.
+        authors.define_watch(self.store, "token_watch", "context IN (SELECT context FROM replies)")
         self.store.db.execute(f"""
             CREATE TEMP TABLE tokens AS
-            SELECT ts, reply_id AS call_id, agent, role, project, session, model,
-                   max(output) OVER same AS tokens, '' AS channel, '' AS file, '' AS host
-            FROM ({attributed("replies")}) LEFT JOIN lineages USING (session)
+            SELECT ts, reply_id AS call_id, agent, role, project, session, model, supervisor,
+                   max(output) OVER same AS tokens, '' AS channel, '' AS file, '' AS kind,
+                   '' AS host
+            FROM ({attributed("replies", "token_watch")}) LEFT JOIN lineages USING (session)
             WINDOW same AS (PARTITION BY agent, reply_id,
                 CASE WHEN agent IN {repeating} THEN coalesce(lineage, session) END)
-            QUALIFY row_number() OVER (same ORDER BY ts, log_started, log) = 1
+            QUALIFY row_number() OVER (same ORDER BY ts, log_started, log, launch DESC) = 1
         """)
 
     def define_days(self, source: str, zone: Zone) -> str:

@@ -8,6 +8,8 @@ from msgspec import Struct
 from delegation.queries.catalog import METRICS
 from delegation.queries.window import Window
 
+IN_RATE = "role IN ('delegate', 'supervisor')"
+
 
 def literal(text: str) -> str:
     """Text as SQL that can be nothing but text."""
@@ -39,6 +41,7 @@ class Totals(Struct):
     delegate: int
     supervisor: int
     independent: int
+    unsupervised: int
 
     @property
     def both_sides(self) -> int:
@@ -59,7 +62,7 @@ def facts(metric: str, selection: Selection) -> str:
 def gate_facts(metric: str, condition: str) -> str:
     """Rows that are `judged` by the gate's metric, or `counted` as lines, or both."""
     unit, _, kept = METRICS[metric]
-    where = f"WHERE role <> 'independent' AND {condition}"
+    where = f"WHERE {IN_RATE} AND {condition}"
     judged = kept if unit == "lines" else "false"
     columns = f"ts, project, role, lines AS amount, {judged} AS judged, true AS counted"
     rows = f"SELECT {columns} FROM lines {where}"

@@ -9,9 +9,11 @@ from msgspec import Struct
 
 from delegation.errors import UsageError
 from delegation.gate.assessment import assess
+from delegation.queries import uncounted
 from delegation.queries.catalog import CALENDAR_GROUPINGS, GROUPINGS, METRICS
 from delegation.queries.ledger import SLOT_MS, Ledger
-from delegation.queries.rate import Selection, Totals, facts, literal, rate, totals
+from delegation.queries.rate import IN_RATE, Selection, Totals, facts, literal, rate, totals
+from delegation.queries.uncounted import Uncounted
 
 if TYPE_CHECKING:
     from delegation.gate.assessment import Thresholds
@@ -19,30 +21,18 @@ if TYPE_CHECKING:
 
 class Group(Totals):
     key: str
-    # For dates only. Where it is false there is no rate.
+    # For dates only. False where delegates wrote and no supervisor was there.
     supervisor_logs: bool | None = None
-
-
-class Coverage(Struct):
-    """The first day with any supervisor's log, and the days before and the rate after."""
-
-    since: date | None
-    days_without: int
-    rate_since: float | None
 
 
 class Sums(Struct):
     totals: Totals
+    # The same rate without prose.
+    code_rate: float | None
     median_daily_rate: float | None
     days: list[Group]
     groups: list[Group]
     channels: list[Group]
-    coverage: Coverage
-
-    @property
-    def shown_rate(self) -> float | None:
-        """With no supervisor's log in the window, 100% would be an artefact."""
-        return None if self.coverage.rate_since is None else self.totals.rate
 
 
 class Dominant(Struct):
@@ -63,6 +53,8 @@ class Report(Struct):
     excluded_lines: dict[str, int]
     thresholds: Thresholds
     level: str
+    uncounted: list[Uncounted]
+    supervised_since: date | None
 
 
 def build(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = "day") -> Report:
@@ -74,8 +66,11 @@ def build(ledger: Ledger, selection: Selection, metric: str = "lines", by: str =
         WHERE took_effect AND excluded <> '' AND {selection.sql()} GROUP BY ALL ORDER BY ALL
     """)
     dominant = _dominant(ledger, facts(metric, selection), summed) if unit == "lines" else []
-    level = assess(summed.shown_rate, counted.both_sides, gate)
-    return Report(selection, metric, unit, by, summed, dominant, dict(excluded), gate, level)
+    level = assess(summed.totals.rate, counted.both_sides, gate)
+    found = (dominant, dict(excluded), gate, level, uncounted.seen(ledger, selection))
+    return Report(
+        selection, metric, unit, by, summed, *found, _first_supervisor_day(ledger, selection)
+    )
 
 
 def sums(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = "day") -> Sums:
@@ -88,43 +83,36 @@ def sums(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = 
     ledger.store.db.execute(f"""
         CREATE OR REPLACE TEMP TABLE slots AS
         SELECT ts // {SLOT_MS} * {SLOT_MS} AS ts, {"''" if by_date else key} AS key, role, channel,
-               sum(amount)::BIGINT AS amount
+               kind = 'prose' AS is_prose, sum(amount)::BIGINT AS amount
         FROM ({facts(metric, selection)}) GROUP BY ALL
     """)
     dated = ledger.define_days("FROM slots", selection.window.zone)
-    first_day = _first_supervisor_day(ledger, selection, unit)
-    covered = f"day >= '{first_day}'" if first_day else "false"
     rows = ledger.store.rows(f"""
         SELECT CASE WHEN grouping(day) = 0 THEN 'day' WHEN grouping(key) = 0 THEN 'group'
                     WHEN grouping(channel) = 0 THEN 'channel' ELSE 'all' END,
-               coalesce(day::VARCHAR, key, channel) AS name, bool_or({covered}), {rate(covered)},
-               median({rate(covered)}) FILTER (grouping(day) = 0) OVER (), {totals()}
-        FROM (SELECT day, {key if by_date else "key"} AS key, role, channel, sum(amount) AS amount
-              FROM ({dated}) GROUP BY ALL)
+               coalesce(day::VARCHAR, key, channel) AS name, {rate("NOT is_prose")},
+               median({rate()}) FILTER (grouping(day) = 0) OVER (), {totals()}
+        FROM (SELECT day, {key if by_date else "key"} AS key, role, channel, is_prose,
+                     sum(amount) AS amount FROM ({dated}) GROUP BY ALL)
         GROUP BY GROUPING SETS ((), day, key, channel)
         ORDER BY CASE WHEN grouping(day) = 0 OR (grouping(key) = 0 AND {by_date}) THEN 0
                  ELSE -sum(amount) END, name
     """)
     parts: dict[str, list[Group]] = {"day": [], "group": [], "channel": []}
-    for kind, name, has_logs, covered_rate, median, *figures in rows:
+    for kind, name, without_prose, median, *figures in rows:
         if kind == "all":
-            overall, median_day, rate_since = Totals(*figures), median, covered_rate
+            overall, code_rate, median_day = Totals(*figures), without_prose, median
             continue
         group = Group(*[*figures, name])
         if kind == "day" or (kind == "group" and by_date):
-            group.supervisor_logs, group.rate = has_logs, group.rate if has_logs else None
+            group.supervisor_logs = group.rate is not None or not group.unsupervised
         parts[kind].append(group)
-    days_without = sum(not day.supervisor_logs for day in parts["day"])
-    coverage = Coverage(first_day, days_without, rate_since)
     channels = parts["channel"] if unit == "lines" else []
-    return Sums(overall, median_day, parts["day"], parts["group"], channels, coverage)
+    return Sums(overall, code_rate, median_day, parts["day"], parts["group"], channels)
 
 
-def _first_supervisor_day(ledger: Ledger, selection: Selection, unit: str) -> date | None:
-    """Claude deletes its old logs and Codex does not, so earlier days would read 100%."""
-    # A fork can hold calls that are older than the fork's own start.
-    first_write = ledger.store.value("SELECT min(ts) FROM slots WHERE role = 'supervisor'")
-    starts = (first_write, ledger.first_supervisor_log[unit], selection.supervised_from)
+def _first_supervisor_day(ledger: Ledger, selection: Selection) -> date | None:
+    starts = (ledger.store.value("SELECT min(watched_from) FROM watch"), selection.supervised_from)
     first = min(filter(None, starts), default=0)
     return selection.window.zone.moment(first / 1000).date() if first else None
 
@@ -141,7 +129,7 @@ def _dominant(ledger: Ledger, rows: str, summed: Sums) -> list[Dominant]:
     queries = (
         f"""SELECT role, '{kind}' AS kind, {key} AS key, sum(amount)::BIGINT AS lines,
                    sum(amount) / {side} AS share
-            FROM ({rows}) WHERE role <> 'independent' AND {key} <> ''
+            FROM ({rows}) WHERE {IN_RATE} AND {key} <> ''
             GROUP BY role, {key} HAVING 3 * sum(amount) > {side}"""
         for kind, key in kinds.items()
     )

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from delegation.agents.adapter import ROLES
+from delegation.counting.kinds import kind_of
 from delegation.errors import UsageError
-from delegation.history.schema import quoted
+from delegation.history.schema import IS_NUMBERED, quoted
+from delegation.queries.authors import WATCH_MS, is_watched, watch
 from delegation.queries.exports import EXPORT_VERSION, digest, project_ids
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
@@ -25,7 +27,10 @@ _NAMES = (
     "host",
 )
 _NEEDED = ("schema_version", "time", "part", "lines", "file", *_NAMES)
-_SHARED = "ts, call_id, part, agent, role, project, session, model, channel, file, lines"
+_SHARED = """ts, call_id, part, agent, role, project, session, model, channel, file, lines, kind,
+             supervisor"""
+# Where a provider numbers its calls, only the time tells those of two machines apart.
+_CALL = f"agent, split_part(call_id, '#', 1), part, if({IS_NUMBERED} OR '#' IN call_id, ts, 0)"
 _PROBLEM = f"""CASE
     WHEN schema_version > {EXPORT_VERSION} THEN 'needs a newer delegation'
     WHEN schema_version IS NULL OR part IS NULL
@@ -42,6 +47,7 @@ class _Project(NamedTuple):
     problem: str | None
     file: str
     supervised_from: int | None
+    has_old_rows: bool
 
 
 def select(
@@ -56,25 +62,47 @@ def select(
     found = _read(ledger, team, files)
     names = _project_names(ledger, [(row.id, row.name) for row in found])
     ledger.store.define(f"{team}_names", "project_id, project", list(names.items()))
+    exported = _brought_up_to_date(ledger, team, found)
     # Repeated rows are few, so they are found by their hash and only they are ranked.
     ledger.store.db.execute(f"""
         CREATE OR REPLACE TEMP VIEW {team}_rows AS
-            SELECT *, hash(agent, call_id, part) AS identity FROM (
-                SELECT {_SHARED}, host, '' AS source FROM lines
-                UNION ALL SELECT {_SHARED}, host, filename
-                FROM (SELECT * EXCLUDE (project) FROM {team}_files)
+            SELECT *, hash({_CALL}) AS identity FROM (
+                SELECT {_SHARED}, host, '' AS source, false AS is_old FROM lines
+                UNION ALL SELECT {_SHARED}, host, filename, is_old
+                FROM (SELECT * EXCLUDE (project) FROM ({exported}))
                 JOIN {team}_names USING (project_id));
         CREATE OR REPLACE TEMP TABLE {team}_repeats AS
             SELECT identity FROM {team}_rows GROUP BY 1 HAVING count(*) > 1;
         CREATE OR REPLACE TEMP TABLE {team}_firsts AS
             FROM {team}_rows SEMI JOIN {team}_repeats USING (identity) QUALIFY row_number() OVER (
-                PARTITION BY agent, call_id, part ORDER BY ts, host, source, lines) = 1;
+                PARTITION BY {_CALL} ORDER BY ts, is_old, host, source, lines) = 1;
         CREATE OR REPLACE TEMP VIEW {team} AS
             FROM {team}_rows ANTI JOIN {team}_repeats USING (identity) UNION ALL FROM {team}_firsts
     """)
     known = sorted({*ledger.projects.names(), *names.values()})
     first = min(filter(None, (row.supervised_from for row in found)), default=None)
     return Selection(window, ledger.project_named(project, known) if project else None, team, first)
+
+
+def _brought_up_to_date(ledger: Ledger, team: str, found: list[_Project]) -> str:
+    """A query for the files' rows. Release 0.1.0 wrote no kinds, and no unsupervised roles."""
+    rows, store = f"{team}_files", ledger.store
+    if not any(project.has_old_rows for project in found):
+        return f"FROM {rows}"
+    files = store.rows(f"SELECT DISTINCT file FROM {rows} WHERE is_old")
+    store.define(
+        f"{team}_kinds", "file, old_kind", [(file, kind_of(file, "")) for (file,) in files]
+    )
+    # The supervisor's writes are all that such a file shows of when one was there.
+    moments = f"SELECT host, ts FROM {rows} WHERE role = 'supervisor'"
+    store.db.execute(f"CREATE OR REPLACE TEMP TABLE {team}_watch AS {watch(moments, 'host,')}")
+    return f"""
+        SELECT r.* REPLACE (if(is_old, old_kind, kind) AS kind,
+            if(is_old AND role = 'delegate' AND NOT {is_watched("ts")}, 'unsupervised', role)
+            AS role)
+        FROM {rows} AS r LEFT JOIN {team}_kinds USING (file)
+        LEFT JOIN {team}_watch AS w ON w.host = r.host AND shift = ts // {WATCH_MS}
+    """
 
 
 def _read(ledger: Ledger, team: str, files: list[str]) -> list[_Project]:
@@ -92,18 +120,26 @@ def _read(ledger: Ledger, team: str, files: list[str]) -> list[_Project]:
         for file, present in columns.items():
             if missing := [name for name in _NEEDED if name not in present]:
                 raise UsageError(f"--include: {file} is not an export: no column {missing[0]!r}")
+        kind, supervisor = (
+            f"{name}::VARCHAR" if any(name in present for present in columns.values()) else "NULL"
+            for name in ("kind", "supervisor_session")
+        )
         store.db.execute(f"""
             SET threads = {os.cpu_count() or 1};
             CREATE OR REPLACE TEMP VIEW {team}_files AS
             SELECT filename, schema_version, part, epoch_ms(time) AS ts,
                    try_cast(lines AS INTEGER) AS lines, coalesce(file::VARCHAR, '') AS file,
+                   {kind} IS NULL AS is_old, coalesce({kind}, '') AS kind,
+                   coalesce({supervisor}, if(role = 'supervisor', session::VARCHAR, ''))
+                       AS supervisor,
                    {", ".join(f"{name}::VARCHAR AS {name}" for name in _NAMES)}
             FROM read_parquet(
                 {listed}, union_by_name = true, hive_partitioning = false, filename = true)
         """)
         query = f"""
             SELECT project_id, project, {_PROBLEM}, min(filename),
-                   min(ts) FILTER (role = 'supervisor') FROM {team}_files GROUP BY ALL ORDER BY ALL
+                   min(ts) FILTER (role = 'supervisor'), bool_or(is_old)
+            FROM {team}_files GROUP BY ALL ORDER BY ALL
         """
         found = store.records(_Project, query)
     except duckdb.Error as error:

@@ -2,7 +2,7 @@
 
 import os
 
-from delegation.counting.paths import normalize
+from delegation.counting.paths import is_inside, normalize
 
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
@@ -25,7 +25,10 @@ class Repository:
         parent, _ = os.path.split(self._common_dir)
         if pointer and os.path.basename(parent) == "worktrees":
             self._common_dir = main = os.path.dirname(parent)
-            if os.path.basename(main).startswith("."):
+            # A submodule's Git folder names its checkout.
+            if checkout := self._setting("[core]", "worktree"):
+                main = os.path.join(main, checkout)
+            elif os.path.basename(main).startswith("."):
                 main = os.path.dirname(main)
         # The main checkout, also for a linked worktree.
         self.root = normalize(os.path.realpath(main))
@@ -34,21 +37,26 @@ class Repository:
         return any(os.path.exists(os.path.join(self._git_dir, name)) for name in _UNDER_WAY)
 
     def origin_url(self) -> str:
-        section = _text(self._common_dir, "config").partition('[remote "origin"]')[2]
+        return self._setting('[remote "origin"]', "url")
+
+    def _setting(self, header: str, name: str) -> str:
+        section = _text(self._common_dir, "config").partition(header)[2]
         for line in section.partition("\n[")[0].splitlines():
             key, _, value = line.partition("=")
-            if key.strip() == "url":
+            if key.strip() == name:
                 return value.strip()
         return ""
 
-    def linked_worktrees(self) -> list[str]:
-        """Including deleted ones that Git has not pruned yet."""
+    def other_folders(self) -> list[str]:
+        """Linked worktrees, also deleted ones that are not pruned, and a separate Git folder."""
         folder = os.path.join(self._common_dir, "worktrees")
         try:
             links = [(name, _text(folder, name, "gitdir")) for name in os.listdir(folder)]
         except OSError:
             return []
-        return [normalize(os.path.join(folder, name, link, "..")) for name, link in links if link]
+        found = [normalize(os.path.join(folder, name, link, "..")) for name, link in links if link]
+        common = normalize(self._common_dir)
+        return found if is_inside(common, self.root) else [*found, common]
 
 
 def find(folder: str) -> Repository | None:

@@ -21,7 +21,7 @@ def render(comparison: Comparison) -> str:
     if comparison.days:
         terminal.line()
         terminal.table(
-            ["Day", *(f">{name}" for name in metrics), ">Spread"],
+            ["Day", *(f">{name.removesuffix('-lines')}" for name in metrics), ">Spread"],
             [
                 [wording.day(day.key), *map(percent, day.rates.values()), _widest(day)]
                 for day in comparison.days

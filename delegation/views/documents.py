@@ -6,6 +6,7 @@ from delegation.counting import COUNTING_VERSION
 from delegation.ingest.summary import ScanSummary
 from delegation.queries.check import Outcome
 from delegation.queries.compare import Comparison, Measured
+from delegation.queries.handoffs import Handoff, Session
 from delegation.queries.rate import SHARES, Selection, Totals
 from delegation.queries.report import Group, Report
 from delegation.queries.top import LargeWrite
@@ -36,6 +37,7 @@ def report(answer: Report, scan: ScanSummary) -> Document:
         "unit": unit,
         **_scope(answer.selection),
         **figures(sums.totals, unit),
+        "code_rate": sums.code_rate if unit == "lines" else None,
         "median_daily_rate": sums.median_daily_rate,
         "by": answer.by,
         "groups": [_group(group, unit) for group in sums.groups],
@@ -43,7 +45,12 @@ def report(answer: Report, scan: ScanSummary) -> Document:
         "channels": [_group(channel, unit) for channel in sums.channels],
         "dominant": to_builtins(answer.dominant),
         "excluded_lines": answer.excluded_lines,
-        "supervisor_logs": to_builtins(sums.coverage),
+        "supervisor_logs": {
+            "since": to_builtins(answer.supervised_since),
+            "days_without": sum(not day.supervisor_logs for day in sums.days),
+            "rate_since": sums.totals.rate,
+        },
+        "uncounted": to_builtins(answer.uncounted),
         "thresholds": {
             "warn_below": limits["warn_below"],
             "block_below": limits["block_below"],
@@ -55,6 +62,29 @@ def report(answer: Report, scan: ScanSummary) -> Document:
 
 def top(selection: Selection, writes: list[LargeWrite]) -> Document:
     return {"schema": 1, **_scope(selection), "writes": to_builtins(writes)}
+
+
+def handoffs(selection: Selection, listed: list[Handoff]) -> Document:
+    return {"schema": 1, **_scope(selection), "handoffs": to_builtins(listed)}
+
+
+def session(found: Session) -> Document:
+    origin = found.origin
+    return {
+        "schema": 1,
+        "session": found.id,
+        "agent": found.agent,
+        "project": found.project,
+        "role": found.parts[0].role,
+        "launch": found.launch or None,
+        "originator": found.originator or None,
+        "parent": found.parent or None,
+        "supervisor_session": origin.supervisor or None,
+        "how": origin.how or None,
+        "call": origin.call_id or None,
+        "run": origin.run or None,
+        "parts": to_builtins(found.parts),
+    }
 
 
 def _measured(metric: Measured) -> Document:

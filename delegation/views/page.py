@@ -70,7 +70,7 @@ def _chart(report: Report, details: Details) -> _Chart | None:
     bars = []
     for offset in range(0, (last - first).days + 1, step):
         day = first + timedelta(days=offset)
-        group = groups.get(day.isoformat()) or Group(None, 0, 0, 0, day.isoformat())
+        group = groups.get(day.isoformat()) or Group(None, 0, 0, 0, 0, day.isoformat())
         bars.append(_Bar(f"{day.day} {day:%b}" if step == 1 else f"{day:%b ’%y}", group))
     top = _round_up(max(bar.group.both_sides for bar in bars))
     return _Chart("day" if step == 1 else "week", bars, top, math.ceil(len(bars) / _MAX_LABELS))

@@ -48,12 +48,14 @@ def _show_no_logs(terminal: Terminal, scan: ScanSummary) -> None:
 
 
 def _show_headline(terminal: Terminal, report: Report) -> None:
-    rate, totals, style = report.sums.shown_rate, report.sums.totals, _LEVEL_STYLES[report.level]
+    totals, style = report.sums.totals, _LEVEL_STYLES[report.level]
+    rate = totals.rate
     name = "Delegation rate" + ("" if report.metric == "lines" else f" by {report.metric}")
     terminal.line((f"{name} ", "bold"), (percent(rate), style), "  ", wording.verdict(report))
-    terminal.line(
+    sides = (
         f"Delegates wrote {totals.delegate:,} {report.unit}, the supervisor {totals.supervisor:,}."
     )
+    terminal.paragraph(f"{sides} {wording.without_prose(report)}".strip())
     terminal.line((wording.window(report.selection), "dim"))
     if rate is None:
         return
@@ -79,9 +81,7 @@ def _show_groups(terminal: Terminal, report: Report) -> None:
         if group.rate is not None:
             bar = terminal.bar(group.rate, _BAR_WIDTH if by_date else 12, rest=SUPERVISOR_STYLE)
         else:
-            bar = Text(
-                "no supervisor logs" if group.supervisor_logs is False else "independent", "dim"
-            )
+            bar = Text("unsupervised" if group.unsupervised else "independent", "dim")
         key = wording.day(group.key) if by == "day" else group.key or "(none)"
         rows.append([key, percent(group.rate), bar, f"{group.delegate:,}", f"{group.supervisor:,}"])
     terminal.line()

@@ -7,6 +7,7 @@ from delegation.ingest.summary import ScanSummary
 from delegation.phrases import percent, plural, threshold
 from delegation.queries.rate import Selection
 from delegation.queries.report import Report
+from delegation.queries.uncounted import AGENT, Uncounted
 
 CHANNELS = {
     "write": "whole files",
@@ -38,9 +39,9 @@ def verdict(report: Report) -> str:
         return f"under the {threshold(limits['warn_below'])} warning threshold"
     if report.level == GOOD:
         return f"on target ({threshold(limits['warn_below'])} or more)"
-    if report.sums.shown_rate is not None:
+    if report.sums.totals.rate is not None:
         return f"under {limits['min_lines']:,} lines, too few to judge"
-    return "no supervisor logs" if report.sums.totals.rate else "nothing to measure"
+    return "no supervisor logs" if report.sums.totals.unsupervised else "nothing to measure"
 
 
 def notes(report: Report, scan: ScanSummary) -> dict[str, list[str]]:
@@ -60,18 +61,19 @@ def _outsized(report: Report) -> list[str]:
 
 
 def _left_out(report: Report, scan: ScanSummary) -> list[str]:
-    unit, coverage = report.unit, report.sums.coverage
+    unit, totals = report.unit, report.sums.totals
     notes = []
-    if independent := report.sums.totals.independent:
-        notes.append(f"{independent:,} independent {unit}: a person drove that agent directly.")
-    if coverage.days_without:
-        note = f"{plural(coverage.days_without, 'day')} with no supervisor logs: no daily rate."
-        if coverage.rate_since is not None:
-            note += (
-                f" The total still has their delegate {unit}; from the first supervisor log"
-                f" ({coverage.since}) on, the rate is {percent(coverage.rate_since)}."
-            )
-        notes.append(note)
+    if totals.independent:
+        notes.append(
+            f"{totals.independent:,} independent {unit}: a person drove that agent directly."
+        )
+    if totals.unsupervised:
+        notes.append(
+            f"{totals.unsupervised:,} unsupervised {unit}: a program ran that agent, but no "
+            "supervisor made a call in the 12 hours before. Either the supervisor's logs are gone, "
+            "or a schedule or a person started it."
+        )
+    notes += map(uncounted, report.uncounted)
     notes += [f"{plural(lines, 'line')}: {why}." for why, lines in report.excluded_lines.items()]
     if scan.bad_lines:
         notes.append(f"{plural(scan.bad_lines, 'unreadable log line')}, skipped.")
@@ -80,6 +82,19 @@ def _left_out(report: Report, scan: ScanSummary) -> list[str]:
     if lost := sum(fault.calls for fault in scan.faults):
         notes.append(f"{plural(lost, 'call')} that a fault of ours kept from being counted.")
     return notes
+
+
+def uncounted(work: Uncounted) -> str:
+    if work.kind == AGENT:
+        return f"{plural(work.calls, 'hand-off')} to {work.name}, whose logs cannot be read."
+    return f"{plural(work.calls, 'call')} of {work.name}, a tool that may write files."
+
+
+def without_prose(report: Report) -> str:
+    """Nothing, unless it differs."""
+    rate = percent(report.sums.code_rate)
+    differs = report.metric == "lines" and rate != percent(report.sums.totals.rate)
+    return f"Without plans and docs it is {rate}." if differs and rate != "n/a" else ""
 
 
 def divergence(difference: float | None) -> str:

@@ -141,8 +141,7 @@ class Watcher:
         # However many logs there are, rescanning them stays under 0.1% of a core.
         self._rescan_seconds = max(_RESCAN_SECONDS, 2000 * (time.process_time() - began))
         # A link raises no events for its target, so it is the resolved folders that are watched.
-        self._targets = {(os.path.realpath(r["folder"]), r["depth"] > 0) for r in listing.roots}
-        self._targets |= {(folder, True) for folder in listing.linked_folders}
+        self._targets = listing.folders | {(folder, True) for folder in listing.linked_folders}
         suffixes = {suffix for root in listing.roots for suffix in root["suffixes"]}
         self._alarm.suffixes = (*suffixes, "-wal")
 

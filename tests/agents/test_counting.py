@@ -36,7 +36,8 @@ def test_generations_of_forks_count_once_on_the_original_day(home, order):
 
 
 def test_a_call_took_effect_if_any_copy_did_and_keeps_its_first_author(home):
-    home.claude(ago(2), session="first").request("Write", {"content": text(7)}, "toolu_a")
+    fields = {"file_path": "app.py", "content": text(7)}
+    home.claude(ago(2), session="first").request("Write", fields, "toolu_a")
     assert sides(home.report()) == (0, 0)
     write(home.claude(ago(1), session="fork"), 7, call_id="toolu_a")
     assert lines_by_key(home.report(by="session")) == {"first": 7}
@@ -66,6 +67,7 @@ def test_only_calls_that_took_effect_count(home):
 
 
 def test_the_first_header_identifies_a_fork(home):
+    home.supervise()
     log = home.codex(session="child")
     log.row("session_meta", {"id": "parent", "source": "cli", "originator": "codex-tui"})
     patch(log, 5)
@@ -74,6 +76,8 @@ def test_the_first_header_identifies_a_fork(home):
 
 
 def test_a_codex_subagent_has_its_parents_role(home):
+    home.supervise()
+
     def spawned_by(parent):
         return {"subagent": {"thread_spawn": {"parent_thread_id": parent}}}
 
@@ -88,6 +92,7 @@ def test_a_codex_subagent_has_its_parents_role(home):
 def test_a_subagent_is_judged_by_the_main_model_at_that_time(home):
     main = home.claude(ago(3), session="s")
     main.say("on the top tier " * 500)
+    home.supervise(ago(2))
     write(home.claude(ago(2), session="s", subagent="a", model=SONNET), 5)
     main.model, main.at = SONNET, ago(1)
     main.say("now cheaper " * 500)
@@ -112,6 +117,8 @@ def test_an_imported_claude_conversation_gives_codex_no_lines(home):
 
 
 def test_an_event_counts_only_where_there_is_no_typed_call(home):
+    home.supervise()
+
     def event(call_id, changes):
         item = {"type": "FileChange", "id": call_id, "status": "completed", "changes": changes}
         return {"type": "item_completed", "item": item}
@@ -136,6 +143,7 @@ def test_codex_on_windows_is_read_as_powershell(home):
 
 
 def test_roles_and_exclusions_change_without_the_logs(home):
+    home.supervise()
     log = home.codex(source="cli", originator="codex-tui")
     patch(log, 5)
     patch(log, 50, "uv.lock")
@@ -147,6 +155,7 @@ def test_roles_and_exclusions_change_without_the_logs(home):
 
 
 def test_gemini_reads_a_legacy_document_and_its_resumed_copy_once(home):
+    home.supervise_the_recordings()
     home.copy_recorded("gemini-0.72")
     (log,) = home.path.glob(".gemini/**/*.jsonl")
     header, *rows = map(json.loads, log.read_bytes().splitlines())
@@ -158,6 +167,7 @@ def test_gemini_reads_a_legacy_document_and_its_resumed_copy_once(home):
 
 
 def test_opencode_rows_change_in_place_and_its_file_is_left_alone(home):
+    home.supervise_the_recordings()
     home.copy_recorded("opencode-1.19")
     path = home.path / ".local/share/opencode/opencode.db"
     with closing(sqlite3.connect(path, isolation_level=None)) as database:

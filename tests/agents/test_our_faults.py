@@ -12,11 +12,11 @@ def break_once(monkeypatch, module, name, when=lambda *_: True):
     """With the error that bad input raises too, which must not make it a bad line."""
     sound, broken = getattr(module, name), []
 
-    def faulty(*arguments):
+    def faulty(*arguments, **more):
         if when(*arguments) and not broken:
             broken.append(True)
             raise ValueError("SECRET")
-        return sound(*arguments)
+        return sound(*arguments, **more)
 
     monkeypatch.setattr(module, name, faulty)
 
@@ -25,6 +25,7 @@ def break_once(monkeypatch, module, name, when=lambda *_: True):
     "name", ["claude-2.1.358-core", "codex-0.142", "gemini-0.72", "copilot-1.0.102", "opencode-2.2"]
 )
 def test_in_every_reader_it_costs_one_call(home, monkeypatch, name):
+    home.supervise_the_recordings()
     home.copy_recorded(name)
     whole, count_call, lost = sum(sides(home.cold_report())), collector.count_call, []
 
@@ -42,6 +43,7 @@ def test_in_every_reader_it_costs_one_call(home, monkeypatch, name):
 
 @pytest.mark.parametrize("name", ["gemini-0.72", "copilot-1.0.102", "opencode-2.2"])
 def test_one_before_the_counter_is_contained_too(home, monkeypatch, name):
+    home.supervise_the_recordings()
     home.copy_recorded(name)
     whole = home.cold_report()["delegate_lines"]
     break_once(monkeypatch, translation, "arguments", lambda value: "a = 1" in str(value))

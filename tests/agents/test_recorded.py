@@ -18,9 +18,8 @@ MIXED = ("claude-2.1.358-core", "codex-0.177-codemode", "codex-0.142-lineage", "
 
 def totals(home):
     report = home.report(by="channel")
-    roles = {
-        key: report[key] for key in report if key.endswith("_lines") and key != "excluded_lines"
-    }
+    roles = {key: report[key] for key in ("supervisor_lines", "independent_lines")}
+    roles["delegate_lines"] = report["delegate_lines"] + report["unsupervised_lines"]
     assert (report["scan"]["bad_lines"], report["scan"]["unreadable"]) == (0, [])
     return {**roles, "channels": lines_by_key(report)}
 
@@ -30,8 +29,7 @@ def test_totals_are_exact_and_show_no_drift(home, name):
     expected = home.copy_recorded(name)
     assert totals(home) == expected
     ledger = update().ledger
-    with ledger.store.held_again():
-        assert (drift.signs(ledger, 0), ledger.faults) == ([], [])
+    assert (drift.signs(ledger, 0), ledger.faults) == ([], [])
 
 
 def reverse_keys(value):

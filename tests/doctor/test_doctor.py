@@ -7,7 +7,7 @@ import pytest
 
 from delegation.doctor import numbers
 from delegation.ingest.update import update
-from tests.support import ago, heredoc, posix_only, text, write
+from tests.support import ago, heredoc, patch, posix_only, text, write
 
 
 def trouble(home, code):
@@ -153,3 +153,45 @@ def test_each_trouble_shows_in_its_own_check(home, healthy, check, status):
 def test_doctor_names_a_stalled_run(home, healthy):
     job_id = home.run("run", "--idle", "0.2s", "sleep", "30", code=124).stdout.split()[0]
     assert f"run {job_id} is stalled" in status_of(home, "stalled runs", 0)[1]
+
+
+def check_named(home, name):
+    (check,) = (c for c in home.json("doctor", code=None)["checks"] if c["name"] == name)
+    assert check["status"] != "pass"
+    return check
+
+
+def test_the_rule_that_doctor_offers_for_a_driven_terminal_works(home, healthy):
+    home.claude().call("Bash", {"command": "tmux new -d -s work codex"})
+    patch(home.codex(source="vscode", originator="codex-tui"), 50)
+    home.configure(check_named(home, "independent work")["paste"])
+    assert (home.report()["delegate_lines"], trouble(home, 0)) == (350, {})
+
+
+def test_doctor_names_hand_offs_whose_logs_are_not_found(home, healthy):
+    home.claude().call("Bash", {"command": "GEMINI_CLI_HOME=$PWD/task gemini -p 'Do it'"})
+    assert check_named(home, "missing logs")["paste"].startswith("[logs]\ngemini = ")
+
+
+def test_doctor_and_the_report_name_what_cannot_be_counted(home, healthy):
+    log = home.claude()
+    log.call("Bash", {"command": "goose up; aider --version; qwen -p 'Do it'"})
+    log.call("mcp__lab__stage", {"notebook_path": "a.ipynb", "cells": [text(12)]})
+    write(log, 1)
+    assert trouble(home, 0) == {"unread delegates": "warn", "format drift": "warn"}
+    shown = home.run("report").stdout
+    assert "1 hand-off to qwen" in shown
+    assert "1 call of mcp__lab__stage" in shown
+    assert "goose" not in shown
+
+
+def test_doctor_names_work_with_no_supervisor(home, healthy):
+    patch(home.codex(ago(3)), 400)
+    assert "400 lines" in check_named(home, "unsupervised work")["detail"]
+
+
+def test_doctor_asks_for_a_new_install_where_mcp_tools_pass_the_hook_by(home, healthy):
+    home.settings.write_text(home.settings.read_text().replace("^(", "").replace("|mcp__.*)$", ""))
+    assert "MCP" in check_named(home, "hooks")["detail"]
+    home.run("install")
+    assert trouble(home, 0) == {}

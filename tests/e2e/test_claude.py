@@ -1,6 +1,8 @@
 """The whole loop, through the real Claude Code."""
 
 import subprocess
+import uuid
+from dataclasses import replace
 
 import pytest
 
@@ -79,3 +81,45 @@ def test_the_plugin_fires_once(home, claude, also_in_settings):
 @pytest.mark.parametrize("manifest", ["", ".claude-plugin/plugin.json"])
 def test_the_plugin_is_valid(manifest):
     subprocess.run(["claude", "plugin", "validate", "--strict", ROOT / manifest], check=True)
+
+
+def test_each_hand_off_names_the_session_that_asked(home, claude, codex):
+    def work(name):
+        patch = f"*** Begin Patch\n*** Add File: {name}.py\n{text(len(name), '+')}*** End Patch"
+        return [custom_tool_call(f"call_{name}", "apply_patch", patch)]
+
+    codex.load({name: work(name) for name in ("a", "bb", "ccc", "dddd")})
+    bare = "codex exec -s workspace-write '[script:{}]' </dev/null".format
+    commands = (
+        bare("a"),
+        f"delegation run -- {bare('bb')}",
+        f"{bare('ccc')} & {bare('dddd')}; wait",
+    )
+    sessions = [str(uuid.uuid4()) for _ in commands]
+    for session, command in zip(sessions, commands, strict=True):
+        claude({"main": [Call("Bash", {"command": command})]}, "--session-id", session)
+    listed = home.json("handoffs")["handoffs"]
+    assert {row["lines"]: (row["supervisor_session"], row["how"]) for row in listed} == {
+        1: (sessions[0], "command"),
+        2: (sessions[1], "run"),
+        3: (sessions[2], "command"),
+        4: (sessions[2], "command"),
+    }
+
+
+def test_a_provider_that_repeats_ids_loses_no_line(home, claude, codex):
+    for session in ("a", "b"):
+        writes = [large_write(home, f"{session}{number}.py") for number in range(2)]
+        claude({"main": [replace(call, id="Write:0") for call in writes]})
+    patches = (f"*** Begin Patch\n*** Add File: {n}\n{text(5, '+')}*** End Patch" for n in "xy")
+    codex.load({"work": [custom_tool_call("call_0", "apply_patch", patch) for patch in patches]})
+    command = ["codex", "exec", "-s", "workspace-write", "[script:work]"]
+    subprocess.run(command, stdin=subprocess.DEVNULL, check=True, timeout=180)
+    assert sides(home.report()) == (90 + 10, 810 + 240)
+
+
+def test_a_monitors_command_is_gated(home, claude):
+    home.run("install")
+    home.run("gate", "arm", "--yes")
+    watch = {"command": heredoc("big.py", 60), "description": "Write", "timeout_ms": 5000}
+    assert "Denied; nothing" in claude({"main": [Call("Monitor", watch)]})

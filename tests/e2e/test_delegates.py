@@ -50,6 +50,7 @@ def test_a_codex_that_may_not_write_says_so(home, codex):
 
 @pytest.mark.parametrize("name", ["opencode", "gemini", "copilot"])
 def test_other_delegates(home, name):
+    home.supervise()
     done = getattr(other_clients, name)(
         [*COMMAND, "run", "--", name], home.project, dict(os.environ)
     )

@@ -66,3 +66,14 @@ default_tools_approval_mode = "approve"
     subprocess.run(command, stdin=subprocess.DEVNULL, check=True, timeout=180)
     check_files(home)
     assert sides(home.report()) == (14, 1)
+
+
+def test_the_gate_denies_a_large_write_through_the_server(home, claude):
+    home.work(delegated=30, typed=270)
+    home.run("install")
+    home.run("gate", "arm", "--yes", "--force")
+    servers = {"mcpServers": {"files": {"command": SERVER, "args": [str(home.project)]}}}
+    call = Call("mcp__files__write_file", {"path": str(home.project / "a.py"), "content": text(60)})
+    options = ["--mcp-config", json.dumps(servers), "--allowedTools", "mcp__files"]
+    assert "Denied" in claude({"main": [call]}, *options)
+    assert ((home.project / "a.py").exists(), sides(home.report())) == (False, (30, 270))

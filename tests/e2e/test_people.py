@@ -6,7 +6,7 @@ import pytest
 
 from tests.e2e import other_clients
 from tests.e2e.mock_responses import custom_tool_call
-from tests.support import text, write
+from tests.support import text
 
 pytestmark = pytest.mark.e2e
 
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.e2e
 @pytest.fixture(autouse=True)
 def supervisor(home):
     """A delegate's lines count only after a supervisor's call."""
-    write(home.claude(), 1)
+    home.supervise()
 
 
 def roles(home):

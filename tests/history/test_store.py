@@ -3,6 +3,7 @@ import pytest
 
 from delegation.agents import rows
 from delegation.history import schema
+from delegation.ingest.runs import Run
 from tests.support import ago, patch, posix_only, sides, write
 
 
@@ -33,6 +34,8 @@ def test_another_programs_database_is_left_as_it_is(home):
         "main_models": rows.MainModel,
         "signs": rows.Sign,
         "activity": rows.Activity,
+        "launches": rows.Launch,
+        "runs": Run,
         "replaced": rows.Replaced,
     }.items(),
 )

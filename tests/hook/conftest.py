@@ -6,6 +6,7 @@ def low(home):
     """Three days at 10%, with a current snapshot."""
     for days in (1, 2, 3):
         home.work(delegated=30, typed=270, days_ago=days)
+    home.supervise()
     home.report()
 
 

@@ -309,3 +309,19 @@ def test_a_background_codex_with_open_input_gets_advice(home, command, in_backgr
     )
     assert ("delegation run" in str(reply)) == advised
     assert "permissionDecision" not in str(reply)
+
+
+def test_an_mcp_write_is_gated(home, armed):
+    assert home.verdict("mcp__files__write_file", {"path": "a.py", "content": text(60)}) == "deny"
+    assert home.verdict("mcp__files__read_file", {"path": "a.py"}) == "silent"
+
+
+@posix_only
+@pytest.mark.parametrize("cause", ["qwen", "some logs"])
+def test_delegated_work_that_cannot_be_read_leads_only_to_warnings(home, armed, cause):
+    if cause == "qwen":
+        home.claude().call("Bash", {"command": "qwen -y -p 'Add the parser'"})
+    else:
+        (home.path / ".codex/archived_sessions").symlink_to("/unmounted/sessions")
+    reply = home.hook("pre-tool", home.call())["hookSpecificOutput"]
+    assert ("permissionDecision" in reply, cause in reply["additionalContext"]) == (False, True)

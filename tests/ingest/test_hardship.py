@@ -52,11 +52,12 @@ def start_report():
 
 
 def test_twenty_reports_at_once_all_agree(home):
+    home.supervise_the_recordings()
     home.copy_recorded("claude-2.1.358-core")
     home.copy_recorded("codex-0.177-codemode")
     with crowd(20) as pool:
         reports = list(pool.map(lambda _: home.json("report", "--all"), range(20)))
-    assert set(map(sides, reports)) == {(199, 52)}
+    assert set(map(sides, reports)) == {(199, 55)}
 
 
 def test_kills_at_random_moments_lose_and_double_nothing(home):

@@ -45,6 +45,7 @@ def test_deleting_or_truncating_a_log_loses_no_counted_line(home):
 
 
 def test_archiving_and_compressing_leave_totals_unchanged(home):
+    home.supervise()
     log = home.codex()
     patch(log, 5)
     home.report()

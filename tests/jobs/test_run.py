@@ -150,7 +150,7 @@ def test_only_a_detached_run_outlives_its_caller(home):
 
 
 def test_a_run_whose_keeper_died_is_dead_and_the_gate_says_so(home):
-    home.work(delegated=10, typed=300, days_ago=1)
+    home.work(delegated=10, typed=300)
     home.run("gate", "arm", "--yes", "--force")
     job_id = home.run("run", "--detach", "--", sys.executable, "-c", TREE).stdout.strip()
     tree = tree_of(job_id)

@@ -1,12 +1,13 @@
 import json
 
-from tests.support import patch, write
+from tests.support import ago, patch, write
 
 
 def test_check_passes_fails_or_lacks_data(home):
     home.run("check", "--min", "0", code=3)
     patch(home.codex(), 200)
     assert "no supervisor logs" in home.run("check", "--min", "0", code=3).stdout
+    home.supervise(ago(hours=1))
     write(home.claude(), 200, "big `one`.py")
     home.run("check", "--min", "50%")
     home.run("check", "--min", "0.5", "--min-lines", "401", code=3)

@@ -29,11 +29,15 @@ def colleague(home, monkeypatch):
         home.codex(cwd="/Users/kim/clone", git=REMOTE),
         home.claude(ago(1), cwd="/Users/kim/clone"),
     )
+    logs[1].at = ago(hours=1)
+    logs[1].call("Read", {})
+    logs[1].at = ago(1)
     patch(logs[0], 50)
     write(logs[1], 7, call_id="toolu_shared")
     export(home.path / "first.parquet")
     for log in logs:
         log.path.unlink()
+    home.supervise()
     patch(home.codex(cwd="/home/me/shop", git=REMOTE), 20)
     write(home.claude(cwd="/home/me/shop"), 7, call_id="toolu_shared")
     return export
@@ -65,7 +69,7 @@ def test_the_three_formats_hold_the_documented_columns(home):
     columns = [
         *("schema_version", "host", "time", "agent", "call_id", "part", "role", "project"),
         *("project_id", "session", "model", "subagent", "channel", "file", "added", "removed"),
-        *("lines", "counting_version"),
+        *("lines", "counting_version", "kind", "supervisor_session"),
     ]
     assert duckdb.sql("FROM 'out.parquet'").columns == columns
     for rows in (

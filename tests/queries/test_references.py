@@ -12,19 +12,20 @@ from tests.support import ROOT, ago, git, patch, text, write
 # Delegate and other side, for each metric. An entry is never edited: a change in any number
 # needs a new counting version, its entry here, and its reason in the changelog.
 GOLDEN = json.loads((ROOT / "fixtures/golden.json").read_text())
-SEALS = {"1": "f2185338574a8cfb"}
-COUNTER_SEALS = {1: "1e240cb8d3cc289b"}
+SEALS = {"1": "f2185338574a8cfb", "2": "33729ae48847dc6e"}
+COUNTER_SEALS = {1: "1e240cb8d3cc289b", 2: "8f81f5a4eb0a27e3"}
 SETS = ("claude-2.1.358-core", "claude-1.0-resume", "codex-0.177-codemode", "codex-0.110-lineage")
 
 
 def test_each_metric_is_frozen_for_this_counting_version(home):
+    home.supervise_the_recordings()
     for name in (*SETS, "gemini-0.72", "copilot-1.0.102", "opencode-2.2"):
         home.copy_recorded(name)
     git(home.project, "init")
     (home.project / "a.py").write_text(text(40))
     git(home.project, "add", ".")
     git(home.project, "commit", "-m", "Add")
-    patch(home.codex(), 50)
+    home.work(delegated=50, typed=0)
     metrics = home.json("compare", "--all")["metrics"]
     measured = {
         name: [m["delegate"], m.get("supervisor", m.get("committed"))]
@@ -70,6 +71,7 @@ def test_every_counting_version_is_sealed_and_explained():
     ],
 )
 def test_codex_tokens_equal_what_the_mock_served(home, name, served):
+    home.supervise_the_recordings()
     home.copy_recorded(name)
     assert home.report(metric="tokens")["delegate_tokens"] == served
 

@@ -18,10 +18,11 @@ def test_the_documented_json(home):
         "delegate_lines": 620,
         "supervisor_lines": 380,
         "independent_lines": 0,
+        "unsupervised_lines": 0,
     }.items()  # fmt: skip
     assert [tuple(group.values()) for group in report["groups"]] == [
-        ("codex", 1.0, 620, 0, 0),
-        ("claude", 0.0, 0, 380, 0),
+        ("codex", 1.0, 620, 0, 0, 0),
+        ("claude", 0.0, 0, 380, 0, 0),
     ]
     assert report["scan"].keys() >= {
         "files",
@@ -77,17 +78,19 @@ def test_the_zone_comes_from_the_system_unless_it_is_set(home, monkeypatch):
     assert lines_by_key(home.json("report", "--all")) == {"2026-03-01": 1}
 
 
-def test_days_before_the_supervisors_first_log_have_no_rate(home):
+def test_days_with_no_supervisor_are_not_in_the_rate(home):
     patch(home.codex(ago(3)), 600)
-    home.claude(ago(2)).say("Only talk today.")
+    home.supervise(ago(2))
     patch(home.codex(ago(2)), 100)
     write(home.claude(), 300)
     report = home.report()
     marks = [(day["rate"], day["supervisor_logs"]) for day in report["days"]]
     assert marks == [(None, False), (1.0, True), (0.0, True)]
-    assert (report["rate"], report["supervisor_logs"]["rate_since"]) == (0.7, 0.25)
+    assert (report["rate"], report["unsupervised_lines"]) == (0.25, 600)
+    coverage = {"since": f"{ago(2):%F}", "days_without": 1, "rate_since": 0.25}
+    assert report["supervisor_logs"] == coverage
     shown = home.run("report").stdout
-    assert "no supervisor logs" in shown
+    assert "600 unsupervised lines" in shown
     assert shown.count("100.0%") == 1
 
 

@@ -130,6 +130,7 @@ runpy.run_module("delegation.watcher", run_name="__main__")
 
 
 def test_reading_a_database_does_not_wake_it(home):
+    home.supervise_the_recordings()
     import sqlite3
 
     home.copy_recorded("opencode-1.19")

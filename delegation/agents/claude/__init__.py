@@ -2,22 +2,35 @@
 
 import os
 
-from delegation.agents.adapter import DELEGATE, SUPERVISOR, TOP_TIER, Agent, Author, tier
+from delegation.agents.adapter import DELEGATE, INHERITED, SUPERVISOR, TOP_TIER, Agent, Author, tier
 
 
 class Claude(Agent):
     name = "claude"
+    aliases = ("claude-code",)
+    session_variable = "CLAUDE_CODE_SESSION_ID"
     variable = "CLAUDE_CONFIG_DIR"
     default_folder = "~/.claude"
     folders = (("projects", 12),)
     supervises = True
+    subagents_share_session = True
     headless_launch = "sdk-cli"
     call_mark = b'"tool_use"'
 
-    def default_role(self, author: Author, parent_role: str) -> str:
+    def is_started_by_program(self, author: Author) -> bool:
+        return author.launch.startswith("sdk")
+
+    def default_role(self, author: Author, inherited: str) -> tuple[str, str]:
         main_tier = tier(author.main_model if author.subagent else author.model)
-        headless = author.launch == self.headless_launch and main_tier < TOP_TIER
-        return DELEGATE if headless or tier(author.model) < main_tier else SUPERVISOR
+        if tier(author.model) < main_tier:
+            return DELEGATE, "it is a subagent on a cheaper model than its main thread"
+        if inherited:
+            return inherited, INHERITED
+        if author.launch == self.headless_launch and main_tier < TOP_TIER:
+            return DELEGATE, "it runs headless on a model below the top tier"
+        if author.subagent:
+            return SUPERVISOR, "it is a subagent on no cheaper a model than its main thread"
+        return SUPERVISOR, "it is Claude Code's main thread"
 
     def settings_file(self, project: str = "") -> str:
         """The user's, or a project's local one."""

@@ -9,7 +9,7 @@ import orjson
 from msgspec import Raw, Struct
 from stringzilla import Str
 
-from delegation.agents.collector import PATCH_SUCCESS, Collector
+from delegation.agents.collector import ANY_CALL, PATCH_SUCCESS, Collector
 from delegation.agents.jsonl import LineReader, Marks, offsets
 from delegation.agents.rows import (
     PATCHED,
@@ -21,14 +21,15 @@ from delegation.agents.rows import (
     MainModel,
     Reply,
 )
+from delegation.counting import mcp
 from delegation.counting.calls import WRITING_TOOLS
 from delegation.counting.paths import normalize
 
 _ABSENT = Raw()
 _NEVER_WRITE = frozenset(
     ("Read", "Grep", "Glob", "LS", "Agent", "Task", "Skill", "WebFetch", "WebSearch", "ToolSearch")
-) | {"TodoWrite", "TaskCreate", "TaskUpdate", "BashOutput", "KillShell", "KillBash"}
-# Version 1.0 gives a failed command's bare output, so there a refusal must be told by its words.
+) | {"TodoWrite", "TaskCreate", "TaskUpdate", "BashOutput", "KillShell", "KillBash", "ExitPlanMode"}
+# Version 1.0 and MCP tools give a failed command's bare output, so words must tell a refusal.
 _REFUSAL = re.compile(
     r"<tool_use_error>|The user doesn't want|Permission|Claude requested|\[Request interrupted"
     r"|\w+ operation blocked|PreToolUse:"
@@ -84,6 +85,7 @@ class _Row(Struct, gc=False, rename="camel"):
     is_sidechain: bool | None = None
     entrypoint: str | None = None
     version: str | None = None
+    tool_denial_kind: Any = None
     tool_use_result: _Details | list[Raw] | str | float | bool | None = None
 
 
@@ -95,6 +97,8 @@ class Reader(LineReader, dict=True):
     launch_cwd: str = ""
     cwd: str = ""
     wrote: bool = False
+    # The id of the latest reply that made a call.
+    calling: str = ""
     # The session and model of the main thread's latest reply.
     main: tuple[str, str] = ("", "")
 
@@ -156,26 +160,42 @@ class Reader(LineReader, dict=True):
                 )
             )
         if type(message.content) is list:
-            found.each(self._call, message.content, row, context, found)
+            found.each(self._call, message.content, context, message.id or "", found)
 
-    def _call(self, block: _Block, row: _Row, context: int, found: Collector) -> None:
+    def _call(self, block: _Block, context: int, reply: str, found: Collector) -> None:
         if block.type != "tool_use" or not block.id:
             return
         found.active(context, self._at)
-        name, fields, matters = block.name, block.input, False
+        name, fields, digest = block.name, block.input, 0
         if name in WRITING_TOOLS:
             if name != "Monitor" or (isinstance(fields, dict) and "command" in fields):
-                matters = found.call(context, block.id, row.timestamp, name, fields, self.cwd)
-                self.wrote |= matters
+                digest = self._count(block, context, found)
+        elif name.startswith(mcp.PREFIX):
+            digest = self._count(block, context, found) or ANY_CALL
+            self.waiting.bridges[block.id] = (context, self._at)
         elif name not in _NEVER_WRITE:
-            found.other_call(context, block.id, row.timestamp, name, fields)
-            matters = True
-        self.waiting[block.id] = matters
+            found.other_call(context, block.id, self._at, name, fields)
+            digest = ANY_CALL
+        self.waiting.expect(block.id, digest, found, alongside=reply == self.calling != "")
+        self.calling = reply
+
+    def _count(self, block: _Block, context: int, found: Collector) -> int:
+        digest = found.call(context, block.id, self._at, block.name, block.input, self.cwd)
+        self.wrote = self.wrote or bool(digest)
+        return digest
 
     def _result(self, block: _Block, row: _Row, found: Collector) -> None:
-        if block.type == "tool_result" and self.waiting.pop(block.tool_use_id, True):
-            self._check_for_write(row, block.tool_use_id, found)
-            found.outcome(block.tool_use_id, _level(row, block))
+        call_id, waiting = block.tool_use_id, self.waiting
+        if block.type != "tool_result":
+            return
+        if not waiting.matters(call_id):
+            waiting.take(call_id)
+            return
+        self._check_for_write(row, call_id, found)
+        content = str(memoryview(block.content), "utf-8", "replace")
+        if bridge := waiting.bridges.pop(call_id, None):
+            found.bridged(call_id, bridge, found.time(row.timestamp), content.replace("\\n", " "))
+        waiting.settle(call_id, _level(row, block, content, is_mcp=bool(bridge)), found)
 
     def _check_for_write(self, row: _Row, call_id: str, found: Collector) -> None:
         details = row.tool_use_result
@@ -184,15 +204,15 @@ class Reader(LineReader, dict=True):
             found.sign(context, call_id, row.timestamp, UNEXPLAINED_WRITE)
 
 
-def _level(row: _Row, block: _Block) -> int:
-    content = str(memoryview(block.content), "utf-8", "replace")
+def _level(row: _Row, block: _Block, content: str, is_mcp: bool) -> int:
     if isinstance(row.tool_use_result, _Details) and row.tool_use_result.staged is True:
         return REFUSED
     if block.is_error:
         text = _first_text(content)
-        bare_output = (row.version or "").startswith(("0.", "1.")) and not _REFUSAL.match(text)
-        if not (bare_output or text.startswith("Exit code")):
-            return REFUSED
+        is_bare = is_mcp or (row.version or "").startswith(("0.", "1."))
+        is_refused = row.tool_denial_kind or _REFUSAL.match(text)
+        return RAN if text.startswith("Exit code") or (is_bare and not is_refused) else REFUSED
+    if is_mcp and mcp.reports_failure(_first_text(content)):
         return RAN
     return PATCHED if PATCH_SUCCESS in content else SUCCEEDED
 

@@ -1,6 +1,6 @@
 """Codex."""
 
-from delegation.agents.adapter import DELEGATE, INDEPENDENT, Agent, Author
+from delegation.agents.adapter import Agent, Author
 
 _PROGRAM_SOURCES = ("exec", "mcp", "")
 _PROGRAM_ORIGINATORS = ("Claude Code", "codex_exec", "codex_sdk_ts")
@@ -8,6 +8,9 @@ _PROGRAM_ORIGINATORS = ("Claude Code", "codex_exec", "codex_sdk_ts")
 
 class Codex(Agent):
     name = "codex"
+    # The second is the script of Claude Code's Codex plugin.
+    aliases = ("codex-cli", "codex-companion")
+    session_variable = "CODEX_THREAD_ID"
     variable = "CODEX_HOME"
     default_folder = "~/.codex"
     folders = (("sessions", 12), ("archived_sessions", 12))
@@ -18,11 +21,9 @@ class Codex(Agent):
     has_unique_reply_ids = False
     call_mark = b'_call"'
 
-    def default_role(self, author: Author, parent_role: str) -> str:
-        if parent_role:
-            return parent_role
+    def is_started_by_program(self, author: Author) -> bool:
         by_program = author.launch != "cli" and author.originator in _PROGRAM_ORIGINATORS
-        return DELEGATE if by_program or author.launch in _PROGRAM_SOURCES else INDEPENDENT
+        return by_program or author.launch in _PROGRAM_SOURCES
 
 
 AGENT = Codex()

@@ -14,7 +14,13 @@ from msgspec import Raw, Struct
 from stringzilla import Str
 
 from delegation.agents import lenient
-from delegation.agents.collector import PATCH_SUCCESS, BadRecordError, Collector, canonical_remote
+from delegation.agents.collector import (
+    ANY_CALL,
+    PATCH_SUCCESS,
+    BadRecordError,
+    Collector,
+    canonical_remote,
+)
 from delegation.agents.jsonl import LineReader, Marks, offsets
 from delegation.agents.rows import (
     PATCH_IN_CODE,
@@ -22,10 +28,12 @@ from delegation.agents.rows import (
     QUOTA,
     RAN,
     REFUSED,
+    SUCCEEDED,
     UNEXPLAINED_WRITE,
     Context,
     Reply,
 )
+from delegation.counting import mcp
 from delegation.counting.paths import is_windows, normalize, resolve
 from delegation.counting.shell.programs import NESTED_SHELLS, PATCH_TOOLS
 
@@ -42,6 +50,10 @@ _SHELL_TOOLS = frozenset(("exec_command", "shell_command", "shell", "container.e
 _UNCOUNTED_TOOLS = frozenset(("write_stdin", "update_plan", "js_repl", "spawn_agent", "wait_agent"))
 _CALLS = frozenset(("function_call", "custom_tool_call", "local_shell_call"))
 _OUTPUTS = frozenset(("function_call_output", "custom_tool_call_output", "local_shell_call_output"))
+_CALL_EVENTS = frozenset(("patch_apply_end", "FileChange", "CommandExecution", "McpToolCall"))
+_MCP_ERROR = re.compile(
+    r'^(?:err:|tool call (?:error|failed))|"is_?[eE]rror": ?true|"text": ?"Error'
+)
 _REFUSAL = re.compile(
     r"unsupported call|exec command rejected|exec_command failed|failed to|aborted|patch rejected"
     r"|apply_patch verification failed|Script failed|[\w ]{0,40} blocked by [\w ]{0,40}hook"
@@ -91,6 +103,9 @@ class _Payload(Struct, gc=False):
     success: Any = None
     changes: Raw = _ABSENT
     command: Any = None
+    server: Any = None
+    tool: Any = None
+    result: Any = None
     aggregated_output: Raw = _ABSENT
     info: _TokenInfo | str | None = None
     rate_limits: _Limits | None = None
@@ -121,6 +136,7 @@ class Reader(LineReader, dict=True):
     author: Context | None = None
     remote: str | None = None
     launch_cwd: str = ""
+    called_at: int = 0
 
     def __post_init__(self) -> None:
         self._context = 0
@@ -189,28 +205,31 @@ class Reader(LineReader, dict=True):
         if not isinstance(call_id, str) or not isinstance(name, str):
             raise BadRecordError("a call with no id or name")
         context = self._context or self._update(found)
-        found.active(context, found.time(timestamp))
-        if name in _UNCOUNTED_TOOLS or (call.namespace and "mcp" in str(call.namespace)):
-            self.waiting[call_id] = False
+        self.called_at = found.time(timestamp)
+        found.active(context, self.called_at)
+        if name in _UNCOUNTED_TOOLS:
+            self.waiting.expect(call_id, 0, found)
             return
-        where = (context, call_id, timestamp)
+        where = (context, call_id, self.called_at)
         fields = call.action if isinstance(call.action, dict) else _arguments(call)
-        if name in _SHELL_TOOLS:
+        if "mcp" in str(call.namespace) or "__" in name:
+            self.waiting.bridges[call_id] = (context, self.called_at)
+            digest = found.call(*where, _mcp_name(call.namespace, name), fields, self._cwd)
+        elif name in _SHELL_TOOLS:
             command = fields.get("cmd") or fields.get("command")
             folder = fields.get("workdir") or fields.get("working_directory")
-            tool, fields, cwd = self._shell(command, folder, fields.get("shell"))
-            matters = found.call(context, call_id, timestamp, tool, fields, cwd)
+            digest = found.call(*where, *self._shell(command, folder, fields.get("shell")))
         elif name in PATCH_TOOLS:
-            matters = found.call(*where, "apply_patch", fields, self._cwd)
+            digest = found.call(*where, "apply_patch", fields, self._cwd)
         elif name == "exec":
             # A code-mode cell is counted by its events. It only shows that there should be some.
-            if matters := "tools.apply_patch(" in str(call.input):
+            if digest := ANY_CALL if "tools.apply_patch(" in str(call.input) else 0:
                 found.sign(*where, PATCH_IN_CODE, name, RAN)
         else:
-            matters = found.other_call(*where, name, fields)
+            digest = found.other_call(*where, name, fields)
         # If the typed text cannot be read, the call is left for its event to count.
         if call_id not in found.unreadable:
-            self.waiting[call_id] = matters
+            self.waiting.expect(call_id, digest, found)
 
     def _shell(
         self, command: object, folder: object, shell: object
@@ -234,45 +253,48 @@ class Reader(LineReader, dict=True):
         return tool, {"command": command}, cwd
 
     def _output(self, output: _Payload, found: Collector) -> None:
-        call_id = output.call_id
-        if isinstance(call_id, str) and self.waiting.pop(call_id, True):
-            value = orjson.loads(memoryview(output.output)) if output.output else ""
-            if isinstance(value, list):
-                value = "".join(str(_dig(item, "text") or "") for item in value)
-            text = str(value)
-            level = REFUSED if _REFUSAL.match(text) else PATCHED if PATCH_SUCCESS in text else RAN
-            found.outcome(call_id, level)
+        call_id, waiting = output.call_id, self.waiting
+        if not isinstance(call_id, str):
+            return
+        if not waiting.matters(call_id):
+            waiting.take(call_id)
+            return
+        text = _text(orjson.loads(memoryview(output.output)) if output.output else "")
+        level = REFUSED if _REFUSAL.match(text) else PATCHED if PATCH_SUCCESS in text else RAN
+        # Before there were events for MCP calls, the output was all that told.
+        if waiting.bridges.pop(call_id, None) and level == RAN:
+            level = RAN if mcp.reports_failure(text) or _MCP_ERROR.search(text) else SUCCEEDED
+        waiting.settle(call_id, level, found)
 
     def _event(self, event: _Payload, timestamp: object, found: Collector) -> None:
-        kind = event.type
-        is_patch = kind in ("patch_apply_end", "FileChange")
-        if not is_patch and kind != "CommandExecution":
+        if event.type not in _CALL_EVENTS:
             self._other_event(event, timestamp, found)
             return
         call_id = event.call_id or event.id
         if not isinstance(call_id, str):
             raise BadRecordError("an event with no id")
-        matters = self.waiting.get(call_id)
+        context = self._context or self._update(found)
+        if event.type == "McpToolCall":
+            began = self.waiting.bridges.pop(call_id, (context, self.called_at))
+            found.bridged(call_id, began, found.time(timestamp), str(event.result))
+        digest = self.waiting.digest_of(call_id)
         # What the person at the terminal ran with `!` is not the agent's.
-        if matters is None and event.source != "user_shell":
-            context = self._context or self._update(found)
+        if digest is None and event.source != "user_shell":
             found.active(context, found.time(timestamp))
-            if is_patch:
-                changes = orjson.loads(memoryview(event.changes)) if event.changes else None
-                call = ("FileChange", {"changes": changes}, self._cwd)
-            else:
-                call = self._shell(event.command, event.cwd, None)
-            matters = found.call(context, call_id, timestamp, *call, from_event=True)
-        if not matters:
-            return
-        if is_patch:
-            applied = event.status == "completed" if event.success is None else event.success
-            found.outcome(call_id, PATCHED if applied is True else REFUSED)
-            if applied is True and call_id in self.waiting:
-                self.waiting[call_id] = False
-        elif event.status != "declined":
-            patched = PATCH_SUCCESS.encode() in bytes(event.aggregated_output)
-            found.outcome(call_id, PATCHED if patched else RAN)
+            # A command's event comes at its end, and its cell's call at its start.
+            at = self.called_at if event.type == "CommandExecution" else 0
+            if found.call(context, call_id, timestamp, *self._call_in(event), True, at):
+                found.outcome(call_id, 0, _level_in(event))
+        elif digest:
+            found.outcome(call_id, digest, _level_in(event))
+
+    def _call_in(self, event: _Payload) -> tuple[str, object, str]:
+        if event.type == "CommandExecution":
+            return self._shell(event.command, event.cwd, None)
+        if event.type == "McpToolCall":
+            return _mcp_name(event.server, str(event.tool)), event.arguments, self._cwd
+        changes = orjson.loads(memoryview(event.changes)) if event.changes else None
+        return "FileChange", {"changes": changes}, self._cwd
 
     def _other_event(self, event: _Payload, timestamp: object, found: Collector) -> None:
         if event.changes and not event.type.endswith(("_begin", "_request", "_updated")):
@@ -299,6 +321,28 @@ class Reader(LineReader, dict=True):
             or (limits.secondary and (limits.secondary.used_percent or 0) >= 100)
         ):
             found.sign(context, "", timestamp, QUOTA)
+
+
+def _level_in(event: _Payload) -> int:
+    if event.type == "CommandExecution":
+        patched = PATCH_SUCCESS.encode() in bytes(event.aggregated_output)
+        return REFUSED if event.status == "declined" else PATCHED if patched else RAN
+    applied = event.status == "completed" if event.success is None else event.success
+    if event.type != "McpToolCall":
+        return PATCHED if applied is True else REFUSED
+    if applied and not mcp.reports_failure(_text(_dig(event.result, "content"))):
+        return SUCCEEDED
+    return RAN if event.result else REFUSED
+
+
+def _mcp_name(server: object, tool: str) -> str:
+    return mcp.PREFIX + f"{server or ''}__{tool}".lstrip("_").removeprefix(mcp.PREFIX)
+
+
+def _text(output: object) -> str:
+    if isinstance(output, list):
+        return "".join(str(_dig(item, "text") or "") for item in output)
+    return str(output)
 
 
 def _arguments(call: _Payload) -> dict[str, object]:

@@ -8,6 +8,7 @@ class Copilot(Agent):
     variable = "COPILOT_HOME"
     default_folder = "~/.copilot"
     folders = (("session-state", 1),)
+    subagents_share_session = True
     session_prefix = rb"copilot --resume[= ]"
     call_mark = b'"tool.execution_start"'
 

@@ -1,17 +1,22 @@
 """GitHub Copilot CLI's event logs. Recorded from 1.0.102."""
 
 import os
+import re
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from delegation.agents import translation
+from delegation.agents.adapter import INTERACTIVE
 from delegation.agents.collector import Collector
 from delegation.agents.jsonl import LineReader
 from delegation.agents.rows import Context, Reply
 from delegation.counting.paths import normalize
+from delegation.system import files
 
+_MARKED_BYTES = 400
+_CLIENT = re.compile(rb"^client_name: *['\"]?([^\s'\"]+)", re.MULTILINE)
 _TOOLS = {
     "create": "Write",
     "edit": "Edit",
@@ -44,6 +49,7 @@ class _Data(Struct, gc=False, rename="camel"):
     success: bool | None = None
     error: Any = None
     result: Any = None
+    content: Raw = Raw()
     message_id: str | None = None
     api_call_id: str | None = None
     input_tokens: int | None = None
@@ -78,12 +84,14 @@ class Reader(LineReader):
             if name == "insert":
                 fields["content"] = fields.get("insert_text", fields.get("new_string"))
             where = (self._context(data, found), data.tool_call_id, row.timestamp)
-            matters = translation.record_call(found, where, name, fields, self.author.cwd, _TOOLS)
-            self.waiting[data.tool_call_id] = matters
+            digest = translation.record_call(found, where, name, fields, self.author.cwd, _TOOLS)
+            self.waiting.expect(data.tool_call_id, digest, found)
         elif row.type == "tool.execution_complete" and data.tool_call_id:
-            if self.waiting.pop(data.tool_call_id, True):
-                succeeded = not data.error if data.success is None else data.success
-                found.outcome(data.tool_call_id, translation.level(succeeded, data.result))
+            succeeded = not data.error if data.success is None else data.success
+            level = translation.level(succeeded, data.result)
+            self.waiting.settle(data.tool_call_id, level, found)
+        elif row.type == "system.message":
+            self._note_driver(bytes(memoryview(data.content)[:_MARKED_BYTES]), found.path)
         elif row.type in ("assistant.message", "session.usage_record"):
             self._reply(data.usage or data, found.time(row.timestamp), found)
         elif row.type.startswith("session."):
@@ -96,6 +104,17 @@ class Reader(LineReader):
             usage = (max(0, (reply.input_tokens or 0) - read - written), read, written, 0)
             context = self._context(reply, found)
             found.reply(Reply(context, reply_id, at, *usage, reply.output_tokens or 0))
+
+    def _note_driver(self, prompt: bytes, log: str) -> None:
+        """A session can be resumed either way, and then gets a new system prompt."""
+        if b"non-interactive mode" in prompt:
+            self.author = self.author._replace(launch="")
+        elif b"an interactive tool" in prompt:
+            # A program that speaks ACP gets the same prompt as a person does.
+            workspace = files.read(os.path.join(os.path.dirname(log), "workspace.yaml"))
+            client = _CLIENT.search(workspace)
+            by_person = not client or client[1] == b"github/cli"
+            self.author = self.author._replace(launch=INTERACTIVE if by_person else "")
 
     def _update(self, data: _Data) -> None:
         author = self.author

@@ -1,5 +1,7 @@
 """Gemini CLI."""
 
+import os
+
 from delegation.agents.adapter import Agent
 
 
@@ -10,6 +12,11 @@ class Gemini(Agent):
     subfolder = ".gemini"
     folders = (("tmp", 3),)
     suffixes = (".jsonl", ".json")
+    aliases = ("gemini-cli",)
+
+    def homes(self) -> list[str]:
+        """Under the macOS sandbox it logs to the second."""
+        return [self.home(), os.path.expanduser("~/.cache/.gemini")]
 
 
 AGENT = Gemini()

@@ -3,6 +3,8 @@
 A message is appended again whenever it changes, so a call is taken once it has a final status.
 """
 
+from bisect import bisect_left
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from delegation.agents import lenient, translation
+from delegation.agents.adapter import INTERACTIVE
 from delegation.agents.collector import Collector, milliseconds
 from delegation.agents.jsonl import MAX_LINE_BYTES, LineReader
 from delegation.agents.rows import Context, Reply
@@ -43,6 +46,7 @@ class _Row(Struct, gc=False, rename="camel"):
     session_id: str | None = None
     start_time: Any = None
     kind: str | None = None
+    type: Any = None
     id: str | None = None
     timestamp: Any = None
     model: str | None = None
@@ -52,11 +56,16 @@ class _Row(Struct, gc=False, rename="camel"):
     update: "_Row | None" = msgspec.field(default=None, name="$set")
 
 
+_PROMPTS = msgspec.json.Decoder(list[_Row], strict=False)
+_SAME_PROMPT_MS = 1000
+
+
 class Reader(LineReader):
     decoder = msgspec.json.Decoder(_Row, strict=False)
     record_types = ("gemini",)
 
     author: Context | None = None
+    prompted_at: int = 0
 
     def start_time(self, row: _Row) -> int:
         return milliseconds(row.start_time or row.timestamp)
@@ -64,12 +73,18 @@ class Reader(LineReader):
     def feed(self, row: _Row, found: Collector) -> None:
         if self.author is None:
             session = row.session_id or Path(found.log).stem
-            self.author = Context(
-                session, _project_root(found.path), subagent=row.kind == "subagent"
-            )
+            # A subagent's log is in a folder named for its parent.
+            folder = Path(found.log).parent.name
+            parent = folder if row.kind == "subagent" and folder != "chats" else ""
+            root = _project_root(found.path)
+            self.author = Context(session, root, subagent=row.kind == "subagent", parent=parent)
+        if row.type == "user":
+            self.prompted_at = milliseconds(row.timestamp)
         found.each(self.feed, filter(None, (row.update, *(row.messages or ()))), found)
         if not (row.tool_calls or row.tokens):
             return
+        if not (self.author.launch or self.author.subagent) and self._was_typed(found.path):
+            self.author = self.author._replace(launch=INTERACTIVE)
         context = found.context(self.author._replace(model=row.model or ""))
         if (tokens := row.tokens) and row.id:
             cached = tokens.cached or 0
@@ -79,18 +94,42 @@ class Reader(LineReader):
             found.reply(Reply(context, row.id, at, fresh, cached, 0, 0, output))
         found.each(_take_call, row.tool_calls or (), row, context, self.author.cwd, found)
 
+    def _was_typed(self, log: str) -> bool:
+        """After `/clear` a prompt is listed under the old session's id, so its time must tell."""
+        path = str(_project_folder(log) / "logs.json")
+        sessions, times = _typed_prompts(path, files.signature(path))
+        nearest = bisect_left(times, self.prompted_at - _SAME_PROMPT_MS)
+        is_near = nearest < len(times) and times[nearest] <= self.prompted_at + _SAME_PROMPT_MS
+        return is_near or bool(self.author and self.author.session in sessions)
+
+
+@lru_cache(maxsize=16)
+def _typed_prompts(path: str, signature: object) -> tuple[set[str | None], list[int]]:
+    """The sessions and times of prompts that were typed in the terminal interface."""
+    try:
+        prompts = lenient.decode(_PROMPTS, files.read(path).decode("utf-8-sig", "replace") or "[]")
+    except msgspec.DecodeError:
+        prompts = []
+    times = filter(None, (milliseconds(prompt.timestamp) for prompt in prompts))
+    return {prompt.session_id for prompt in prompts}, sorted(times)
+
+
+def _project_folder(log: str) -> Path:
+    return next(folder for folder in Path(log).parents if folder.name == "chats").parent
+
 
 def _take_call(call: _Call, row: _Row, context: int, cwd: str, found: Collector) -> None:
     if call.id and call.status in ("success", "error", "cancelled"):
         where = (context, call.id, call.timestamp or row.timestamp)
         fields = translation.arguments(call.args)
-        if translation.record_call(found, where, call.name, fields, cwd, _TOOLS):
-            found.outcome(call.id, translation.level(call.status == "success", bytes(call.result)))
+        if digest := translation.record_call(found, where, call.name, fields, cwd, _TOOLS):
+            level = translation.level(call.status == "success", bytes(call.result))
+            found.outcome(call.id, digest, level)
 
 
 def _project_root(log: str) -> str:
     """A log does not name its folder. A file beside `chats` does, or else a list of projects."""
-    project = next(folder for folder in Path(log).parents if folder.name == "chats").parent
+    project = _project_folder(log)
     root = files.read(str(project / ".project_root")).decode(errors="replace").strip()
     try:
         listed = files.read(str(project.parent.parent / "projects.json"))

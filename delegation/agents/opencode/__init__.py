@@ -1,6 +1,9 @@
 """OpenCode."""
 
+import os
+
 from delegation.agents.adapter import Agent
+from delegation.agents.listing import DATABASE
 
 
 class OpenCode(Agent):
@@ -9,7 +12,13 @@ class OpenCode(Agent):
     default_folder = "~/.local/share"
     subfolder = "opencode"
     folders = ((".", 0),)
-    suffixes = (".db",)
+    suffixes = DATABASE
+    aliases = ("opencode-ai", "kilo", "kilocode")
+    log_variable = "OPENCODE_DB"
+
+    def homes(self) -> list[str]:
+        """Kilo is a fork with the same database."""
+        return [self.home(), os.path.join(os.path.dirname(self.home()), "kilo")]
 
 
 AGENT = OpenCode()

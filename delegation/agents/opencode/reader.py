@@ -115,8 +115,6 @@ def _only_session_tables(action: int, table: str | None, *_: object) -> int:
 
 
 def read(found: Collector) -> int:
-    if not os.path.basename(found.path).startswith("opencode"):
-        return 0
     try:
         with closing(sqlite3.connect(Path(found.path).as_uri() + "?mode=ro", uri=True)) as db:
             db.row_factory, db.text_factory = sqlite3.Row, lambda b: b.decode(errors="replace")
@@ -124,6 +122,10 @@ def read(found: Collector) -> int:
             db.execute("BEGIN")
             return _Reading(db, found).run()
     except sqlite3.Error as error:
+        # Under any other name it may be another program's file.
+        is_other = not os.path.basename(found.path).startswith("opencode")
+        if is_other and error.sqlite_errorcode in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+            return 0
         raise OSError(str(error)) from error
 
 
@@ -137,6 +139,7 @@ class _Reading:
         sessions = [dict(row) for table in tables for row in db.execute(f"SELECT * FROM {table}")]
         self._sessions = {row["id"]: _author(row) for row in sessions}
         self._starts = {row["id"]: milliseconds(row.get("time_created")) for row in sessions}
+        self._checked: set[str] = set()
         found.continued = bool(self._cursors)
 
     def run(self) -> int:
@@ -166,8 +169,21 @@ class _Reading:
         latest = min(updated, int(time.time() * 1000)) if isinstance(updated, int) else 0
         self._cursors[table] = _Cursor(latest, last_row or 0)
 
+    def _author_of(self, session: str) -> Context:
+        author = self._sessions.get(session) or Context(session, "")
+        if session not in self._checked and "session_message" in self._tables and not author.parent:
+            self._checked.add(session)
+            query = "SELECT data FROM session_message WHERE session_id = ? AND type = 'user'"
+            prompts = (
+                lenient.loads(_text(data)) for (data,) in self._db.execute(query, (session,))
+            )
+            # In version 2, only a prompt from the terminal interface has this key.
+            if any(isinstance(prompt, dict) and "agents" in prompt for prompt in prompts):
+                author = self._sessions[session] = author._replace(launch=INTERACTIVE)
+        return author
+
     def _context(self, row: _Row, message: _Message) -> tuple[int, str]:
-        author = self._sessions.get(row["session_id"]) or Context(str(row["session_id"]), "")
+        author = self._author_of(str(row["session_id"]))
         model = message.model_id or (message.model and message.model.id) or ""
         # Many sessions share this log, and each has a start of its own.
         self._found.started = self._starts.get(author.session, 0)
@@ -209,9 +225,9 @@ class _Reading:
         # Some providers number their calls from zero in every session.
         call_id = str(item.id) if len(str(item.id)) >= 20 else f"{item.id}@{at}"
         where, fields = (context, call_id, at), translation.arguments(state.input)
-        if translation.record_call(self._found, where, str(name), fields, cwd, _TOOLS):
+        if digest := translation.record_call(self._found, where, str(name), fields, cwd, _TOOLS):
             level = translation.level(state.status == "completed", state.output or state.content)
-            self._found.outcome(call_id, level)
+            self._found.outcome(call_id, digest, level)
 
 
 def _text(cell: object) -> str:

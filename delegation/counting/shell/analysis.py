@@ -12,8 +12,10 @@ from delegation.counting.shell.arguments import (
     sed_in_place,
     shows_a_file_write,
     unwrap,
+    wrapped_interpreter,
 )
 from delegation.counting.shell.structure import Stream, Walker
+from delegation.counting.shell.tree import REPLACE
 from delegation.counting.text import count_lines, count_program_lines
 from delegation.counting.writes import Write
 
@@ -33,10 +35,6 @@ class Invocation:
         self.background = background
         self.inherits_stdin = inherits_stdin
 
-    @property
-    def is_delegate(self) -> bool:
-        return self.argv[0] in programs.DELEGATES or "delegation run" in self.wrappers
-
 
 class Analysis(Walker):
     """What one command writes, what else it types, and which programs it starts."""
@@ -45,10 +43,6 @@ class Analysis(Walker):
         super().__init__(cwd, len(command))
         self.invocations: list[Invocation] = []
         self.walk(command, dialect)
-        # A file named at run time counts, unless it is plainly made to brief a delegate.
-        if "mktemp" in command and any(started.is_delegate for started in self.invocations):
-            for write in self.writes:
-                write.paths = tuple(path.replace(MKTEMP, "$TMPDIR") for path in write.paths)
 
     def uncounted(self) -> list[tuple[str, int, str]]:
         """Typed text that does not count: how it was typed, its lines, and what read it."""
@@ -71,6 +65,11 @@ class Analysis(Walker):
             self._send(self._inputs(Parsed(arguments, _NO_OPTIONS, True).operands, stdin))
         elif name == "tee":
             self._tee(arguments, stdin)
+        elif name in ("dd", "cp", "install"):
+            self._copy(name, arguments, stdin)
+        elif name == REPLACE:
+            fresh = (text for text in arguments if text.value and not text.counted)
+            self._send([Text(text.value + "\n", text.words, "replacement") for text in fresh])
         elif name in programs.INTERPRETERS:
             self._interpret(name, interpreter_arguments(name, arguments), stdin)
         elif name in ("sed", "gsed") and (parsed := sed_in_place(arguments)):
@@ -87,6 +86,10 @@ class Analysis(Walker):
             or self._run_builtin(name, arguments, stdin)
         ):
             self._note_reader(name, [*arguments, *stdin.texts])
+            if name not in programs.TAKE_NAMES and (inner := wrapped_interpreter(arguments)):
+                self._descend()
+                self._run_program(inner)
+                self._depth -= 1
 
     def _print(self, name: str, argv: list[Text], values: list[str]) -> None:
         variable = values[1] if name == "printf" and values[:1] == ["-v"] and values[1:] else ""
@@ -122,6 +125,21 @@ class Analysis(Walker):
         if any(files):
             self._count_file(texts, tuple(filter(None, (*files, self._streams["1"].path))))
         self._send(texts)
+
+    def _copy(self, name: str, arguments: list[Text], stdin: Stream) -> None:
+        if name == "dd":
+            named = {argument.value[:3]: argument.suffix(3) for argument in arguments}
+            sources, target = [named["if="]] if "if=" in named else [], named.get("of=")
+        else:
+            operands = Parsed(arguments, programs.COPY, anywhere=True).operands
+            if len(operands) < 2:
+                return
+            sources, target = operands[:-1], operands[-1]
+        texts = self._inputs(sources, stdin)
+        if target is None or target.value == "/dev/stdout":
+            self._send(texts)
+        elif path := self._file(target):
+            self._count_file(texts, (path,))
 
     def _interpret(self, name: str, parsed: Parsed, stdin: Stream) -> None:
         reads_input = not parsed.programs and not runs_a_named_program(name, parsed)
@@ -162,6 +180,8 @@ class Analysis(Walker):
 
     def _apply_patch(self, name: str, arguments: list[Text], stdin: Stream) -> bool:
         cwd = self._scope.cwd
+        if arguments and arguments[0].value == programs.RUN_AS_PATCH:
+            name, arguments = "apply_patch", arguments[1:]
         if name == "git":
             git = Parsed(arguments, programs.GIT)
             if not git.operands or git.operands[0].value != "apply":
@@ -232,6 +252,8 @@ class Analysis(Walker):
             write = Write("inline", lines, 0, tuple(filter(None, files)), must_apply=False)
             write.origin = f"{name} program"
             write.visible = in_place or any(map(shows_a_file_write, sources))
+            if not write.visible and (output := self._streams["1"].path):
+                write.visible, write.paths = True, (output,)
             self.writes.append(write)
 
 

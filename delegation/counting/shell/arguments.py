@@ -12,6 +12,8 @@ from delegation.counting.writes import MAX_NESTING, LimitError
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
 
 _FIRST_WORDS = {name.split()[0] for name in (*programs.WRAPPERS, *programs.DASHED_WRAPPERS)}
+# A lone `r` is more often a word than the language.
+_RUN_PROGRAMS = {*programs.INTERPRETERS, *programs.NESTED_SHELLS, "pwsh", "powershell"} - {"r"}
 _ASSIGNMENT = re.compile(r"\w++=")
 # Apart, each starting with plain letters, they are searched for ten times faster than as one.
 _FILE_WRITES = (
@@ -100,7 +102,8 @@ class Parsed:
 
 def program_name(word: str) -> str:
     """Reduce `/opt/bin/Python3.12.exe` or `$PYTHON` to `python`."""
-    name = word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe").lstrip("$")
+    name = word.replace("\\", "/").rpartition("/")[2].lower().lstrip("$")
+    name = name[:-4] if name.endswith((".exe", ".bat", ".cmd")) else name
     return name.rstrip("0123456789.") or name
 
 
@@ -132,6 +135,19 @@ def unwrap(argv: list[Text]) -> tuple[str, list[Text], list[str]]:
         elif name == "uv run" and argv and argv[0].value == "-":
             argv = [Text("python", []), *argv]
     raise LimitError(f"a command behind more than {MAX_NESTING} wrappers")
+
+
+def wrapped_interpreter(arguments: list[Text]) -> list[Text]:
+    """Those from the first that names an interpreter or a shell, as an unknown wrapper's would."""
+    before = ""
+    for index, argument in enumerate(arguments):
+        name = program_name(argument.value) if len(argument.value) < 200 else ""
+        if name in _RUN_PROGRAMS and " " not in argument.value.rpartition("/")[2]:
+            # `--lang python` is an option's value, unless a program follows it.
+            is_value = before[:1] == "-" and before != "--" and not arguments[index + 1 :]
+            return [] if is_value else arguments[index:]
+        before = argument.value
+    return []
 
 
 def found_commands(arguments: list[Text]) -> list[list[Text]]:

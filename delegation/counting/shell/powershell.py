@@ -5,8 +5,10 @@ A literal becomes `printf`, and a cmdlet that writes becomes `tee` or a redirect
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from delegation.counting.shell.tree import (
+    REPLACE,
     Command,
     Part,
     Pipeline,
@@ -35,6 +37,8 @@ _WRITERS = frozenset(
     ("set-content", "add-content", "ac", "out-file", "tee-object", "tee", "new-item", "ni")
 )
 _SWITCHES = ("-append", "-force", "-nonewline", "-noclobber", "-passthru", "-asbytestream")
+_REPLACES = ("-replace", "-creplace", "-ireplace")
+_FOR_EACH = ("foreach-object", "foreach", "%")
 _RENAMED = {"set-location": "cd", "push-location": "pushd", "out-string": "cat", "cat": "type"}
 
 
@@ -60,6 +64,8 @@ def _tokens(script: str) -> Iterator[re.Match[str]]:
 class _Parser:
     def __init__(self, script: str) -> None:
         self._tokens = _tokens(script)
+        # Of the token that ended the latest command, such as a closing bracket.
+        self._end = 0
 
     def read_list(self, depth: int) -> list[Pipeline]:
         """Read statements up to a closing bracket or the end."""
@@ -89,9 +95,15 @@ class _Parser:
         """Read up to the token that ends a command. Script blocks are added to `blocks`."""
         items: list[_Item] = []
         redirects: list[Redirect] = []
-        pending, word_end = "", -1
+        pending, word_end, previous = "", -1, ""
         for token in self._tokens:
             kind, text = token.lastgroup, token[0]
+            method, previous = previous.lower(), text
+            is_call = text == "(" and items and token.start() == word_end
+            if is_call and method.endswith((".replace", "::replace")):
+                _call_replace(items[-1], method, _arguments(self.read_list(depth + 1)))
+                word_end = self._end
+                continue
             if text == "&" or (text == "\n" and pending == ","):
                 continue
             if kind == "redirect" or text == ",":
@@ -103,12 +115,17 @@ class _Parser:
                 item = _Item((_untyped if text[0] == "$" else Word)(_parts(token)), text.lower())
             elif kind != "operator":
                 item = _Item(Word(_parts(token)))
+            elif text == "{" and len(items) == 1 and items[0].bare in _FOR_EACH:
+                items[0] = _Item(_output_of(self.read_list(depth + 1)))
+                items.append(_Item(Word([]), "-join"))
+                continue
             elif text[-1] == "{":
                 blocks += self.read_list(depth + 1)
                 continue
             elif text[-1] == "(":
-                item = _Item(_untyped([Substitution("$", self.read_list(depth + 1), True)]))
+                item = _Item(_output_of(self.read_list(depth + 1)))
             else:
+                self._end = token.end()
                 return items, redirects, text
             if pending == "," and items:
                 items[-1].words += item.words
@@ -123,7 +140,7 @@ class _Parser:
                 pass
             else:
                 items.append(item)
-            pending, word_end = "", token.end()
+            pending, word_end = "", self._end if text[-1] == "(" else token.end()
         return items, redirects, ""
 
 
@@ -161,9 +178,34 @@ def _print(words: list[Word]) -> Command:
     return _program("printf", "%s\\n", *words)
 
 
+def _output_of(pipelines: list[Pipeline]) -> Word:
+    return _untyped([Substitution("$", pipelines, True)])
+
+
+def _arguments(inside: list[Pipeline]) -> list[Word]:
+    """Those of a method, which were read as one printed array."""
+    words = inside[0].commands[0].words if inside else []
+    return words[2:] if words and words[0].parts == ["printf"] else words
+
+
+def _replaced(subject: Word, replacement: list[Word]) -> Word:
+    return _output_of([Pipeline([_program(REPLACE, subject, *replacement)])])
+
+
+def _call_replace(item: _Item, method: str, arguments: list[Word]) -> None:
+    """`$text.Replace(old, new)` or `[regex]::Replace($text, old, new)`, at the item's end."""
+    subject = item.words[-1]
+    if method.endswith("::replace") and arguments:
+        subject, *arguments = arguments
+    elif method[0] == "$":
+        # The method's name was read as a part of the word.
+        subject.parts = subject.parts[:-1]
+    item.words[-1], item.bare = _replaced(subject, arguments[1:2]), ""
+
+
 def _assignment(variable: str, value: Pipeline) -> Pipeline:
     command = Command()
-    command.assignments.append((variable, _untyped([Substitution("$", [value], True)])))
+    command.assignments.append((variable, _output_of([value])))
     return Pipeline([command])
 
 
@@ -180,7 +222,13 @@ def _translate(items: list[_Item], redirects: list[Redirect], is_first: bool) ->
         )
     elif name == "join-path" and len(words) == 2:
         command = _print([Word([*words[0].parts, "/", *words[1].parts])])
-    elif is_first and name[:1] in ("", "$") and (not arguments or arguments[0].bare == "-join"):
+    elif arguments and arguments[0].bare in _REPLACES:
+        subject = items[0].words[0]
+        for operator, operands in pairwise(arguments):
+            if operator.bare in _REPLACES:
+                subject = _replaced(subject, operands.words[1:2])
+        command = _print([subject])
+    elif name[:1] in ("", "$") and (arguments[0].bare == "-join" if arguments else is_first):
         command = _print(items[0].words)
     else:
         command = _program(_RENAMED.get(name, items[0].words[0]), *words)
@@ -212,12 +260,9 @@ def _write(cmdlet: str, arguments: list[_Item]) -> Command:
 
 
 def _write_dotnet(call: Word) -> Command:
-    """`[IO.File]::WriteAllText(path, text)`, whose arguments were read as one printed array."""
+    """`[IO.File]::WriteAllText(path, text)`."""
     inside = call.parts[0]
-    if not isinstance(inside, Substitution) or not inside.body:
-        return Command()
-    words = inside.body[0].commands[0].words
-    values = words[2:] if words and words[0].parts == ["printf"] else words
+    values = _arguments(inside.body) if isinstance(inside, Substitution) else []
     command = _print(values[1:2])
     command.redirects += [Redirect("", ">", path) for path in values[:1] if values[1:]]
     return command

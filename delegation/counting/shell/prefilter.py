@@ -1,6 +1,11 @@
 """Rule out, without parsing, the commands that name no way to write. In doubt, say yes."""
 
-from delegation.counting.shell.programs import INTERPRETERS, NESTED_SHELLS, PATCH_TOOLS
+from delegation.counting.shell.programs import (
+    INTERPRETERS,
+    NESTED_SHELLS,
+    PATCH_TOOLS,
+    RUN_AS_PATCH,
+)
 
 _SEPARATORS = b"\t\n|&;()<>{}`$=/,:"
 _CAPITALS = bytes(range(ord("A"), ord("Z") + 1))
@@ -16,15 +21,16 @@ _MESSAGE_OPENERS = ('-m "$(cat ', '--body "$(cat ', "commit -F - ", "commit -q -
 
 
 def _words(*names: str) -> frozenset[str]:
-    return frozenset(f"{name}{suffix}" for name in names for suffix in ("", "exe"))
+    return frozenset(f"{name}{suffix}" for name in names for suffix in ("", "exe", "bat", "cmd"))
 
 
 _INTERPRETERS = _words(*INTERPRETERS)
-_ALWAYS = _words(*PATCH_TOOLS, "pwsh", "powershell")
+_ALWAYS = _words(*PATCH_TOOLS, RUN_AS_PATCH, "pwsh", "powershell")
 _SED = _words("sed", "gsed")
 _READERS = _INTERPRETERS | _words(
-    *NESTED_SHELLS, "tee", "patch", "apply", "eval", "ssh", "source", "uv"
+    *NESTED_SHELLS, "tee", "patch", "apply", "eval", "ssh", "source", "uv", "dd"
 )
+_COPIERS = _words("cp", "install")
 
 
 def may_write(command: str) -> bool:
@@ -50,6 +56,8 @@ def may_write(command: str) -> bool:
         return False
     words = set(spaced.split())
     if prints and not words.isdisjoint(_READERS):
+        return True
+    if prints and not words.isdisjoint(_COPIERS) and ("dev" in words or "<(" in command):
         return True
     if not has_option:
         return False

@@ -38,7 +38,12 @@ SED = Options("-f --file -l --line-length", "-e --expression", "-i -I")
 SHELL = Options("-o -O +o +O --rcfile --init-file")
 NESTED_SHELLS = frozenset(("bash", "sh", "zsh", "dash", "ksh", "ash"))
 PATCH_TOOLS = frozenset(("apply_patch", "applypatch"))
-DELEGATES = frozenset(("codex", "claude", "gemini", "opencode", "copilot"))
+RUN_AS_PATCH = "--codex-run-as-apply-patch"
+COPY = Options("-m --mode -o --owner -g --group -S --suffix")
+# Any other unknown program that is given an interpreter is taken to run it.
+TAKE_NAMES = frozenset(
+    ("grep", "egrep", "rg", "ag", "ack", "pgrep", "pkill", "killall", "ps", "lsof", "which", "man")
+) | {"git", "gh", "ls", "wc", "head", "tail", "diff", "awk", "jq", "sed", "type", "curl", "npm"}
 GIT = Options("-C -c --git-dir --work-tree")
 SSH = Options("-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w")
 
@@ -58,6 +63,8 @@ WRAPPERS = {
     name: (Options(valued), operands)
     for names, valued, operands in (
         ("command,builtin,nohup,setsid,unbuffer,chronic,busybox,noglob,winpty", "", 0),
+        ("rtk,rtk proxy", "", 0),
+        ("wsl", "-d --distribution -u --user --cd", 0),
         ("bundle exec,pipenv run,pdm run,hatch run,rye run,pixi run,pyenv exec,asdf exec", "", 0),
         ("exec", "-a", 0),
         ("env", "-u --unset -C --chdir", 0),

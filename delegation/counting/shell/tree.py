@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+# No real program: it prints the typed text of a subject, and of what replaces a part of that.
+REPLACE = "-replace"
+
 
 class Variable:
     __slots__ = ("name", "operand", "quoted")

@@ -1,0 +1,87 @@
+"""Which agents a shell command starts, and which sessions an MCP result names."""
+
+from __future__ import annotations
+
+import re
+from itertools import pairwise
+
+from delegation import agents
+from delegation.agents.rows import COMMAND, RUN, TERMINAL
+from delegation.counting import shell
+from delegation.counting.shell.arguments import program_name
+from delegation.counting.shell.programs import RUN_AS_PATCH, TAKE_NAMES
+
+# Agents whose logs are not read. Where another program has the name too, the words that tell.
+UNREAD = {
+    **dict.fromkeys(("agy", "cursor-agent", "qwen", "aider", "kimi", "auggie", "cline"), ()),
+    "amp": ("-x", "--execute"),
+    "droid": ("exec",),
+    "goose": ("run",),
+    "crush": ("run",),
+}
+_AGENTS = {name: agent.name for agent in agents.every() for name in (agent.name, *agent.aliases)}
+_NAMES = (*agents.NAMES, *(a for a in _AGENTS if not a.startswith(agents.NAMES)), *UNREAD)
+# Far quicker than parsing, and rules out `.claude/` and `codex.md`.
+_MENTION = re.compile(
+    rf"""(?:^|[\s/\\"'`(;&|])(?:{"|".join((*_AGENTS, *UNREAD))})"""
+    r"""(?:@[\w.]+|\.exe|\.cmd|\.mjs)?(?:[\s"'`);&|<]|$)"""
+)
+_ASKS_FOR_NO_WORK = {"--version", "-V", "-v", "--help", "-h", RUN_AS_PATCH}
+_UPKEEP = {"login", "logout", "auth", "mcp", "plugin", "config", "update", "doctor", "models"}
+_HEADLESS = ("exec", "run", "-p", "--print")
+_MULTIPLEXERS = ("tmux", "screen", "zellij")
+_SESSION_ID = re.compile(
+    r"\b([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|ses_\w+)"
+    r"|(?:thread|session|conversation)[ _-]?id\W{1,8}([\w-]+)",
+    re.IGNORECASE,
+)
+_SEARCHED_CHARACTERS = 20_000
+_MAX_IDS = 16
+
+
+def started_by(command: str, dialect: str) -> set[tuple[str, str]]:
+    """How each agent is started, and its name."""
+    if not _may_start(command):
+        return set()
+    found = set()
+    for started in shell.analyze(command, "", dialect).invocations:
+        how = RUN if "delegation run" in started.wrappers else COMMAND
+        if started.argv[0] in _MULTIPLEXERS:
+            named = (_agent(word) for text in started.argv[1:] for word in text.split())
+            found |= {(TERMINAL, name) for name in named if name in agents.NAMES}
+        elif (name := _program(started.argv)) or how == RUN:
+            found.add((how, name))
+    return found
+
+
+def _may_start(command: str) -> bool:
+    for name in _NAMES:
+        if name in command and _MENTION.search(command):
+            return True
+    return "delegation run" in command
+
+
+def _agent(word: str) -> str:
+    name = program_name(word).partition("@")[0].removesuffix(".mjs")
+    return _AGENTS.get(name) or (name if name in UNREAD else "")
+
+
+def _program(argv: list[str]) -> str:
+    name, words = _agent(argv[0]), argv[1:]
+    if name:
+        is_idle = _ASKS_FOR_NO_WORK.intersection(words) or _UPKEEP.intersection(words[:1])
+        marks = UNREAD.get(name)
+        return "" if is_idle or (marks and set(marks).isdisjoint(words)) else name
+    if argv[0] not in (*TAKE_NAMES, "echo", "printf"):
+        # Behind an interpreter, or a wrapper that we do not know.
+        for word, following in pairwise(words):
+            if (argv[0] == "node" or following in _HEADLESS) and _agent(word) in agents.NAMES:
+                return _agent(word)
+    return ""
+
+
+def ids_in(result: str) -> list[str]:
+    """A bridge names the session at the start or the end of what it returns."""
+    ends = result[:_SEARCHED_CHARACTERS] + " " + result[_SEARCHED_CHARACTERS:][-1000:]
+    ids = list(dict.fromkeys(bare or labelled for bare, labelled in _SESSION_ID.findall(ends)))
+    return ids[: _MAX_IDS - 2] + ids[_MAX_IDS - 2 :][-2:]

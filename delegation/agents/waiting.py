@@ -1,0 +1,71 @@
+"""Pair each result with its own call, also where a provider gives many calls one id."""
+
+import re
+
+import msgspec
+
+from delegation.agents.collector import Collector
+from delegation.agents.rows import NUMBERED_ID
+
+_IS_NUMBERED = re.compile(NUMBERED_ID).search
+_RECENT_CALLS = 16
+_MAX_WAITING = 100_000
+
+
+class Waiting(msgspec.Struct):
+    """Calls are known by their digests, and by 0 if their results do not matter."""
+
+    calls: dict[str, list[int]] = {}
+    # An event can come after its call's result.
+    answered: dict[str, int] = {}
+    # How far calls got whose results came first, where the id alone would not find them.
+    early: dict[str, int] = {}
+    # The context and time of MCP calls, whose results may name a session.
+    bridges: dict[str, tuple[int, int]] = {}
+
+    def expect(self, call_id: str, digest: int, found: Collector, alongside: bool = False) -> None:
+        """Unless it was made `alongside` them, earlier calls with this id went unanswered."""
+        if self.early and call_id in self.early:
+            level = self.early.pop(call_id)
+            if digest:
+                found.outcome(call_id, digest, level)
+        elif alongside and call_id in self.calls:
+            self.calls[call_id].append(digest)
+        else:
+            self.calls[call_id] = [digest]
+
+    def digest_of(self, call_id: str) -> int | None:
+        """None if no such call was seen."""
+        digests = self.calls.get(call_id)
+        return digests[0] if digests else self.answered.get(call_id)
+
+    def matters(self, call_id: str) -> bool:
+        digests = self.calls.get(call_id)
+        return not digests or digests[0] != 0
+
+    def take(self, call_id: str) -> int | None:
+        digests = self.calls.get(call_id)
+        if not digests:
+            return None
+        digest = self.answered[call_id] = digests.pop(0)
+        if not digests:
+            del self.calls[call_id]
+        return digest
+
+    def settle(self, call_id: str, level: int, found: Collector) -> None:
+        digest = self.take(call_id)
+        if digest:
+            found.outcome(call_id, digest, level)
+        elif digest is None and _IS_NUMBERED(call_id):
+            self.early[call_id] = level
+        elif digest is None:
+            found.outcome(call_id, 0, level)
+
+    def trim(self) -> None:
+        """Bound what is kept between reads. A result whose call is dropped joins by its id."""
+        for call_id in list(self.calls)[:-_RECENT_CALLS]:
+            if len(self.calls) > _MAX_WAITING or not any(self.calls[call_id]):
+                del self.calls[call_id]
+        for recent in (self.answered, self.early, self.bridges):
+            for call_id in list(recent)[:-_RECENT_CALLS]:
+                del recent[call_id]

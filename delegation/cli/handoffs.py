@@ -1,0 +1,25 @@
+"""`handoffs`."""
+
+import sys
+
+import click
+
+from delegation.cli.asking import Scope, scope_options
+from delegation.cli.output import json_option, print_json
+from delegation.queries.handoffs import listed
+from delegation.views import documents
+
+
+@click.command()
+@scope_options
+@json_option
+def handoffs(scope: Scope, as_json: bool) -> None:
+    """List what supervisors handed over, to whom, and what came of it."""
+    ledger, selection = scope.select()
+    found = listed(ledger, selection)
+    if as_json:
+        print_json(documents.handoffs(selection, found))
+    else:
+        from delegation.views.handoffs import render
+
+        sys.stdout.write(render(selection, found))

@@ -1,0 +1,112 @@
+"""Each session beside every call that may have started it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from delegation import agents
+from delegation.agents.adapter import Author
+from delegation.agents.rows import COMMAND, MCP, RUN
+from delegation.history.schema import IS_NUMBERED
+
+if TYPE_CHECKING:
+    from delegation.history.store import Store
+
+_AFTER_COMMAND_MS = 120_000
+# A log's first record can be stamped a moment before the run's own start is.
+_RUN_SLACK_MS = 2000
+
+# A subagent that has no session id but its parent's.
+IS_HELPER = f"subagent AND agent IN {[a.name for a in agents.every() if a.subagents_share_session]}"
+# Each session once. Its model is the one that it began on, where that is known.
+SESSIONS = f"""
+    SELECT agent, session, min(log_started) AS started, arg_min(cwd, length(cwd)) AS cwd,
+           coalesce(any_value(first_model), max(model)) AS model, bool_and(subagent) AS subagent,
+           max(launch) AS launch, max(originator) AS originator, max(parent) AS parent,
+           list(DISTINCT log) AS logs
+    FROM contexts LEFT JOIN (
+        SELECT session, arg_min(model, ts) AS first_model FROM main_models GROUP BY ALL
+    ) USING (session)
+    WHERE NOT ({IS_HELPER}) GROUP BY agent, session
+"""
+# A fork repeats its parent's calls at a later time, and a refused call starts nothing.
+LAUNCHES = f"""
+    SELECT launches.*, reached FROM launches JOIN contexts USING (context) LEFT JOIN (
+        SELECT agent, call_id, digest, max(level) AS reached FROM outcomes
+        SEMI JOIN launches USING (call_id) GROUP BY ALL
+    ) USING (agent, call_id, digest) WHERE coalesce(reached, 1) > 0
+    QUALIFY {IS_NUMBERED} OR session = first(session) OVER (
+        PARTITION BY call_id, digest ORDER BY ts, log_started, log)
+"""
+_IN_RUNS = f"""
+    SELECT agent, s.session, run, r.ts, caller, bool_or(s.session = r.session) AS is_sure
+    FROM (SELECT *, unnest(logs) AS log FROM sessions) AS s JOIN runs AS r USING (log)
+    WHERE started >= r.ts - {_RUN_SLACK_MS} AND r.session IN ('', s.session)
+    GROUP BY ALL HAVING max(r.ended) = 0 OR min(started) <= max(r.ended)
+"""
+# The caller's context is that of its nearest call, which tells its model and folder.
+_FROM_CALLERS = f"""
+    SELECT r.agent, r.session, 1 AS rank, '{RUN}' AS how, is_sure, run, '' AS call_id, r.ts,
+           arg_min(c.context, abs(c.ts - r.ts)) AS context
+    FROM in_runs AS r LEFT JOIN (
+        SELECT context, session, ts FROM activity JOIN contexts USING (context) WHERE NOT subagent
+    ) AS c ON c.session = caller GROUP BY r.agent, r.session, is_sure, run, r.ts, caller
+"""
+# Not every client tells its commands the session's id.
+_FROM_RUN_COMMANDS = f"""
+    SELECT agent, session, 1, how, is_sure, run, call_id, l.ts, context
+    FROM in_runs AS r JOIN launched AS l
+    ON how = '{RUN}' AND caller = '' AND r.ts BETWEEN l.ts AND l.ts + {_AFTER_COMMAND_MS}
+"""
+_FROM_BRIDGES = """
+    SELECT agent, session, 2, how, true, '', call_id, ts, context
+    FROM sessions JOIN launched ON named = md5(session) AND started BETWEEN ts AND ended
+"""
+_FROM_COMMANDS = f"""
+    SELECT agent, session, 3, if(how = '{RUN}', how, '{COMMAND}'), false, '', call_id, ts, context
+    FROM sessions JOIN (
+        SELECT *, ts // {_AFTER_COMMAND_MS} + unnest([0, 1]) AS slot FROM launched
+        WHERE how <> '{MCP}'
+    ) ON program = agent AND slot = started // {_AFTER_COMMAND_MS}
+        AND started BETWEEN ts AND ts + {_AFTER_COMMAND_MS}
+"""
+_LEADS = f"""
+    WITH sessions AS MATERIALIZED (FROM ({SESSIONS}) WHERE parent = ''),
+    launched AS MATERIALIZED ({LAUNCHES}), in_runs AS ({_IN_RUNS}),
+    leads AS ({_FROM_CALLERS} UNION ALL {_FROM_RUN_COMMANDS}
+              UNION ALL {_FROM_BRIDGES} UNION ALL {_FROM_COMMANDS})
+    SELECT (s.agent, s.model, s.subagent, s.launch, s.originator),
+           (c.agent, c.model, c.subagent, c.launch, c.originator, c.main_model),
+           s.session, s.cwd, coalesce(c.session, ''), coalesce(c.cwd, ''),
+           rank, how, is_sure, run, call_id, abs(started - leads.ts)
+    FROM leads JOIN sessions AS s USING (agent, session)
+    LEFT JOIN spans AS c ON c.context = leads.context AND leads.ts >= starts AND leads.ts < ends
+    WHERE c.session IS DISTINCT FROM s.session ORDER BY started, s.session
+"""
+
+
+class Lead(NamedTuple):
+    author: Author
+    # None for a run from no session that we know.
+    caller: Author | None
+    session: str
+    cwd: str
+    caller_session: str
+    caller_cwd: str
+    # Of the evidence, the best being 1.
+    rank: int
+    how: str
+    # Whether the session's id was given.
+    is_sure: bool
+    run: str
+    call_id: str
+    # In milliseconds.
+    distance: int
+
+
+def find(store: Store) -> list[Lead]:
+    """In the order in which the sessions began. Needs the table `spans`."""
+    return [
+        Lead(Author(*author), Author(*caller) if caller[0] else None, *rest)
+        for author, caller, *rest in store.rows(_LEADS)
+    ]

@@ -1,0 +1,121 @@
+"""Where each session's role comes from, if not from its own log: a hand-off, or its parent."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import TYPE_CHECKING, NamedTuple
+
+from delegation import agents
+from delegation.agents.adapter import DELEGATE, SUPERVISOR, TOP_TIER, Author, tier
+from delegation.gate.roles import role_of, role_when_handed_off
+from delegation.queries.leads import SESSIONS, Lead, find
+
+if TYPE_CHECKING:
+    from delegation.gate.roles import Rules
+    from delegation.history.projects import Projects
+    from delegation.history.store import Store
+
+SUBAGENT = "subagent"
+COLUMNS = "agent, session, inherited, how, supervisor, handoff, call_id, run"
+
+_MAX_ANCESTORS = 64
+
+
+class Origin(NamedTuple):
+    inherited: str = ""
+    # The rest is empty unless a supervisor's session asked for it.
+    how: str = ""
+    supervisor: str = ""
+    # The session that was handed off: itself, or the one whose sub-agent it is.
+    handoff: str = ""
+    call_id: str = ""
+    run: str = ""
+
+
+class _Family(NamedTuple):
+    parent: str
+    author: Author
+
+
+class Origins:
+    """Needs the table `spans`. A session's role can depend on that of one begun before it."""
+
+    def __init__(self, store: Store, rules: Rules, projects: Projects) -> None:
+        self._rules, self._projects = rules, projects
+        self._handed_off: dict[tuple[str, str], Origin] = {}
+        self._families: dict[tuple[str, str], _Family] = {}
+        self._kept: dict[tuple[str, str], str] = {}
+        ((has_leads, has_parents, has_kept),) = store.rows("""
+            SELECT EXISTS (FROM launches) OR EXISTS (FROM runs),
+                   EXISTS (FROM contexts WHERE parent <> ''), EXISTS (FROM kept_roles)
+        """)
+        if has_kept:
+            rows = store.rows("FROM kept_roles ORDER BY ALL")
+            self._kept = {(agent, session): role for agent, session, role in rows}
+        if has_parents:
+            query = f"""SELECT session, parent, agent, model, subagent, launch, originator
+                        FROM ({SESSIONS})
+                        WHERE parent <> '' OR session IN (SELECT parent FROM contexts)"""
+            for session, parent, *author in store.rows(query):
+                self._families[author[0], session] = _Family(parent, Author(*author))
+        by_session = defaultdict(list)
+        for lead in find(store) if has_leads else ():
+            by_session[lead.author.agent, lead.session].append(lead)
+        for key, leads in by_session.items():
+            if origin := self._choose(leads):
+                self._handed_off[key] = origin
+
+    def rows(self) -> list[tuple[str, ...]]:
+        """With the `COLUMNS`, for the sessions that have any."""
+        keys = {*self._handed_off, *self._families, *self._kept}
+        return [(*key, *origin) for key in keys if (origin := self._of(*key)).inherited]
+
+    def _of(self, agent: str, session: str, depth: int = 0) -> Origin:
+        if origin := self._handed_off.get((agent, session)):
+            return origin
+        family = self._families.get((agent, session))
+        parent = self._families.get((agent, family.parent)) if family else None
+        if not (family and parent) or depth > _MAX_ANCESTORS:
+            return Origin(self._kept.get((agent, session), ""))
+        above = self._of(agent, family.parent, depth + 1)
+        role = role_of(parent.author, self._rules, above.inherited)
+        if role == SUPERVISOR:
+            return Origin(role, SUBAGENT, family.parent, session)
+        return above._replace(inherited=role)
+
+    def _choose(self, leads: list[Lead]) -> Origin | None:
+        leads = list(filter(self._is_believable, leads))
+        asked = [lead for lead in leads if self._is_a_supervisors(lead)]
+        if not asked:
+            runs = [lead.run for lead in leads if lead.run]
+            is_kept = bool(leads) and (leads[0].author.agent, leads[0].session) in self._kept
+            return Origin(DELEGATE, run=runs[0]) if runs and not is_kept else None
+        best = min(lead.rank for lead in asked)
+        asked = [lead for lead in asked if lead.rank == best]
+        nearby = list(filter(self._is_in_project, asked))
+        # Among several that are all elsewhere, any choice would be a guess.
+        if not nearby and len({lead.caller_session for lead in asked}) > 1:
+            return Origin(DELEGATE, run=asked[0].run) if asked[0].run else None
+        lead = min(
+            nearby or asked, key=lambda lead: (lead.distance, lead.caller_session, lead.call_id)
+        )
+        role = role_when_handed_off(lead.author, lead.caller.model if lead.caller else "")
+        run = lead.run or next((other.run for other in leads if other.run), "")
+        return Origin(role, lead.how, lead.caller_session, lead.session, lead.call_id, run)
+
+    def _is_believable(self, lead: Lead) -> bool:
+        agent = agents.get(lead.author.agent)
+        if lead.is_sure or agent.is_started_by_program(lead.author):
+            return True
+        # A Claude that is started from a shell inherits its caller's entrypoint.
+        is_cheap = agent.supervises and tier(lead.author.model) < TOP_TIER
+        return is_cheap and (bool(lead.run) or self._is_in_project(lead))
+
+    def _is_a_supervisors(self, lead: Lead) -> bool:
+        if not lead.caller:
+            return False
+        inherited = self._of(lead.caller.agent, lead.caller_session).inherited
+        return role_of(lead.caller, self._rules, inherited) == SUPERVISOR
+
+    def _is_in_project(self, lead: Lead) -> bool:
+        return self._projects.name(lead.cwd) == self._projects.name(lead.caller_cwd)

@@ -1,0 +1,73 @@
+"""Work that the logs show, and that is not in the rate."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from delegation import agents
+from delegation.agents.rows import TERMINAL, UNKNOWN_TOOL
+from delegation.queries.ledger import Ledger
+from delegation.queries.rate import Selection
+
+TOOL, AGENT = "tool", "agent"
+
+
+class Uncounted(Struct):
+    """Calls of a tool that may write, or hand-offs to an agent whose logs are not read."""
+
+    kind: str
+    name: str
+    calls: int
+
+
+class Person(NamedTuple):
+    """Independent work that a supervisor may really have driven."""
+
+    agent: str
+    originator: str
+    lines: int
+    through_terminal: bool
+
+
+def seen(ledger: Ledger, selection: Selection) -> list[Uncounted]:
+    queries = []
+    if ledger.last_sign >= selection.window.starts:
+        queries.append(f"""
+            SELECT '{TOOL}', tool, count(DISTINCT (call_id, ts)) FROM sightings
+            WHERE kind = '{UNKNOWN_TOOL}' AND {selection.sql()} GROUP BY ALL""")
+    if ledger.last_launch >= selection.window.starts:
+        queries.append(f"""
+            SELECT '{AGENT}', program, count(*) FROM started
+            WHERE program NOT IN {["", *agents.NAMES]} AND {selection.sql()} GROUP BY ALL""")
+    query = " UNION ALL ".join(queries) + " ORDER BY 1, 3 DESC, 2"
+    return ledger.store.records(Uncounted, query) if queries else []
+
+
+def without_logs(ledger: Ledger, selection: Selection) -> list[Uncounted]:
+    """Agents that we can read, whose commands succeeded and of which no session is found."""
+    if ledger.last_launch < selection.window.starts:
+        return []
+    query = f"""
+        SELECT '{AGENT}', program, count(*) FROM started
+        WHERE program IN {list(agents.NAMES)} AND how <> '{TERMINAL}' AND reached > 0
+            AND {selection.sql()} GROUP BY ALL
+        HAVING program NOT IN (SELECT agent FROM origins WHERE supervisor <> '')
+            AND program NOT IN (
+                SELECT agent FROM lines WHERE role <> 'supervisor' AND {selection.sql()})
+        ORDER BY ALL
+    """
+    return ledger.store.records(Uncounted, query)
+
+
+def independent(ledger: Ledger, selection: Selection) -> list[Person]:
+    driven = "false"
+    if ledger.last_launch >= selection.window.starts:
+        driven = (
+            f"agent IN (SELECT program FROM started WHERE how = '{TERMINAL}' AND {selection.sql()})"
+        )
+    query = f"""
+        SELECT agent, originator, sum(lines)::BIGINT AS total, {driven} FROM lines
+        WHERE role = 'independent' AND {selection.sql()} GROUP BY agent, originator
+        ORDER BY total DESC, agent, originator
+    """
+    return ledger.store.records(Person, query)

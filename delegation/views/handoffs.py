@@ -1,0 +1,93 @@
+"""Hand-offs, and the evidence for a session's role, on a terminal."""
+
+from delegation.agents.adapter import DELEGATE
+from delegation.agents.rows import COMMAND, MCP, RUN
+from delegation.phrases import plural
+from delegation.queries.handoffs import Handoff, Session
+from delegation.queries.origins import SUBAGENT
+from delegation.queries.rate import Selection
+from delegation.views import wording
+from delegation.views.terminal import Terminal
+
+_MAX_ROWS = 40
+_EVIDENCE = {
+    RUN: "started it through `delegation run`",
+    SUBAGENT: "started it as a subagent",
+    MCP: "had an MCP call open when it began, and that call's result names it",
+    COMMAND: "ran a command that starts its agent, at most two minutes before it began",
+}
+
+
+def render(selection: Selection, handoffs: list[Handoff]) -> str:
+    terminal = Terminal()
+    terminal.line(("Hand-offs", "bold"), "  ", (wording.window(selection), "dim"))
+    if not handoffs:
+        terminal.line("No supervisor handed work over in this window.")
+        return terminal.text()
+    terminal.line()
+    header = ["When", "From", "Project", "To", "Model", "How", ">Lines", ">Files", "Session"]
+    terminal.table(header, map(_row, handoffs[:_MAX_ROWS]), shrink=[2, 4])
+    if len(handoffs) > _MAX_ROWS:
+        terminal.line((f"and {len(handoffs) - _MAX_ROWS:,} more; --json lists all", "dim"))
+    terminal.line()
+    lines = sum(handoff.lines for handoff in handoffs if handoff.role == DELEGATE)
+    terminal.line(f"{plural(len(handoffs), 'hand-off')}, {plural(lines, 'delegated line')}.")
+    if any(handoff.role != DELEGATE for handoff in handoffs):
+        terminal.line("* Not delegated: it went to a model that is no cheaper, or a rule says so.")
+    terminal.line("`delegation explain --session ID` gives the evidence for one.")
+    return terminal.text()
+
+
+def _row(handoff: Handoff) -> list[str]:
+    return [
+        handoff.time[5:16].replace("T", " "),
+        handoff.supervisor_session[:8],
+        handoff.project,
+        handoff.agent,
+        handoff.model.removeprefix(f"{handoff.agent}-"),
+        handoff.how,
+        f"{'' if handoff.role == DELEGATE else '*'}{handoff.lines:,}",
+        f"{len(handoff.files):,}",
+        # Ids that begin with the time differ only at their ends.
+        handoff.delegate_session.partition("/")[0][-8:],
+    ]
+
+
+def explain(session: Session) -> str:
+    terminal, origin = Terminal(), session.origin
+    terminal.line(("Session ", "bold"), f"{session.id}: {session.agent}, in {session.project}")
+    for part in session.parts:
+        who = f"{'Subagent' if part.subagent else 'Model'} {part.model or '(not logged)'}"
+        because = f", because {part.reason}. {plural(part.lines, 'line')}."
+        terminal.paragraph(f"{who}: ", (part.role, "bold"), because, hanging=2)
+        if part.unsupervised_lines:
+            terminal.paragraph(
+                f"{part.unsupervised_lines:,} of them are unsupervised and not in the rate: "
+                "no supervisor made a call in the 12 hours before.",
+                indent=2,
+                hanging=2,
+            )
+    for line in _evidence(session):
+        terminal.paragraph(line, hanging=2)
+    if origin.call_id or origin.run:
+        ids = (origin.call_id and f"call {origin.call_id}", origin.run and f"run {origin.run}")
+        terminal.line((", ".join(filter(None, ids)), "dim"))
+    return terminal.text()
+
+
+def _evidence(session: Session) -> list[str]:
+    origin, lines = session.origin, []
+    if session.parent:
+        lines.append(f"It is a sub-agent of session {session.parent}.")
+    if origin.supervisor:
+        whom = "The" if origin.handoff == session.id else f"As to session {origin.handoff}, the"
+        lines.append(f"{whom} supervisor's session {origin.supervisor} {_EVIDENCE[origin.how]}.")
+    elif origin.run:
+        lines.append("`delegation run` started it, from no supervisor's session that we know.")
+    elif origin.inherited and not session.parent:
+        lines.append("The session that started it has been forgotten.")
+    else:
+        lines.append("Nothing shows that a supervisor's session handed it off.")
+    if marks := ", ".join(filter(None, (session.launch, session.originator))):
+        lines.append(f"Its own log says that it was started as: {marks}.")
+    return lines
