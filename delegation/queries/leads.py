@@ -71,7 +71,8 @@ _FROM_COMMANDS = f"""
         AND started BETWEEN ts AND ts + {_AFTER_COMMAND_MS}
 """
 _LEADS = f"""
-    WITH sessions AS MATERIALIZED (FROM ({SESSIONS}) WHERE parent = ''),
+    WITH sessions AS MATERIALIZED (
+        FROM ({SESSIONS}) WHERE parent NOT IN (SELECT session FROM contexts)),
     launched AS MATERIALIZED ({LAUNCHES}), in_runs AS ({_IN_RUNS}),
     leads AS ({_FROM_CALLERS} UNION ALL {_FROM_RUN_COMMANDS}
               UNION ALL {_FROM_BRIDGES} UNION ALL {_FROM_COMMANDS})

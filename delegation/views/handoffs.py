@@ -9,7 +9,7 @@ from delegation.queries.rate import Selection
 from delegation.views import wording
 from delegation.views.terminal import Terminal
 
-_MAX_ROWS = 40
+_MAX_SHOWN = 20
 _EVIDENCE = {
     RUN: "started it through `delegation run`",
     SUBAGENT: "started it as a subagent",
@@ -21,36 +21,34 @@ _EVIDENCE = {
 def render(selection: Selection, handoffs: list[Handoff]) -> str:
     terminal = Terminal()
     terminal.line(("Hand-offs", "bold"), "  ", (wording.window(selection), "dim"))
-    if not handoffs:
+    # Most subagents only search or read.
+    shown = [handoff for handoff in handoffs if handoff.lines or handoff.how != SUBAGENT]
+    if not shown:
         terminal.line("No supervisor handed work over in this window.")
         return terminal.text()
+    width = len(plural(max(handoff.lines for handoff in shown[:_MAX_SHOWN]), "line")) + 1
+    for handoff in shown[:_MAX_SHOWN]:
+        _show(terminal, handoff, width)
     terminal.line()
-    header = ["When", "From", "Project", "To", "Model", "How", ">Lines", ">Files", "Session"]
-    terminal.table(header, map(_row, handoffs[:_MAX_ROWS]), shrink=[2, 4])
-    if len(handoffs) > _MAX_ROWS:
-        terminal.line((f"and {len(handoffs) - _MAX_ROWS:,} more; --json lists all", "dim"))
-    terminal.line()
-    lines = sum(handoff.lines for handoff in handoffs if handoff.role == DELEGATE)
-    terminal.line(f"{plural(len(handoffs), 'hand-off')}, {plural(lines, 'delegated line')}.")
-    if any(handoff.role != DELEGATE for handoff in handoffs):
-        terminal.line("* Not delegated: it went to a model that is no cheaper, or a rule says so.")
+    lines = sum(handoff.lines for handoff in shown if handoff.role == DELEGATE)
+    total = f"{plural(len(shown), 'hand-off')}, {plural(lines, 'delegated line')}."
+    terminal.line(total, " --json lists them all." if len(shown) > _MAX_SHOWN else "")
     terminal.line("`delegation explain --session ID` gives the evidence for one.")
     return terminal.text()
 
 
-def _row(handoff: Handoff) -> list[str]:
-    return [
-        handoff.time[5:16].replace("T", " "),
-        handoff.supervisor_session[:8],
-        handoff.project,
-        handoff.agent,
-        handoff.model.removeprefix(f"{handoff.agent}-"),
-        handoff.how,
-        f"{'' if handoff.role == DELEGATE else '*'}{handoff.lines:,}",
-        f"{len(handoff.files):,}",
-        # Ids that begin with the time differ only at their ends.
-        handoff.delegate_session.partition("/")[0][-8:],
-    ]
+def _show(terminal: Terminal, handoff: Handoff, width: int) -> None:
+    files = f" in {plural(len(handoff.files), 'file')}" if handoff.files else ""
+    who = f"{handoff.agent} ({handoff.model})" if handoff.model else handoff.agent
+    terminal.line()
+    size = (plural(handoff.lines, "line").rjust(width), "bold")
+    terminal.line(size, f"{files} of {handoff.project}, by {who}")
+    # Ids that begin with the time differ only at their ends.
+    session = handoff.delegate_session.partition("/")[0][-8:]
+    details = f"{handoff.how}  from {handoff.supervisor_session[:8]}  session {session}"
+    terminal.line(" " * (width + 1), (f"{handoff.time[:16].replace('T', ' ')}  {details}", "dim"))
+    if handoff.role != DELEGATE:
+        terminal.line(" " * (width + 1), f"Counted as {handoff.role} lines, not as delegated ones.")
 
 
 def explain(session: Session) -> str:

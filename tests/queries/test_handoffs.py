@@ -261,3 +261,9 @@ def test_hand_offs_end_the_same_in_whatever_pieces_and_order_the_logs_arrive(hom
     groups = {group["key"]: sides(group) for group in home.report(by="supervisor")["groups"]}
     assert groups == {"boss": (1, 0), **{f"boss-{number}": (6, 8) for number in range(3)}}
     assert len(pairs(home)) == 7
+
+
+def test_a_review_whose_parent_left_no_log_is_still_handed_off(home):
+    ask(home, "boss", "codex review --base main")
+    home.codex(later(seconds=1), None, {"subagent": "review"}, session="r", parent_thread_id="gone")
+    assert pairs(home) == {"r": ("boss", "command")}
