@@ -1,4 +1,5 @@
 import os
+import sys
 import time
 
 import pytest
@@ -21,6 +22,7 @@ def home(tmp_path, monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(made.path))
     monkeypatch.setenv("DELEGATION_HOME", str(made.own))
+    monkeypatch.setenv("CLAUDE_CODE_MANAGED_SETTINGS_PATH", str(made.path / "managed"))
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.chdir(made.project)
@@ -28,3 +30,15 @@ def home(tmp_path, monkeypatch):
         time.tzset()
     yield made
     made.settle()
+
+
+@pytest.fixture
+def stand_in(home, monkeypatch):
+    """A `codex` first on PATH that only notes its folder, its arguments and its input."""
+    (folder := home.path / "stand-ins").mkdir()
+    program = folder / "codex"
+    program.write_text(f'#!/bin/sh\n(pwd; echo "$@"; cat) > {folder}/heard\n')
+    program.chmod(0o755)
+    scripts = os.path.dirname(sys.executable)
+    monkeypatch.setenv("PATH", os.pathsep.join((str(folder), scripts, os.defpath)))
+    return program

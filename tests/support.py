@@ -173,7 +173,7 @@ class Home:
     def hook(self, event, payload, **more):
         """Run the hook's own process, and return its reply, if any."""
         given = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
-        command = detached.python("delegation.hook", event)
+        command = detached.python("delegation.hook", *event.split())
         done = subprocess.run(command, input=given, capture_output=True, timeout=120, **more)
         assert (done.returncode, done.stderr) == (0, b"")
         assert done.stdout.isascii()
@@ -195,8 +195,18 @@ class Home:
         reply = self.hook("pre-tool", self.call(*call, **more))
         return reply["hookSpecificOutput"].get("permissionDecision", "warn") if reply else "silent"
 
-    def banner(self):
-        reply = self.hook("session-start", {"cwd": str(self.project), "source": "startup"})
+    def told(self, *call, **more):
+        """The verdict on a call, and all that the model hears with it."""
+        reply = self.hook("pre-tool", self.call(*call, **more))["hookSpecificOutput"]
+        words = reply.get("permissionDecisionReason") or reply["additionalContext"]
+        return reply.get("permissionDecision", "warn"), words
+
+    def change_settings(self, **changes):
+        before = json.loads(self.settings.read_text()) if self.settings.exists() else {}
+        self.settings.write_text(json.dumps({**before, **changes}))
+
+    def banner(self, **more):
+        reply = self.hook("session-start", {"cwd": str(self.project), "source": "startup", **more})
         assert reply["systemMessage"] == reply["hookSpecificOutput"]["additionalContext"]
         assert len(reply["systemMessage"].split("\n")) <= 3
         return reply["systemMessage"]

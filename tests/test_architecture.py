@@ -11,7 +11,8 @@ import pytest
 import delegation
 from delegation import agents
 from delegation.config import paths
-from delegation.install.claude_settings import EVENTS, TOOLS
+from delegation.hook.claude import CLAUDE
+from delegation.hook.dialect import EVENTS
 from tests.support import ROOT
 
 PACKAGE = ROOT / "delegation"
@@ -70,13 +71,13 @@ def test_sql_lives_in_the_history_and_the_queries():
 
 def test_untyped_dictionaries_are_only_for_json_from_or_for_other_programs():
     readers = {f"agents/{name}/reader.py" for name in ("codex", "copilot", "opencode")}
-    others = {"hook/claude.py", "install/claude_settings.py", "config/schema.py", "api.py"}
+    others = {"install/hook_file.py", "config/schema.py", "api.py"}
     assert files_with(r"\[str, Any\]") <= readers | others
 
 
 def test_only_adapters_and_dialects_name_an_agent():
     naming = files_with(rf"""["']({"|".join(agents.NAMES)})["']""")
-    allowed = {"hook/claude.py", "counting/shell/programs.py", "demo/__init__.py"}
+    allowed = {"hook/claude.py", "hook/codex.py", "demo/__init__.py"}
     assert {name for name in naming if not name.startswith("agents/")} <= allowed
 
 
@@ -113,6 +114,8 @@ def test_the_hook_imports_only_what_is_allowed(home, rate, call):
     payload = json.dumps(home.call(*call)).encode()
     assert beyond_python("-m", "delegation.hook", "pre-tool", input=payload) <= USUAL
     assert beyond_python("-m", "delegation", "statusline") <= USUAL
+    home.hook("prompt", payload)
+    assert beyond_python("-m", "delegation.hook", "prompt", input=payload) <= USUAL
 
 
 def test_a_hook_that_parses_and_speaks_needs_only_the_standard_library(home):
@@ -121,7 +124,7 @@ def test_a_hook_that_parses_and_speaks_needs_only_the_standard_library(home):
     payload = json.dumps(home.call("Bash", {"command": "echo '" + "\n" * 50 + "' > a.py"})).encode()
     for event in EVENTS.values():
         used = beyond_python("-m", "delegation.hook", event, input=payload)
-        assert "fcntl" in used or "msvcrt" in used
+        assert "fnmatch" in used
         assert used <= set(sys.stdlib_module_names) - {
             "typing",
             "dataclasses",
@@ -158,7 +161,7 @@ def test_our_folders_are_the_platforms(monkeypatch, tmp_path, xdg):
 
 def test_the_plugin_matches_the_package():
     hooks = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
-    assert (hooks.keys(), hooks["PreToolUse"][0]["matcher"]) == (EVENTS.keys(), TOOLS)
+    assert (hooks.keys(), hooks["PreToolUse"][0]["matcher"]) == (EVENTS.keys(), CLAUDE.matcher)
     assert (
         json.loads((ROOT / ".claude-plugin/plugin.json").read_text())["version"]
         == delegation.__version__

@@ -10,6 +10,8 @@ SUPERVISOR, DELEGATE, INDEPENDENT = "supervisor", "delegate", "independent"
 # A delegate's, for a call that no supervisor was there for.
 UNSUPERVISED = "unsupervised"
 ROLES = (SUPERVISOR, DELEGATE, INDEPENDENT, UNSUPERVISED)
+# How one agent starts another.
+COMMAND, RUN, TERMINAL, MCP, SUBAGENT = "command", "run", "terminal", "mcp", "subagent"
 TOP_TIER = 3
 INTERACTIVE = "interactive"
 INHERITED = "of how its session was started"
@@ -46,7 +48,7 @@ def tier(model: str) -> int:
     if "sonnet" in name:
         return 2
     is_hidden = not name or name.startswith("arn:")
-    return TOP_TIER if is_hidden or "claude" in name or "opus" in name else 0
+    return TOP_TIER if is_hidden or "claude" in name or "opus" in name or "fable" in name else 0
 
 
 class Agent:
@@ -74,6 +76,10 @@ class Agent:
     # A pattern for what it prints just before its session's id, and whether it always does.
     session_prefix = rb'"session_?id": ?"'
     always_prints_session = False
+    # One for its subagents, where nothing shows which the user likes.
+    cheap_model = ""
+    # What `command` adds to its name.
+    writing_options: tuple[str, ...] = ()
     # Commands that wait for ever on an open standard input, the full name first.
     hanging_commands: tuple[str, ...] = ()
     # If not, a reply's id is unique only among a session and its forks.
@@ -89,6 +95,13 @@ class Agent:
 
     def homes(self) -> list[str]:
         return [self.home()]
+
+    def command(self, model: str, in_repository: bool) -> list[str]:
+        """One that reads a brief from standard input, and may write in its working directory.
+
+        `model` is empty where the agent's own default will do.
+        """
+        return [self.name, *self.writing_options, *(["--model", model] if model else [])]
 
     def is_started_by_program(self, author: Author) -> bool:
         """Going by its own log."""

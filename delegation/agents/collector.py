@@ -12,6 +12,7 @@ import msgspec
 import orjson
 
 from delegation.agents import launching, rows
+from delegation.agents.adapter import MCP
 from delegation.agents.position import Position
 from delegation.agents.rows import PATCHED, RAN, REFUSED, SUCCEEDED, Context
 from delegation.counting import COUNTING_VERSION, mcp
@@ -93,6 +94,7 @@ class Collector:
         self.writes: list[rows.Typed] = []
         self.outcomes: list[rows.Outcome] = []
         self.main_models: list[rows.MainModel] = []
+        self.quotas: list[rows.Quota] = []
         self.folders: set[rows.Folder] = set()
         self.unreadable: set[str] = set()
         self._replies: dict[str, rows.Reply] = {}
@@ -119,6 +121,7 @@ class Collector:
             "typed": self.writes,
             "outcomes": self.outcomes,
             "replies": list(self._replies.values()),
+            "quotas": self.quotas,
             "main_models": self.main_models,
             "signs": self._signs,
             "launches": self._launches,
@@ -223,12 +226,12 @@ class Collector:
             return ANY_CALL
         return 0
 
-    def bridged(self, call_id: str, call: tuple[int, int], ended: int, result: str) -> None:
-        """Note the ids in the result of an MCP call, given its context and time."""
+    def bridged(self, call_id: str, call: tuple[int, int, str], ended: int, result: str) -> None:
+        """Note the ids in the result of an MCP call, given its context, time and tool."""
         for name in launching.ids_in(result):
             named = hashlib.md5(name.encode(), usedforsecurity=False).hexdigest()
             self._launches.append(
-                rows.Launch(call[0], call_id, 0, call[1], ended, rows.MCP, "", named)
+                rows.Launch(call[0], call_id, 0, call[1], ended, MCP, call[2][:80], named)
             )
 
     def outcome(self, call_id: str, digest: int, level: int) -> None:

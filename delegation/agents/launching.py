@@ -6,7 +6,7 @@ import re
 from itertools import pairwise
 
 from delegation import agents
-from delegation.agents.rows import COMMAND, RUN, TERMINAL
+from delegation.agents.adapter import COMMAND, RUN, TERMINAL
 from delegation.counting import shell
 from delegation.counting.shell.arguments import program_name
 from delegation.counting.shell.programs import RUN_AS_PATCH, TAKE_NAMES
@@ -28,6 +28,7 @@ _MENTION = re.compile(
 )
 _ASKS_FOR_NO_WORK = {"--version", "-V", "-v", "--help", "-h", RUN_AS_PATCH}
 _UPKEEP = {"login", "logout", "auth", "mcp", "plugin", "config", "update", "doctor", "models"}
+_ONLY_READS = {"review", "read-only", "--sandbox=read-only", "plan"}
 _HEADLESS = ("exec", "run", "-p", "--print")
 _MULTIPLEXERS = ("tmux", "screen", "zellij")
 _SESSION_ID = re.compile(
@@ -41,7 +42,7 @@ _MAX_IDS = 16
 
 def started_by(command: str, dialect: str) -> set[tuple[str, str]]:
     """How each agent is started, and its name."""
-    if not _may_start(command):
+    if not may_start(command):
         return set()
     found = set()
     for started in shell.analyze(command, "", dialect).invocations:
@@ -49,16 +50,18 @@ def started_by(command: str, dialect: str) -> set[tuple[str, str]]:
         if started.argv[0] in _MULTIPLEXERS:
             named = (_agent(word) for text in started.argv[1:] for word in text.split())
             found |= {(TERMINAL, name) for name in named if name in agents.NAMES}
+        elif started.argv[:2] == ["delegation", "delegate"]:
+            found.add((RUN, ""))
         elif (name := _program(started.argv)) or how == RUN:
             found.add((how, name))
     return found
 
 
-def _may_start(command: str) -> bool:
+def may_start(command: str) -> bool:
     for name in _NAMES:
         if name in command and _MENTION.search(command):
             return True
-    return "delegation run" in command
+    return "delegation" in command and (" run " in command or " delegate" in command)
 
 
 def _agent(word: str) -> str:
@@ -67,6 +70,7 @@ def _agent(word: str) -> str:
 
 
 def _program(argv: list[str]) -> str:
+    """The agent that these words put to work, if any."""
     name, words = _agent(argv[0]), argv[1:]
     if name:
         is_idle = _ASKS_FOR_NO_WORK.intersection(words) or _UPKEEP.intersection(words[:1])
@@ -78,6 +82,13 @@ def _program(argv: list[str]) -> str:
             if (argv[0] == "node" or following in _HEADLESS) and _agent(word) in agents.NAMES:
                 return _agent(word)
     return ""
+
+
+def asks_for_writing(argv: list[str]) -> bool:
+    """Whether these words start a delegate that is meant to write, as a review is not."""
+    if argv[:2] == ["delegation", "delegate"]:
+        return _ASKS_FOR_NO_WORK.isdisjoint(argv)
+    return bool(_program(argv)) and _ONLY_READS.isdisjoint(argv)
 
 
 def ids_in(result: str) -> list[str]:

@@ -18,7 +18,6 @@ UNEXPLAINED_WRITE = "unexplained write"
 # This one is a sign only in a session that has no events for its patches.
 PATCH_IN_CODE = "patch in code mode"
 # And signs of other things.
-QUOTA = "quota"
 OUR_FAULT = "our fault"
 
 
@@ -95,6 +94,17 @@ class Activity(NamedTuple):
     ts: int
 
 
+class Quota(NamedTuple):
+    """How much of one limit was used, whenever that changed."""
+
+    context: int
+    ts: int
+    # 0 for a refusal that names no limit.
+    window_minutes: int
+    used_percent: float
+    resets: int
+
+
 class MainModel(NamedTuple):
     """From this time on, the session's main thread ran on this model."""
 
@@ -128,10 +138,6 @@ class Folder(NamedTuple):
     remote: str | None
 
 
-# How a call may have started another agent.
-COMMAND, RUN, TERMINAL, MCP = "command", "run", "terminal", "mcp"
-
-
 class Launch(NamedTuple):
     context: int
     call_id: str
@@ -140,7 +146,7 @@ class Launch(NamedTuple):
     # For an MCP call, when its result came.
     ended: int
     how: str
-    # The agent's name, or the program's if we cannot read it. Empty if that is hidden.
+    # The agent's name, or the program's if we cannot read it. For an MCP call, the tool's.
     program: str
     # For an MCP call, the MD5 digest of an id in its result.
     named: str = ""

@@ -20,8 +20,8 @@ class Waiting(msgspec.Struct):
     answered: dict[str, int] = {}
     # How far calls got whose results came first, where the id alone would not find them.
     early: dict[str, int] = {}
-    # The context and time of MCP calls, whose results may name a session.
-    bridges: dict[str, tuple[int, int]] = {}
+    # The context, time and tool of MCP calls, whose results may name a session.
+    bridges: dict[str, tuple[int, int, str]] = {}
 
     def expect(self, call_id: str, digest: int, found: Collector, alongside: bool = False) -> None:
         """Unless it was made `alongside` them, earlier calls with this id went unanswered."""

@@ -26,6 +26,31 @@ if TYPE_CHECKING:
         today_rate: float | None
         today_lines: int
 
+    class Route(TypedDict):
+        """A way of handing work over."""
+
+        # `command`, `subagent` or `mcp`; or `custom`, for the user's `delegate_command`.
+        how: str
+        agent: str
+        model: str
+        tool: str
+
+    class Supervisor(TypedDict):
+        """The latest session of one supervising agent."""
+
+        agent: str
+        model: str
+        launch: str
+        originator: str
+        client_version: str
+
+    class RecentRun(TypedDict):
+        id: str
+        cwd: str
+        started: float
+        # Empty while it runs.
+        ending: str
+
     class Figures(TypedDict):
         overall: Rates
         projects: dict[str, Rates]
@@ -34,8 +59,12 @@ if TYPE_CHECKING:
         references: dict[str, float | None]
         # In seconds; 0 if no delegate has ever written a line.
         last_delegated: float
-        # The main thread's model in headless Claude sessions, which the hook is not told.
-        headless: dict[str, str]
+        last_delegated_in: dict[str, float]
+        # Those that have written lines, and the supervisors, the latest first.
+        routes: list[Route]
+        supervisors: list[Supervisor]
+        # By agent, when a quota that is used up resets.
+        spent_until: dict[str, float]
         # Why the gate must only warn, for all sessions.
         obstacle: str
 
@@ -50,6 +79,8 @@ if TYPE_CHECKING:
         jobs: files.Signature
         running_jobs: int
         job_notice: str
+        # Those that started a delegate, the latest first.
+        runs: list[RecentRun]
         # Which days may be short after damage to the history.
         loss: str
 
@@ -103,10 +134,13 @@ def age() -> float:
     return abs(time.time() - files.modified(path()))
 
 
+def project_of(snapshot: Snapshot, cwd: str, root: str) -> str:
+    folders = snapshot["figures"]["folders"]
+    return folders.get(root) or folders.get(cwd, "")
+
+
 def project_rates(snapshot: Snapshot, cwd: str, root: str) -> Rates:
-    figures = snapshot["figures"]
-    name = figures["folders"].get(root) or figures["folders"].get(cwd)
-    return figures["projects"].get(name, NO_LINES) if name else NO_LINES
+    return snapshot["figures"]["projects"].get(project_of(snapshot, cwd, root), NO_LINES)
 
 
 def judged_rates(snapshot: Snapshot, cwd: str, root: str) -> Rates:

@@ -4,10 +4,17 @@ import os
 
 import click
 
-from delegation.agents.claude import AGENT as CLAUDE
-from delegation.cli.output import say, show
-from delegation.install import claude_settings
+from delegation.agents.claude.setup import Setup, project_of
+from delegation.cache import snapshot
+from delegation.cli import figures
+from delegation.cli.output import agrees, say, show
+from delegation.config import paths
+from delegation.errors import DelegationError, UsageError
+from delegation.hook import dialects
+from delegation.hook.claude import CLAUDE
+from delegation.install import claude_settings, codex_role, codex_trust, health, hook_file, survey
 from delegation.install.claude_settings import SettingsFile
+from delegation.install.hook_file import HookFile
 
 project_option = click.option(
     "--project",
@@ -15,47 +22,107 @@ project_option = click.option(
     flag_value=".",
     metavar="[DIR]",
     type=click.Path(exists=True, file_okay=False, resolve_path=True),
-    help="Use this project's .claude/settings.local.json.",
+    help="Use this project's own settings.",
 )
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and change nothing.")
 
 
 @click.command()
+@click.option(
+    "--agent",
+    type=click.Choice(list(dialects.every())),
+    default=CLAUDE.agent,
+    show_default=True,
+    help="The supervisor.",
+)
 @project_option
 @click.option(
     "--statusline",
     "with_status_line",
     is_flag=True,
-    help="Also set the status line, if there is none.",
+    help="Also set Claude Code's status line, if there is none.",
 )
 @dry_run_option
-def install(project: str | None, with_status_line: bool, dry_run: bool) -> None:
-    """Add the banner and the pre-tool hook to Claude Code."""
-    file = claude_settings.SettingsFile(os.path.abspath(CLAUDE.settings_file(project or "")))
+@click.option("-y", "--yes", is_flag=True, help="Accept all that is offered.")
+def install(
+    agent: str, project: str | None, with_status_line: bool, dry_run: bool, yes: bool
+) -> None:
+    """Add the banner and the gate to Claude Code or Codex.
+
+    It says what it finds, and offers the settings that the gate's advice needs.
+    """
+    dialect = dialects.every()[agent]
+    if dialect is CLAUDE and health.lacks_shell():
+        raise UsageError("on Windows our hooks need Git Bash; install Git for Windows first")
+    if with_status_line and dialect is not CLAUDE:
+        raise UsageError(f"{dialect.title} has no status line that we can set")
+    path, folder = dialect.hooks_file(project or ""), project or project_of(os.getcwd())
+    before, file = health.open_file(path, dialect), health.open_file(path, dialect)
     file.add_hooks()
-    # A project's status line would hide the user's own.
-    shared = (
-        [os.path.join(project, ".claude", "settings.json"), CLAUDE.settings_file()]
-        if project
-        else []
-    )
-    hidden = with_status_line and any(
-        claude_settings.SettingsFile(path).settings.get("statusLine") for path in shared
-    )
-    has_status_line = file.add_status_line(only_update=hidden or not with_status_line)
-    if with_status_line and not has_status_line:
-        say("You have a status line already, so it is kept. To add ours to it, have it")
-        say("call `delegation statusline`.")
+    found = survey.of(dialect, snapshot.load() if dry_run else _figures(), folder)
+    for line in found.lines:
+        say(line)
+    say()
+    if isinstance(file, SettingsFile):
+        _set_status_line(file, project, with_status_line)
+        offers = claude_settings.offers(Setup(folder), found.command)
+        for offer in offers if found.is_by_command else ():
+            say(f'With "{offer.entry}" in {".".join(offer.keys)}, {offer.allows}')
+            if _accepts(dry_run, yes):
+                file.accept(offer)
+    elif not codex_role.is_in_force():
+        _offer_role(dry_run, yes)
     if not save_or_show(file, dry_run, "Installed the hooks in"):
         say(f"Already installed in {file.path}")
-    if not dry_run:
-        claude_settings.note_installed(file.path, True)
-        say(
-            "New sessions show the banner and warn. Nothing is blocked until `delegation gate arm`."
-        )
+    if dry_run:
+        return
+    hook_file.note_installed(file.path, True)
+    if dialect is not CLAUDE:
+        codex_trust.note_change(before, file)
+    if (now := health.of(dialect, folder)).status == health.BROKEN:
+        say(f"The hooks will not run yet: {now.detail}. {now.next_step}")
+    say("New sessions show the banner and warn. Nothing is blocked until `delegation gate arm`.")
 
 
-def save_or_show(file: SettingsFile, dry_run: bool, done: str) -> bool:
+def _figures() -> "snapshot.Snapshot | None":
+    """The hooks are worth having even where the logs cannot be read today."""
+    try:
+        return figures.current()
+    except (DelegationError, click.ClickException) as error:
+        say(f"Your logs were not read: {error}")
+        return None
+
+
+def _accepts(dry_run: bool, yes: bool) -> bool:
+    accepted = yes if dry_run else agrees("Add it?", yes)
+    if not accepted:
+        say("  Not added. Run this again on a terminal, or with --yes, to add it.")
+    return accepted
+
+
+def _offer_role(dry_run: bool, yes: bool) -> None:
+    say("Codex in a terminal counts as independent, and hears nothing from the gate. This rule")
+    say(f"in {paths.config_file()} makes it a supervisor, also in past days:")
+    for line in codex_role.RULE.splitlines()[1:]:
+        show(f"    {line}")
+    if _accepts(dry_run, yes) and not dry_run:
+        codex_role.add()
+        shadowed = "" if codex_role.is_in_force() else " An earlier rule there overrules it."
+        say(f"Added the rule.{shadowed}")
+
+
+def _set_status_line(file: SettingsFile, project: str | None, is_wanted: bool) -> None:
+    # A project's status line would hide the user's own.
+    shared = (
+        [os.path.join(project, ".claude", "settings.json"), CLAUDE.hooks_file()] if project else []
+    )
+    hidden = is_wanted and any(SettingsFile(path).settings.get("statusLine") for path in shared)
+    if not file.add_status_line(only_update=hidden or not is_wanted) and is_wanted:
+        say("You have a status line already, so it is kept. To add ours to it, have it")
+        say("call `delegation statusline`.")
+
+
+def save_or_show(file: HookFile, dry_run: bool, done: str) -> bool:
     if not file.changed:
         return False
     if dry_run:

@@ -66,6 +66,11 @@ def confirm(question: str, yes: bool) -> None:
         raise click.ClickException("nothing was changed")
 
 
+def agrees(question: str, yes: bool) -> bool:
+    """For an offer. With no one to ask, it is declined."""
+    return yes or (sys.stdin.isatty() and click.confirm(printable(question), err=True))
+
+
 @contextmanager
 def output_file(path: str) -> Iterator[IO[bytes]]:
     """A private file, or standard output for `-`."""

@@ -1,5 +1,6 @@
 """`run`."""
 
+import os
 import signal
 import sys
 import time
@@ -9,6 +10,7 @@ import click
 from delegation import faults
 from delegation.cli.durations import seconds
 from delegation.cli.output import say, show
+from delegation.gate.place import Place
 from delegation.jobs import brief, control
 from delegation.jobs.processes import ENDING_SIGNALS
 from delegation.jobs.records import Job
@@ -40,10 +42,16 @@ idle_option = click.option(
 @click.option(
     "--stdin", "source", metavar="FILE", help="Feed it this file, or - for our own input."
 )
+@click.option("--root", "at_root", is_flag=True, help="Start in the repository's root.")
 @click.option("--detach", is_flag=True, help="Print the id and return; the run goes on.")
 @click.argument("command", nargs=-1, required=True)
 def run(
-    timeout: float, idle: float, source: str | None, detach: bool, command: tuple[str, ...]
+    timeout: float,
+    idle: float,
+    source: str | None,
+    at_root: bool,
+    detach: bool,
+    command: tuple[str, ...],
 ) -> None:
     """Run a delegate so that it cannot hang unseen.
 
@@ -51,6 +59,8 @@ def run(
     command's own code, or 124 if it stalled or timed out.
     """
     text, warning = brief.take(source, patience=min(idle, timeout))
+    if at_root:
+        os.chdir(Place(os.getcwd()).worktree)
     job = control.start(list(command), text, timeout, idle, detach)
     received: list[int] = []
 

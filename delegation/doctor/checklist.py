@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from delegation.doctor import claude_setup, left_out, numbers, surroundings
+from delegation.doctor import claude_setup, gate, left_out, numbers, surroundings
 from delegation.doctor.result import Check
 from delegation.ingest.update import Update
 from delegation.queries.rate import Selection
@@ -22,7 +22,7 @@ def run(updated: Update, selection: Selection) -> Iterator[Check]:
     yield surroundings.history(updated)
     yield surroundings.log_folders(ledger.settings)
     yield from surroundings.unreadable(updated.scan)
-    yield claude_setup.hooks()
+    yield from gate.checks()
     yield surroundings.watcher()
     yield claude_setup.retention(ledger.settings["gate"]["days"])
     yield surroundings.stalled_runs()

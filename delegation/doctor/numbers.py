@@ -11,11 +11,10 @@ import orjson
 from delegation import agents
 from delegation.agents.listing import Listing
 from delegation.agents.position import Position
-from delegation.agents.rows import QUOTA
 from delegation.cache import clearing, positions
 from delegation.doctor.result import FAIL, PASS, WARN, Check
 from delegation.history import audit
-from delegation.hook import claude as dialect
+from delegation.hook.claude import CLAUDE
 from delegation.ingest import tracing
 from delegation.ingest.reading import Reading, Task, packs_of
 from delegation.ingest.update import Update
@@ -93,7 +92,7 @@ def second_run(first: Update) -> Check:
 
 def hook_agreement(ledger: Ledger) -> Check:
     """Give the real hook process recent calls, and compare its counts with the history's."""
-    agent = dialect.typical_caller().agent
+    agent = CLAUDE.agent
     by_log: dict[str, dict[str, int]] = defaultdict(dict)
     for log, call_id, lines in calls.latest(ledger, agent, _RECENT_CALLS):
         by_log[log][call_id] = lines
@@ -124,7 +123,7 @@ def client_versions(ledger: Ledger) -> Check:
 
 
 def format_drift(ledger: Ledger, selection: Selection) -> Check:
-    signs = [sign for sign in drift.signs(ledger, selection.window.starts) if sign.kind != QUOTA]
+    signs = drift.signs(ledger, selection.window.starts)
     if not signs:
         return Check("format drift", PASS, "no unknown writing tool, and no write without lines")
     status = FAIL if any(sign.zeroes_side for sign in signs) else WARN

@@ -1,8 +1,14 @@
-"""What the model and the user are told. Nothing from a log or a path goes into it."""
+"""What the model and the user are told. No text from a log goes into it."""
 
-from delegation.gate.status import Gate
+from __future__ import annotations
+
 from delegation.gate.verdict import DENY, SILENT
 from delegation.phrases import duration, percent, plural, threshold
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from delegation.cache.snapshot import Rates
+    from delegation.gate.status import Gate
 
 LOOSENS_GATE = (
     "This command could lift the delegation gate that you armed. That is yours to decide."
@@ -10,11 +16,14 @@ LOOSENS_GATE = (
 
 
 def how_to_delegate(gate: Gate, what: str) -> str:
-    return (
-        f"Delegate {what}: run `{gate.limits['delegate_command']}` in Bash with the brief on "
-        "standard input (a heredoc) and run_in_background set, since foreground commands time "
-        "out. Then review the result."
-    )
+    """Nothing, where no route would work."""
+    return gate.advice.text and f"To delegate {what}, {gate.advice.text}. Then review the result."
+
+
+def nudge(gate: Gate) -> str:
+    rate = f"The delegation rate{scope(gate)} is {percent(gate.rates['rate'])}"
+    large = f"a change of over {plural(gate.limits['small_lines'], 'line')}"
+    return f"{rate}, so do not type {large} yourself. {how_to_delegate(gate, 'one')}"
 
 
 def open_input(command: str) -> str:
@@ -30,50 +39,56 @@ def scope(gate: Gate) -> str:
 
 
 def facts(gate: Gate, lines: int, limit: float) -> str:
-    rates = gate.rates
     return (
-        f"This call hand-types {plural(lines, 'line')} while the delegation rate{scope(gate)} is "
-        f"{percent(rates['rate'])} ({rates['delegate_lines']:,} delegated lines, "
-        f"{rates['supervisor_lines']:,} typed), under {threshold(limit)}."
+        f"This call hand-types {plural(lines, 'line')}, and the delegation rate{scope(gate)} is "
+        f"{percent(gate.rates['rate'])}, which is under {threshold(limit)}."
     )
 
 
+def sides(rates: Rates) -> str:
+    delegated = plural(rates["delegate_lines"], "line")
+    return f"delegates wrote {delegated} and the supervisor {rates['supervisor_lines']:,}"
+
+
 def describe_gate(gate: Gate, action: str, reason: str) -> str:
-    limits = gate.limits
+    """What it would do with a large write, and why no more."""
+    large = f"writes of over {plural(gate.limits['small_lines'], 'line')}"
+    armed = gate.state["armed"]
     if gate.pause_left:
-        return f"paused for another {duration(gate.pause_left + 1)}"
-    mode = "armed" if gate.state["armed"] else "not armed"
-    if gate.changes:
-        return f"blocking is suspended until you arm it again, as {gate.obstacle}"
-    if gate.obstacle:
-        return f"{mode}; it can only warn, as {gate.obstacle}"
-    large = f"calls over {plural(limits['small_lines'], 'line')}"
+        return f"The gate is paused for another {duration(gate.pause_left + 1)}."
     if action == DENY:
-        return f"armed, and blocking {large} while under {threshold(limits['block_below'])}"
+        limit = threshold(gate.limits["block_below"])
+        return f"The gate is armed, and blocking {large} while the rate is under {limit}."
     if action == SILENT:
-        return f"{mode}; quiet, as {reason}"
-    because = f", as {reason}" if gate.state["armed"] else ""
-    return f"{mode}; warning on {large} while under {threshold(limits['warn_below'])}{because}"
+        told = f"The gate is {'armed but ' if armed else ''}quiet, as {reason}."
+        return told + (f" It could not block, as {gate.obstacle}." if gate.obstacle else "")
+    warns = f"The gate warns about {large}."
+    if not armed:
+        note = f" Note that {gate.obstacle}." if gate.obstacle else ""
+        return f"{warns} It is not armed, so it blocks nothing.{note}"
+    again = " Arm it again to go on blocking." if gate.changes else ""
+    return f"{warns} It is armed but not blocking, as {reason}.{again}"
 
 
 def remedies(gate: Gate, action: str) -> list[str]:
-    """What would clear the verdict."""
+    """Each of these ends the verdict."""
     if action == SILENT:
         return []
     limits = gate.limits
-    steps = [_reaching(gate, limits["warn_below"], "the warnings")]
+    steps = [_reaching(gate, limits["block_below" if action == DENY else "warn_below"])]
     if action == DENY:
-        today = f"{threshold(limits['warn_below'])} today, over {limits['min_lines']:,} lines,"
-        lifts_block = _reaching(gate, limits["block_below"], "the block")
-        steps = [lifts_block, f"So would {today} or a pause.", *steps]
-    return [*steps, "`delegation gate pause 1h` silences the gate for an hour."]
+        steps.append(
+            f"Today's own rate reaches {threshold(limits['warn_below'])}, "
+            f"with at least {plural(limits['min_lines'], 'line')} written today."
+        )
+    return [*steps, "You run `delegation gate pause 1h`, which silences the gate for an hour."]
 
 
-def _reaching(gate: Gate, limit: float, lifts: str) -> str:
+def _reaching(gate: Gate, limit: float) -> str:
     from math import ceil
 
     if gate.limits["metric"] != "lines" or limit >= 1:
-        return f"A rate of {threshold(limit)} lifts {lifts}."
+        return f"The rate reaches {threshold(limit)}."
     needed = limit * gate.rates["supervisor_lines"] / (1 - limit) - gate.rates["delegate_lines"]
-    more = plural(ceil(needed - 1e-9), "more delegated line")
-    return f"{more} would reach {threshold(limit)} and lift {lifts}."
+    more = plural(ceil(needed - 1e-9), "more line")
+    return f"Delegates write {more}, which brings the rate to {threshold(limit)}."

@@ -6,8 +6,9 @@ import time
 from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple
 
-from delegation.agents.adapter import Author
+from delegation.agents.adapter import SUPERVISOR
 from delegation.config.settings import exclusions
+from delegation.counting.paths import is_inside
 from delegation.counting.writes import Write
 from delegation.gate import state, tallies, verdict
 from delegation.phrases import duration, plural
@@ -26,12 +27,15 @@ class PastCall(NamedTuple):
     # In seconds.
     at: float
     session: str
-    caller: Author
     cwd: str
     root: str
     writes: list[Write]
     rates: Rates
     ever_delegated: bool
+
+    def is_delegable(self, path: str) -> bool:
+        """By the path alone, since the folders may have changed."""
+        return not path or is_inside(path, self.root) or is_inside(path, self.cwd)
 
 
 class Evidence(NamedTuple):
@@ -46,12 +50,10 @@ def would_have_denied(calls: list[PastCall], settings: Settings) -> int:
     limits, excluding = settings["gate"], exclusions(settings)
     denials: dict[str, list[float]] = defaultdict(list)
     for call in calls:
-        size = verdict.size_of(call.writes, excluding, call.cwd, call.root)
+        size = verdict.size_of(call.writes, excluding, call.cwd, call.root, call.is_delegable)
         capped = tallies.is_capped(denials[call.session], limits["max_denials"], call.at)
         situation = verdict.Situation(armed=True, ever_delegated=call.ever_delegated, capped=capped)
-        action, _ = verdict.decide(
-            call.caller, settings["roles"], size, call.rates, limits, situation
-        )
+        action, _ = verdict.decide(SUPERVISOR, size, call.rates, limits, situation)
         if action == verdict.DENY:
             denials[call.session].append(call.at)
     return sum(map(len, denials.values()))

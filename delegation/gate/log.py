@@ -1,4 +1,4 @@
-"""The warnings and denials given so far. Each session's tallies are read from it."""
+"""Warnings, denials and attempts to delegate. Each session's tallies are read from it."""
 
 from __future__ import annotations
 
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 
 MAX_BYTES = 1 << 20
+# An action of the model's, beside the gate's own.
+ATTEMPT = "attempt"
 
 
 def _path() -> str:
@@ -40,8 +42,9 @@ def _encode(value: object) -> bytes:
     return json.dumps(value, separators=(",", ":")).encode()
 
 
-def events(session: str | None = None) -> list[Event]:
-    marker = b"" if session is None else b'"session":' + _encode(session)
+def events(**wanted: str) -> list[Event]:
+    """All of them, or those with this value in one field."""
+    marker = _encode(wanted)[1:-1]
     found = []
     for line in files.read(_path()).splitlines():
         if marker in line and line.startswith(b'{"at":'):

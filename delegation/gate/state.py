@@ -27,6 +27,9 @@ if TYPE_CHECKING:
         changed_at: float
         # When each pause ends, by repository root, or under "" for all.
         pauses: dict[str, float]
+        armed_at: float
+        # Where each agent's program was then, so that its removal shows.
+        programs: dict[str, str]
 
 
 def state_file() -> str:
@@ -41,6 +44,8 @@ def initial() -> GateState:
         "changed": [],
         "changed_at": 0.0,
         "pauses": {},
+        "armed_at": 0.0,
+        "programs": {},
     }
 
 
@@ -55,6 +60,8 @@ def load(parse: Callable[[bytes], object] = _parse) -> GateState:
     content, state = files.read(state_file()), initial()
     try:
         stored: Any = parse(content) if content else {**state}
+        # Release 0.1.0 wrote neither.
+        stored = {"armed_at": 0.0, "programs": {}, **stored}
         expected = {key: type(value) for key, value in state.items() if key != "rate"}
         if all(type(stored[key]) is kind for key, kind in expected.items()):
             state.update(stored)
@@ -148,9 +155,10 @@ def drop_pauses(is_unwanted: Callable[[str], bool]) -> None:
             }
 
 
-def arm(settings: Settings, rate: float | None) -> None:
+def arm(settings: Settings, rate: float | None, programs: dict[str, str]) -> None:
     with Editing() as state:
         state.update(initial())
+        state["armed_at"], state["programs"] = time.time(), programs
         state["armed"], state["definition"], state["rate"] = True, definition(settings), rate
 
 

@@ -1,17 +1,18 @@
-"""Gather what the verdict needs from the snapshot and the gate's state."""
+"""Gather what the verdict needs, for one caller in one folder."""
 
 from __future__ import annotations
 
 from delegation.cache import snapshot
+from delegation.gate import attempts, verdict
 from delegation.gate import state as gate_state
-from delegation.gate import verdict
+from delegation.gate.place import Place
+from delegation.gate.routes import Routes
 from delegation.phrases import percent
-from delegation.system import repository
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.agents.adapter import Author
     from delegation.cache.snapshot import Snapshot
+    from delegation.gate.caller import Caller
     from delegation.gate.state import GateState
 
 # A call that is large whatever the settings.
@@ -19,37 +20,40 @@ LARGE_CALL = verdict.Size(1 << 62, 1 << 62, 1 << 62)
 
 
 class Gate:
-    """The gate as it stands in one working directory."""
+    """The hooks, the banner, `gate status` and `doctor` all ask this, so they cannot disagree."""
 
-    def __init__(self, latest: Snapshot, state: GateState, cwd: str) -> None:
-        self.latest = latest
-        self.state = state
+    def __init__(self, latest: Snapshot, state: GateState, cwd: str, caller: Caller) -> None:
+        self.latest, self.state, self.caller = latest, state, caller
         self.limits = latest["settings"]["gate"]
-        self._repository = repository.find(cwd)
-        self.root = self._repository.root if self._repository else repository.root_of(cwd)
-        self.rates = snapshot.judged_rates(latest, cwd, self.root)
-        self.pause_left = gate_state.pause_left(state, self.root)
+        self.place = Place(cwd)
+        self.rates = snapshot.judged_rates(latest, self.place.cwd, self.place.root)
+        self.pause_left = gate_state.pause_left(state, self.place.root)
         self.changes = gate_state.changes(state, latest["settings"]) if state["armed"] else []
+        self.role = caller.role(latest["settings"]["roles"])
+        self.routes = Routes(latest, state["programs"], self.place)
+        self.advice = self.routes.advice(caller)
 
     @property
     def obstacle(self) -> str:
         if self.changes:
-            before = percent(self.state["rate"])
-            return (
-                f"the definition changed ({', '.join(self.changes)}; the rate was {before} before)"
-            )
-        return self.latest["figures"]["obstacle"]
+            changed, before = ", ".join(self.changes), percent(self.state["rate"])
+            return f"its definition changed ({changed}; the rate was {before} before)"
+        return self.latest["figures"]["obstacle"] or self.caller.doubt or self.advice.obstacle
 
     def decide(
-        self, caller: Author, size: verdict.Size, capped: bool = False, doubt: str = ""
+        self, size: verdict.Size, capped: bool = False, doubt: str = "", is_current: bool = True
     ) -> tuple[str, str]:
+        """Only a current snapshot can show that an attempt to delegate has failed."""
+        repository, armed = self.place.repository, self.state["armed"]
+        obstacle = self.obstacle or doubt
+        if armed and is_current and not obstacle:
+            obstacle = attempts.failure(self.latest, self.place, self.state["armed_at"])
         situation = verdict.Situation(
-            armed=self.state["armed"],
+            armed=armed,
             paused=self.pause_left > 0,
             ever_delegated=self.latest["figures"]["last_delegated"] > 0,
-            obstacle=self.obstacle or doubt,
-            merging=bool(self._repository and self._repository.is_merging()),
+            obstacle=obstacle,
+            merging=bool(repository and repository.is_merging()),
             capped=capped,
         )
-        rules = self.latest["settings"]["roles"]
-        return verdict.decide(caller, rules, size, self.rates, self.limits, situation)
+        return verdict.decide(self.role, size, self.rates, self.limits, situation)

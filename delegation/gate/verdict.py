@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-from delegation.agents.adapter import SUPERVISOR, TOP_TIER, tier
+from delegation.agents.adapter import SUPERVISOR
 from delegation.counting.kinds import is_prose
 from delegation.gate.assessment import GOOD, LOW, UNJUDGED, assess, level_of
-from delegation.gate.roles import chosen_role, role_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
 
-    from delegation.agents.adapter import Author
     from delegation.cache.snapshot import Rates
     from delegation.config.schema import Gate as Limits
     from delegation.counting.exclusions import Exclusions
     from delegation.counting.writes import Write
-    from delegation.gate.roles import Rules
 
 SILENT, WARN, DENY = "silent", "warn", "deny"
 
 
 class Size:
-    """A call's lines: all that the meter counts, those that are code, and those sure to land."""
+    """A call's lines: all that count, the added ones of code, and those a delegate could write."""
 
     __slots__ = ("code", "counted", "path", "sure")
 
@@ -57,7 +54,13 @@ class Situation:
         self.capped = capped
 
 
-def size_of(writes: Iterable[Write], exclusions: Exclusions, cwd: str, root: str) -> Size:
+def size_of(
+    writes: Iterable[Write],
+    exclusions: Exclusions,
+    cwd: str,
+    root: str,
+    is_delegable: Callable[[str], bool],
+) -> Size:
     size = Size()
     for write in writes:
         path, excluded = exclusions.judge(write.channel, write.paths, cwd, root)
@@ -65,41 +68,38 @@ def size_of(writes: Iterable[Write], exclusions: Exclusions, cwd: str, root: str
             continue
         size.counted += write.lines
         if not is_prose(path):
-            size.code += write.lines
+            size.code += write.added
             size.path = size.path or path
-            if write.visible and not exclusions.is_temporary(path, cwd):
-                size.sure += write.lines
+            if write.visible and is_delegable(path):
+                size.sure += write.added
     return size
 
 
 def decide(
-    caller: Author, rules: Rules, size: Size, rates: Rates, limits: Limits, situation: Situation
+    role: str, size: Size, rates: Rates, limits: Limits, situation: Situation
 ) -> tuple[str, str]:
     """Return SILENT, WARN or DENY, and the reason why it is no stricter."""
     level = level_of(rates, limits)
-    may_be_delegate = tier(caller.model) < TOP_TIER and chosen_role(caller, rules) != SUPERVISOR
-    if may_be_delegate or role_of(caller, rules) != SUPERVISOR:
-        return SILENT, "the caller may be a delegate"
+    if role != SUPERVISOR:
+        return SILENT, "the caller is no supervisor"
     if situation.paused:
-        return SILENT, "the gate is paused"
+        return SILENT, "it is paused"
     if not situation.ever_delegated:
         return SILENT, "no delegate has written a line yet"
     if level == UNJUDGED:
-        return SILENT, f"the window has under {limits['min_lines']:,} lines"
+        return SILENT, f"fewer than {limits['min_lines']:,} lines have been written"
     if level == GOOD:
         return SILENT, "the rate is high enough"
     if size.code <= limits["small_lines"]:
         return SILENT, "the call is small, or prose"
     if level == LOW:
-        return WARN, "the rate is not low enough to block"
+        return WARN, "the rate is not low enough"
     if not situation.armed:
         return WARN, "blocking is not armed"
     if situation.obstacle:
         return WARN, situation.obstacle
-    if not caller.model:
-        return WARN, "this client does not say which model is calling"
     if size.sure <= limits["small_lines"]:
-        return WARN, "the call shows no large write to the project"
+        return WARN, "the call shows no large write that a delegate could make"
     if situation.merging:
         return WARN, "a merge or rebase is under way"
     if assess(rates["today_rate"], rates["today_lines"], limits) == GOOD:

@@ -34,6 +34,9 @@ TABLES = {
         "context BIGINT, reply_id, ts BIGINT, input INTEGER, cache_read INTEGER,"
         "cache_write INTEGER, long_cache_write INTEGER, output INTEGER, searches INTEGER, speed"
     ),
+    "quotas": columns(
+        "context BIGINT, ts BIGINT, window_minutes INTEGER, used_percent DOUBLE, resets BIGINT"
+    ),
     "main_models": columns("session, ts BIGINT, model"),
     "signs": columns("context BIGINT, call_id, ts BIGINT, kind, tool, needs TINYINT"),
     "places": columns("cwd, root, remote, evidence TINYINT"),
@@ -57,7 +60,8 @@ KEYS = {"contexts": "context", "typed": f"{_COPY}, part"}
 # these queries, so an old file is only ever read.
 READ_AS = {
     1: {
-        **{name: f"FROM {name}" for name in ("contexts", "main_models", "signs", "places")},
+        **{name: f"FROM {name}" for name in ("contexts", "main_models", "places")},
+        "signs": "FROM signs WHERE kind <> 'quota'",
         **{name: f"SELECT *, 0 AS digest FROM {name}" for name in ("typed", "outcomes")},
         "replies": """SELECT *, tokens AS output, 0 AS input, 0 AS cache_read, 0 AS cache_write,
                              0 AS long_cache_write, 0 AS searches, '' AS speed FROM replies""",

@@ -10,7 +10,7 @@ def main(arguments: list[str]) -> None:
     gc.disable()
     event = arguments[0] if arguments else ""
     try:
-        output = _respond(event, "--plugin" in arguments)
+        output = _respond(event, arguments[1:])
         while output:
             output = output[os.write(1, output) :]
     except BaseException as error:
@@ -19,13 +19,12 @@ def main(arguments: list[str]) -> None:
     os._exit(0)
 
 
-def _respond(event: str, from_plugin: bool) -> bytes:
+def _respond(event: str, options: list[str]) -> bytes:
     if event == "statusline":
         from delegation.hook import statusline
 
         return statusline.segment().encode() + b"\n"
-    from delegation.hook import claude as dialect
-    from delegation.hook import quickjson
+    from delegation.hook import dialects, quickjson
 
     try:
         payload = quickjson.loads(sys.stdin.buffer.read())
@@ -34,22 +33,29 @@ def _respond(event: str, from_plugin: bool) -> bytes:
     except (ValueError, RecursionError) as error:
         _record(f"{event} input", error, disables_gate=False)
         return b""
-    if from_plugin and dialect.is_also_in_settings(event, payload):
+    dialect = dialects.named_in(options)
+    if event == "measure":
+        from delegation.hook.pretool import writes_of
+
+        # For `doctor`: the lines that this process counts in each of several inputs.
+        counted = (writes_of(dialect.tool_call(call)) for call in payload["calls"])
+        return quickjson.dumps({"lines": [sum(w.lines for w in writes) for writes in counted]})
+    if not dialect.is_for_us(event, payload, from_plugin="--plugin" in options):
         return b""
-    if event == "session-start":
+    if event == "pre-tool":
+        from delegation.hook import pretool
+
+        answer = pretool.answer(dialect, payload)
+    elif event == "prompt":
+        from delegation.hook import prompt
+
+        answer = prompt.answer(dialect, payload)
+    elif event == "session-start":
         from delegation.hook import banner
 
-        text = banner.text(dialect.folder(payload), dialect.typical_caller())
-        return quickjson.dumps(dialect.reply(event, {"for_model": text, "for_user": text}))
-    from delegation.hook import pretool
-
-    if event == "measure":
-        # For `doctor`: the lines that this process counts in each of several inputs.
-        counted = (pretool.writes_of(dialect.tool_call(call)) for call in payload["calls"])
-        return quickjson.dumps(
-            {"lines": [sum(write.lines for write in writes) for writes in counted]}
-        )
-    answer = pretool.answer(dialect.tool_call(payload)) if event == "pre-tool" else None
+        answer = banner.answer(dialect, payload)
+    else:
+        return b""
     return quickjson.dumps(dialect.reply(event, answer)) if answer else b""
 
 

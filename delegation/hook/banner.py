@@ -5,30 +5,48 @@ from __future__ import annotations
 import time
 
 from delegation import faults
+from delegation.agents.adapter import SUPERVISOR
 from delegation.cache import snapshot
+from delegation.config import settings
 from delegation.counting.paths import normalize
 from delegation.errors import DelegationError
 from delegation.gate import state as gate_state
-from delegation.gate.advice import describe_gate, how_to_delegate
+from delegation.gate.advice import describe_gate, how_to_delegate, sides
 from delegation.gate.assessment import is_low, level_of
 from delegation.gate.status import LARGE_CALL, Gate
 from delegation.hook import quickjson
+from delegation.hook.dialect import folder
 from delegation.ingest import background
 from delegation.phrases import duration, percent, plural, printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.agents.adapter import Author
     from delegation.cache.snapshot import Rates, Snapshot
+    from delegation.gate.caller import Caller
+    from delegation.gate.roles import Rules
+    from delegation.hook.dialect import Dialect, Payload
+    from delegation.hook.records import Answer
 
 _SECONDS_TO_REFRESH = 1.0
 
 
-def text(cwd: str, caller: Author) -> str:
-    return "\n".join(printable(line) for line in _lines(normalize(cwd), caller) if line)
+def answer(dialect: Dialect, payload: Payload) -> Answer:
+    caller = dialect.caller(payload)
+    if caller.role(_rules()) != SUPERVISOR:
+        return {}
+    lines = _lines(normalize(folder(payload)), caller)
+    text = "\n".join(printable(line) for line in lines if line)
+    return {"for_model": text, "for_user": text}
 
 
-def _lines(cwd: str, caller: Author) -> list[str]:
+def _rules() -> Rules:
+    try:
+        return settings.load()["roles"]
+    except DelegationError:
+        return []
+
+
+def _lines(cwd: str, caller: Caller) -> list[str]:
     current, trouble = None, ""
     try:
         current = background.wait_for_refresh(_SECONDS_TO_REFRESH)
@@ -47,10 +65,10 @@ def _lines(cwd: str, caller: Author) -> list[str]:
         state = gate_state.load(quickjson.loads)
     except (DelegationError, OSError) as error:
         state, trouble = gate_state.initial(), f"A fault keeps the gate from working: {error}."
-    gate = Gate(latest, state, cwd)
-    action, reason = gate.decide(caller, LARGE_CALL)
+    gate = Gate(latest, state, cwd, caller)
+    action, reason = gate.decide(LARGE_CALL, is_current=bool(current))
     jobs = latest["job_notice"] and f"{latest['job_notice']}: see `delegation jobs`."
-    told = trouble or f"Gate: {describe_gate(gate, action, reason)}."
+    told = trouble or describe_gate(gate, action, reason)
     loss = "" if latest["loss"] in told else f"Note: {latest['loss']}; see `delegation history`."
     status = (told, loss, jobs, _references(latest))
     return [
@@ -68,22 +86,22 @@ def _figures(latest: Snapshot, gate: Gate, cwd: str, is_current: bool) -> str:
     else:
         when = f"as of {duration(snapshot.age())} ago"
     metric = "" if limits["metric"] == "lines" else f" by {limits['metric']}"
-    here = snapshot.project_rates(latest, cwd, gate.root)["rate"]
+    window = f"the last {plural(limits['days'], 'day')}"
+    if overall["rate"] is None:
+        return f"There is no delegation rate{metric} for {window} ({when})."
+    here = snapshot.project_rates(latest, cwd, gate.place.root)["rate"]
+    project = "" if here is None else f" In this project it is {percent(here)}."
     return (
-        f"Your delegation rate{metric} is {percent(overall['rate'])} "
-        f"over {plural(limits['days'], 'day')}: "
-        f"{overall['delegate_lines']:,} lines delegated, {overall['supervisor_lines']:,} typed by "
-        f"the supervisor ({when}). This project: {'no lines' if here is None else percent(here)}. "
-        f"Trend: {_trend(overall)}."
+        f"Your delegation rate{metric} is {percent(overall['rate'])}{_trend(overall)}: "
+        f"in {window}, {sides(overall)} ({when}).{project}"
     )
 
 
 def _trend(rates: Rates) -> str:
     rate, before = rates["rate"], rates["previous_rate"]
-    if rate is None or before is None:
-        return "none yet"
-    direction = "level" if abs(rate - before) < 0.005 else "up" if rate > before else "down"
-    return f"{direction} from {percent(before)}"
+    if rate is None or before is None or abs(rate - before) < 0.005:
+        return ""
+    return f", {'up' if rate > before else 'down'} from {percent(before)}"
 
 
 def _references(latest: Snapshot) -> str:

@@ -1,77 +1,64 @@
-"""Claude Code's dialect: what it sends to a hook, and what it understands in reply."""
+"""Claude Code's dialect."""
 
 from __future__ import annotations
 
 import os
 
+from delegation.hook.dialect import Dialect, folder
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    from delegation.agents.adapter import Author
-    from delegation.hook.records import Answer, ToolCall
-
-    Payload = dict[str, Any]
-
-EVENTS = {"SessionStart": "session-start", "PreToolUse": "pre-tool"}
+    from delegation.cache.snapshot import Supervisor
+    from delegation.gate.caller import Caller
+    from delegation.hook.dialect import Payload
 
 
-def typical_caller() -> Author:
-    """Any model of the top tier."""
-    from delegation.agents.adapter import Author
+class _Claude(Dialect):
+    agent = "claude"
+    title = "Claude Code"
+    # Monitor reaches hooks as Bash. The last two start subagents.
+    matcher = "^(Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|mcp__.*|Agent|Task)$"
 
-    return Author("claude", "claude-opus")
+    def hooks_file(self, project: str = "") -> str:
+        from delegation.agents.claude import AGENT
+
+        return AGENT.settings_file(project)
+
+    def is_for_us(self, event: str, payload: Payload, from_plugin: bool) -> bool:
+        # Cursor and Copilot CLI run the hooks in Claude's settings too.
+        is_cursor = "cursor_version" in payload or "workspace_roots" in payload
+        is_copilot = "transcript_path" not in payload and (
+            "timestamp" in payload or "COPILOT_CLI" in os.environ
+        )
+        if is_cursor or is_copilot:
+            return False
+        return not (from_plugin and self._is_also_in_settings(event, payload))
+
+    def caller(self, payload: Payload) -> Caller:
+        from delegation.hook import claude_caller
+
+        return claude_caller.of_hook(payload)
+
+    def caller_like(self, session: Supervisor | None, cwd: str) -> Caller:
+        from delegation.hook import claude_caller
+
+        return claude_caller.like(session, cwd)
+
+    def _is_also_in_settings(self, event: str, payload: Payload) -> bool:
+        """Whether the plugin's hook must give way to one that `install` wrote."""
+        from delegation.hook import command, quickjson
+        from delegation.system import files
+
+        project = os.environ.get("CLAUDE_PROJECT_DIR") or folder(payload)
+        for path in (self.hooks_file(), self.hooks_file(project)):
+            try:
+                installed = command.installed(quickjson.loads(files.read(path) or b"{}"))
+            except (ValueError, TypeError):
+                continue
+            # An entry whose Python is gone does nothing.
+            if event in installed and os.path.exists(command.python_in(installed[event])):
+                return True
+        return False
 
 
-def _text(payload: Payload, key: str) -> str:
-    value = payload.get(key)
-    return value if isinstance(value, str) else ""
-
-
-def folder(payload: Payload) -> str:
-    return _text(payload, "cwd") or os.getcwd()
-
-
-def tool_call(payload: Payload) -> ToolCall:
-    fields = payload.get("tool_input")
-    return {
-        "tool": _text(payload, "tool_name"),
-        "fields": fields,
-        "cwd": folder(payload),
-        "id": _text(payload, "tool_use_id"),
-        "session": _text(payload, "session_id"),
-        "in_background": isinstance(fields, dict) and fields.get("run_in_background") is True,
-        "agent": "claude",
-        "model": _text(payload, "model"),
-        "subagent": bool(payload.get("agent_id")),
-        "launch": os.environ.get("CLAUDE_CODE_ENTRYPOINT", ""),
-    }
-
-
-def reply(event: str, answer: Answer) -> dict[str, object]:
-    specific = {
-        "hookEventName": next(name for name, ours in EVENTS.items() if ours == event),
-        "permissionDecision": answer.get("decision"),
-        "permissionDecisionReason": answer.get("reason"),
-        "additionalContext": answer.get("for_model"),
-    }
-    output = {"hookSpecificOutput": {key: value for key, value in specific.items() if value}}
-    return {**output, "systemMessage": answer["for_user"]} if "for_user" in answer else {**output}
-
-
-def is_also_in_settings(event: str, payload: Payload) -> bool:
-    """Whether the plugin's hook must give way to one that `install` wrote."""
-    from delegation.agents.claude import AGENT
-    from delegation.hook import command, quickjson
-    from delegation.system import files
-
-    project = os.environ.get("CLAUDE_PROJECT_DIR") or folder(payload)
-    for path in (AGENT.settings_file(), AGENT.settings_file(project)):
-        try:
-            installed = command.installed(quickjson.loads(files.read(path) or b"{}"))
-        except (ValueError, TypeError):
-            continue
-        # An entry whose Python is gone does nothing.
-        if event in installed and os.path.exists(command.python_in(installed[event])):
-            return True
-    return False
+CLAUDE = _Claude()

@@ -6,11 +6,16 @@ import sys
 MODULE = " -EP -m delegation.hook "
 
 
-def for_event(event: str) -> str:
+def for_event(event: str, option: str = "") -> str:
     """Exits 0 and says nothing if this Python or the package is later removed."""
     python = sys.executable.replace("\\", "/") if os.name == "nt" else sys.executable
     quoted = "'" + python.replace("'", "'\\''") + "'"
-    return f"{quoted}{MODULE}{event} 2>/dev/null || true"
+    return f"{quoted}{MODULE}{f'{event} {option}'.strip()} 2>/dev/null || true"
+
+
+def for_cmd(event: str, option: str) -> str:
+    """The same for Windows' own shell."""
+    return f'"{sys.executable}"{MODULE}{event} {option} 2>NUL || exit 0'
 
 
 def event_of(entry: object) -> str:
@@ -22,7 +27,9 @@ def event_of(entry: object) -> str:
 def python_in(command: str) -> str:
     import shlex
 
-    return shlex.split(command.partition(MODULE)[0])[-1]
+    before = command.partition(MODULE)[0]
+    # Inside the user's own `"$(...)"`, the quotes before ours are still open.
+    return shlex.split(before.rpartition("$(")[2])[-1]
 
 
 def installed(settings: object) -> dict[str, str]:

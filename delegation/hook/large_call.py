@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 
-from delegation.agents.adapter import Author
 from delegation.config import settings
 from delegation.counting.paths import normalize
 from delegation.gate import advice
@@ -18,58 +17,58 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from delegation.cache.snapshot import Snapshot
     from delegation.counting.writes import Write
+    from delegation.gate.caller import Caller
     from delegation.hook.records import Answer, ToolCall
 
 _SECONDS_TO_CONFIRM = 2.0
 
 
 class LargeCall:
-    def __init__(self, call: ToolCall, writes: list[Write]) -> None:
+    def __init__(self, call: ToolCall, writes: list[Write], caller: Caller) -> None:
         self._call = call
         self._writes = writes
+        self._caller = caller
         self._cwd = normalize(call["cwd"])
         self._session = call["session"]
         self._id = call["id"]
 
     def answer(self, latest: Snapshot) -> Answer:
-        gate, caller, size = self._assess(latest)
-        action, _ = gate.decide(caller, size, self._is_capped(gate))
-        doubt = ""
+        gate, size = self._assess(latest)
+        action, _ = gate.decide(size, self._is_capped(gate), is_current=False)
+        doubt, current = "", None
         if action == DENY:
             from delegation.ingest import background
 
             if current := background.wait_for_refresh(_SECONDS_TO_CONFIRM):
-                gate, caller, size = self._assess(current)
+                gate, size = self._assess(current)
             else:
                 doubt = "the figure could not be confirmed in time"
         elif action == SILENT:
             return {}
         # Parallel calls take turns, so that together they keep to the session's tallies.
         with gate_log.lock():
-            action, _ = gate.decide(caller, size, self._is_capped(gate), doubt)
-            return {} if action == SILENT else self._speak(gate, action, size)
+            action, reason = gate.decide(size, self._is_capped(gate), doubt, bool(current))
+            return {} if action == SILENT else self._speak(gate, action, reason, size)
 
-    def _assess(self, latest: Snapshot) -> tuple[Gate, Author, Size]:
-        gate, call = Gate(latest, load_gate(), self._cwd), self._call
-        main_model = latest["figures"]["headless"].get(self._session, "")
-        caller = Author(
-            call["agent"], call["model"], call["subagent"], call["launch"], main_model=main_model
-        )
-        exclusions = settings.exclusions(latest["settings"])
-        return gate, caller, size_of(self._writes, exclusions, self._cwd, gate.root)
+    def _assess(self, latest: Snapshot) -> tuple[Gate, Size]:
+        gate = Gate(latest, load_gate(), self._cwd, self._caller)
+        exclusions, place = settings.exclusions(latest["settings"]), gate.place
+        return gate, size_of(self._writes, exclusions, self._cwd, place.root, place.is_delegable)
 
     def _is_capped(self, gate: Gate) -> bool:
         # The same call, seen by a second copy of the hook, gets the same answer.
         denials = [
             event["at"]
-            for event in gate_log.events(self._session)
+            for event in gate_log.events(session=self._session)
             if event["action"] == DENY and not (self._id and event["call"] == self._id)
         ]
         return is_capped(denials, gate.limits["max_denials"], time.time())
 
-    def _speak(self, gate: Gate, action: str, size: Size) -> Answer:
-        past, now = gate_log.events(self._session), time.time()
-        warnings = [event["at"] for event in past if event["action"] == WARN]
+    def _speak(self, gate: Gate, action: str, reason: str, size: Size) -> Answer:
+        past, now = gate_log.events(session=self._session), time.time()
+        # After a denial, the model and the user both hear at once why the next call passes.
+        denied_at = max((event["at"] for event in past if event["action"] == DENY), default=0)
+        warnings = [e["at"] for e in past if e["action"] == WARN and e["at"] > denied_at]
         if action == WARN and not may_warn(warnings, now):
             return {}
         # Recorded first: a denial that cannot be tallied could repeat without end.
@@ -89,13 +88,16 @@ class LargeCall:
             )
         if action == DENY:
             return _denial(gate, size.counted)
-        return _warning(gate, size.counted, tells_user=not warnings)
+        return _warning(gate, size, reason, tells_user=not warnings)
 
 
-def _warning(gate: Gate, lines: int, tells_user: bool) -> Answer:
-    facts = advice.facts(gate, lines, gate.limits["warn_below"])
-    facts += f" It is only a warning, as {gate.obstacle}." if gate.obstacle else ""
-    answer: Answer = {"for_model": f"{facts} {advice.how_to_delegate(gate, 'the next one')}"}
+def _warning(gate: Gate, size: Size, reason: str, tells_user: bool) -> Answer:
+    facts = advice.facts(gate, size.counted, gate.limits["warn_below"])
+    if why := reason if gate.state["armed"] else gate.obstacle:
+        facts += f" It goes through, as {why}."
+    answer: Answer = {
+        "for_model": f"{facts} {advice.how_to_delegate(gate, 'the next one')}".strip()
+    }
     if tells_user:
         answer["for_user"] = f"delegation: {facts}"
     return answer
@@ -105,8 +107,8 @@ def _denial(gate: Gate, lines: int) -> Answer:
     facts = advice.facts(gate, lines, gate.limits["block_below"])
     return {
         "decision": DENY,
-        "reason": f"Denied; nothing was written. {facts} {advice.how_to_delegate(gate, 'it')} "
-        "Do not split the change or type it another way.",
+        "reason": f"{gate.caller.refusal} {facts} {advice.how_to_delegate(gate, 'it')} "
+        "Do not split the change or type it another way. If delegating fails, write it again.",
         "for_user": f"delegation denied a call. {facts} "
         "To let it through: `delegation gate pause 1h`.",
     }

@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-from delegation.cache import snapshot
-from delegation.cache.fingerprint import same_setup
 from delegation.counting.calls import SHELL_TOOLS, count_call
 from delegation.counting.paths import normalize
 from delegation.counting.writes import LimitError, ShapeError
-from delegation.gate.assessment import is_low, level_of
+from delegation.hook import attempt, figures
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from delegation.counting.writes import Write
+    from delegation.hook.dialect import Dialect, Payload
     from delegation.hook.records import Answer, ToolCall
 
-_STALE_SECONDS = 60
 
-
-def answer(call: ToolCall) -> Answer:
+def answer(dialect: Dialect, payload: Payload) -> Answer:
+    call = dialect.tool_call(payload)
     try:
         review = _review_command(call)
         if "decision" in review:
             return review
-        judged = _judge(call)
+        judged = _judge(call, dialect, payload)
     except (LimitError, ShapeError) as error:
         from delegation import faults
 
@@ -51,21 +49,15 @@ def _review_command(call: ToolCall) -> Answer:
     return review.answer(command, plain, dialect, call["in_background"])
 
 
-def _judge(call: ToolCall) -> Answer:
-    latest = snapshot.load()
-    if not latest or snapshot.age() > _STALE_SECONDS or not same_setup(latest["fingerprint"]):
-        from delegation.ingest import background
-
-        background.start_refresh(retry_after=_STALE_SECONDS)
+def _judge(call: ToolCall, dialect: Dialect, payload: Payload) -> Answer:
+    latest = figures.if_rate_may_be_low()
     if not latest:
         return {}
-    limits = latest["settings"]["gate"]
-    # The usual calls end here, with few imports. The verdict would say the same of them.
-    if limits["scope"] == "all" and not is_low(level_of(latest["figures"]["overall"], limits)):
-        return {}
-    writes = writes_of(call)
-    if sum(write.lines for write in writes) <= limits["small_lines"]:
-        return {}
-    from delegation.hook.large_call import LargeCall
+    writes, judged = writes_of(call), None
+    if sum(write.added for write in writes) > latest["settings"]["gate"]["small_lines"]:
+        from delegation.hook.large_call import LargeCall
 
-    return LargeCall(call, writes).answer(latest)
+        judged = LargeCall(call, writes, dialect.caller(payload)).answer(latest)
+    if not (judged and "decision" in judged) and attempt.is_possible(call, latest):
+        attempt.note(call, latest)
+    return judged or {}

@@ -11,11 +11,6 @@ class ToolCall(TypedDict):
     id: str
     session: str
     in_background: bool
-    # Who is calling.
-    agent: str
-    model: str
-    subagent: bool
-    launch: str
 
 
 class Answer(TypedDict, total=False):

@@ -14,6 +14,8 @@ from delegation.jobs import records
 if TYPE_CHECKING:
     from delegation.config.schema import Settings
 
+_MAX_RUNS = 50
+
 
 def publish(
     settings: Settings,
@@ -23,7 +25,8 @@ def publish(
     loss: str,
 ) -> None:
     signature = snapshot.jobs_signature()
-    jobs = records.overview(figures["last_delegated"])
+    jobs = records.every()
+    delegates = [job for job in jobs if job.is_delegate or job.logs]
     offset = taken_at.utcoffset()
     try:
         state.note_figures(settings, figures["overall"]["rate"])
@@ -36,10 +39,14 @@ def publish(
             "taken_at": taken_at.timestamp(),
             "utc_offset": offset.total_seconds() if offset else 0,
             "settings": settings,
-            "figures": {**figures, "obstacle": figures["obstacle"] or jobs.obstacle},
+            "figures": figures,
             "jobs": signature,
-            "running_jobs": jobs.running,
-            "job_notice": jobs.notice,
+            "running_jobs": sum(not job.ended for job in jobs),
+            "job_notice": records.notice(jobs),
+            "runs": [
+                {"id": job.id, "cwd": job.cwd, "started": job.started, "ending": job.ending()}
+                for job in delegates[:_MAX_RUNS]
+            ],
             "loss": loss,
         }
     )

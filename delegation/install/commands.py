@@ -5,7 +5,7 @@ import re
 from delegation.hook.command import MODULE
 
 _PYTHON = r"""(?:'(?:[^']|'\\'')*'|"[^"]*"|[^\s;&|(]+)"""
-_OURS = rf"{_PYTHON}{re.escape(MODULE)}[\w-]+(?: 2>/dev/null)?(?: \|\| true)?"
+_OURS = rf"{_PYTHON}{re.escape(MODULE)}[\w-]+(?: --\w+)?(?: 2>/dev/null)?(?: \|\| true)?"
 
 
 def with_ours(text: str, ours: str) -> str:

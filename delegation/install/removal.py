@@ -23,6 +23,7 @@ _DATA = (
     "watcher.json",
     "watcher.lock",
     "installed",
+    "codex-void-trust",
 )
 
 

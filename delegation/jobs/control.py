@@ -9,6 +9,8 @@ from typing import IO
 import psutil
 
 from delegation import agents
+from delegation.agents import launching
+from delegation.counting.shell.arguments import program_name
 from delegation.jobs import processes, records
 from delegation.jobs.records import Job
 from delegation.phrases import storable
@@ -26,6 +28,7 @@ def start(
     job = Job(secrets.token_hex(4), program, cwd, time.time(), timeout, idle)
     variables = (agent.session_variable for agent in agents.every() if agent.session_variable)
     job.asked_by = [storable(os.environ[name]) for name in variables if os.environ.get(name)]
+    job.is_delegate = launching.asks_for_writing([program_name(command[0]), *command[1:]])
     for pid in () if detach else (os.getpid(), os.getppid()):
         # In a container the caller can be out of sight.
         with suppress(psutil.Error):

@@ -3,7 +3,6 @@
 import os
 import time
 from collections import Counter
-from typing import NamedTuple
 
 import msgspec
 
@@ -51,6 +50,8 @@ class Job(msgspec.Struct):
     resumed: bool = False
     # The agents' sessions from whose shell it was started.
     asked_by: list[str] = []
+    # Whether its command plainly starts a delegate.
+    is_delegate: bool = False
 
     def file(self, suffix: str) -> str:
         return paths.data("jobs", f"{self.id}.{suffix}")
@@ -66,6 +67,14 @@ class Job(msgspec.Struct):
 
     def last_progress(self) -> float:
         return max(self.started, *map(files.modified, (self.output, *self.logs)))
+
+    def ending(self) -> str:
+        """In a few words, or nothing while it runs."""
+        if self.status == RUNNING:
+            return ""
+        if self.status in (DONE, FAILED):
+            return f"ended with exit {self.exit_code}"
+        return {DEAD: "died", INTERRUPTED: "was interrupted"}.get(self.status, self.status)
 
     def save(self) -> None:
         files.replace(self.file("json"), msgspec.json.encode(self))
@@ -136,20 +145,6 @@ def needs_attention(job: Job) -> bool:
     return job.status in (STALLED, DEAD) and recent and not os.path.exists(job.file("seen"))
 
 
-class Overview(NamedTuple):
-    running: int
-    notice: str
-    obstacle: str
-
-
-def overview(last_delegated: float) -> Overview:
-    jobs = every()
+def notice(jobs: list[Job]) -> str:
     counts = Counter(job.status for job in jobs if needs_attention(job))
-    notice = " and ".join(plural(counts[s], f"{s} run") for s in (STALLED, DEAD) if counts[s])
-    obstacles = (
-        f"run {job.id} {'died' if job.status == DEAD else job.status}"
-        ", and no delegate has written since"
-        for job in jobs
-        if job.status in (FAILED, STALLED, DEAD) and (job.ended or time.time()) > last_delegated
-    )
-    return Overview(sum(not job.ended for job in jobs), notice, next(obstacles, ""))
+    return " and ".join(plural(counts[s], f"{s} run") for s in (STALLED, DEAD) if counts[s])

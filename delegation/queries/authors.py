@@ -85,7 +85,7 @@ def define(store: Store, rules: Rules, projects: Projects) -> None:
     store.define("folders", "cwd, project", [(cwd, projects.name(cwd)) for cwd in projects.roots])
     # A subagent that shares its session's id is told from the main thread by its log.
     thread = f"if({IS_HELPER}, session || '/' || parse_filename(log, true), session)"
-    is_cheap_helper = f"{IS_HELPER} AND role = 'delegate' AND main_role = 'supervisor'"
+    is_cheap_helper = f"{IS_HELPER} AND role = 'delegate' AND main_role IS DISTINCT FROM 'delegate'"
     store.db.execute(f"""
         CREATE TEMP TABLE authors AS
         WITH judged AS (FROM ({traced}) JOIN roles USING ({AUTHOR}) JOIN folders USING (cwd))

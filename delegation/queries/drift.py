@@ -1,8 +1,8 @@
-"""Signs that a client writes in ways that we no longer count, or that its quota is spent."""
+"""Signs that a client writes in ways that we no longer count."""
 
 from typing import NamedTuple
 
-from delegation.agents.rows import PATCH_IN_CODE, QUOTA
+from delegation.agents.rows import PATCH_IN_CODE
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import IN_RATE
 
@@ -15,7 +15,6 @@ class Sign(NamedTuple):
     client_version: str
     # Sessions that yielded no lines at all.
     silent_sessions: int
-    after_last_line: bool
     # Whether a silent session came after its side's last counted line.
     zeroes_side: bool
 
@@ -33,12 +32,11 @@ def signs(ledger: Ledger, since: int) -> list[Sign]:
     query = f"""
         WITH latest AS (SELECT role, max(ts) AS last_line FROM lines GROUP BY ALL),
         marked AS (
-            SELECT *, kind <> '{QUOTA}' AND session NOT IN (SELECT session FROM ledger) AS silent,
+            SELECT *, session NOT IN (SELECT session FROM ledger) AS silent,
                    ts > coalesce(last_line, 0) AS after_last_line
             FROM sightings LEFT JOIN latest USING (role) WHERE ts >= {since})
         SELECT agent, role, kind, tool, max(client_version) AS client_version,
                count(DISTINCT session) FILTER (silent) AS silent_sessions,
-               bool_or(after_last_line) AS after_last_line,
                bool_or(silent AND after_last_line AND {IN_RATE}) AS zeroes_side
         FROM marked WHERE silent OR kind <> '{PATCH_IN_CODE}' GROUP BY ALL ORDER BY ALL
     """

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING, cast
 
-from delegation import agents
-from delegation.agents.adapter import DELEGATE
-from delegation.agents.rows import QUOTA
+from delegation.agents.adapter import COMMAND, MCP, SUBAGENT
 from delegation.cache.snapshot import NO_LINES
-from delegation.queries import drift, uncounted
+from delegation.queries import drift, quota, uncounted
 from delegation.queries.catalog import LANDED
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection, gate_facts, rate, total
 from delegation.queries.window import Window, Zone
 
 if TYPE_CHECKING:
-    from delegation.cache.snapshot import Figures, Rates
+    from delegation.cache.snapshot import Figures, Rates, Route, Supervisor
 
-_MAX_HEADLESS_SESSIONS = 200
+_MAX_ROUTES = 12
 
 
 def gate_window(ledger: Ledger) -> Window:
@@ -56,26 +55,63 @@ def figures(ledger: Ledger) -> Figures:
     """)
     projects = {name: rates_from(columns) for name, _, *columns in others}
     projects = {name: rates for name, rates in projects.items() if rates != NO_LINES}
-    folders = ledger.projects.folders()
+    folders, used = ledger.projects.folders(), _routes(ledger) if last_delegated else []
     return {
         "overall": rates_from(overall),
         "projects": projects,
         "folders": {folder: name for folder, name in folders.items() if name in projects},
         "references": {name: _reference(ledger, window, name) for name in gate["reference"]},
         "last_delegated": last_delegated / 1000,
-        "headless": _headless_models(ledger),
+        "last_delegated_in": {name: at / 1000 for name, at, *_ in others if name in projects},
+        "routes": [route for _, route in used],
+        "supervisors": _supervisors(ledger),
+        "spent_until": _spent_until(ledger, used),
         "obstacle": _obstacle(ledger, window),
     }
 
 
-def _headless_models(ledger: Ledger) -> dict[str, str]:
-    launches = [agent.headless_launch for agent in agents.every() if agent.headless_launch]
-    query = f"""
-        SELECT session, arg_max(model, ts) FROM main_models
-        WHERE session IN (SELECT session FROM contexts WHERE launch IN {launches})
-        GROUP BY session ORDER BY max(ts) DESC LIMIT {_MAX_HEADLESS_SESSIONS}
-    """
-    return dict(ledger.store.rows(query))
+def _routes(ledger: Ledger) -> list[tuple[int, Route]]:
+    """With the time of each one's last line. Where no hand-off is known, a command is assumed."""
+    rows = ledger.store.rows(f"""
+        SELECT max(ts), agent, arg_max(model, ts), arg_max(coalesce(tool, ''), ts), CASE
+            WHEN handoff = thread AND thread <> session THEN '{SUBAGENT}'
+            WHEN how IN ('{SUBAGENT}', '{MCP}') THEN how ELSE '{COMMAND}' END AS way
+        FROM lines LEFT JOIN (SELECT agent, session, how, tool FROM origins) USING (agent, session)
+        WHERE role = 'delegate' GROUP BY agent, way, model ORDER BY ALL DESC LIMIT {_MAX_ROUTES}
+    """)
+    return [
+        (at, {"how": how, "agent": agent, "model": model, "tool": tool})
+        for at, agent, model, tool, how in rows
+    ]
+
+
+def _supervisors(ledger: Ledger) -> list[Supervisor]:
+    rows = ledger.store.rows("""
+        SELECT agent, model, launch, originator, client_version FROM authors
+        WHERE role = 'supervisor' AND NOT subagent AND model <> ''
+        QUALIFY row_number() OVER (PARTITION BY agent ORDER BY log_started DESC, model) = 1
+        ORDER BY log_started DESC
+    """)
+    return [
+        {
+            "agent": agent,
+            "model": model,
+            "launch": launch,
+            "originator": by,
+            "client_version": version,
+        }
+        for agent, model, launch, by, version in rows
+    ]
+
+
+def _spent_until(ledger: Ledger, used: list[tuple[int, Route]]) -> dict[str, float]:
+    """An agent that has written since is plainly not out of quota."""
+    spent: dict[str, float] = {}
+    for reading in quota.current(ledger, int(time.time() * 1000)):
+        wrote = any(route["agent"] == reading.agent and at > reading.at for at, route in used)
+        if reading.used_percent >= 100 and not wrote:
+            spent[reading.agent] = max(spent.get(reading.agent, 0), reading.resets / 1000)
+    return spent
 
 
 def _reference(ledger: Ledger, window: Window, metric: str) -> float | None:
@@ -98,6 +134,4 @@ def _obstacle(ledger: Ledger, window: Window) -> str:
             client = f"{sign.agent} {sign.client_version[:20]}".strip()
             drifted = f"{client} logs writes that yield no lines (format drift)"
             return f"{drifted}; see `delegation doctor`"
-        if sign.kind == QUOTA and sign.role == DELEGATE and sign.after_last_line:
-            return f"{sign.agent}'s quota is used up"
     return ""

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from delegation import agents
-from delegation.agents.adapter import Author
 from delegation.counting.writes import Write
 from delegation.gate.arming import DAYS_REPLAYED, Evidence, PastCall
 from delegation.queries.gate_figures import gate_window, rate_columns, rates_from
@@ -33,9 +31,8 @@ def _large_calls(ledger: Ledger, typed: str) -> list[PastCall]:
     store.db.execute(
         f"CREATE OR REPLACE TEMP TABLE dated_facts AS {ledger.define_days(both, zone)}"
     )
-    gated = [agent.name for agent in agents.every() if agent.supervises]
     large = f"""SELECT call_id, min(ts) AS ts, any_value(project) AS project {typed}
-                AND agent IN {gated} GROUP BY call_id HAVING sum(lines) > {gate["small_lines"]}"""
+                GROUP BY call_id HAVING sum(lines) > {gate["small_lines"]}"""
     # Each large call is joined to all that had been written in its window before it.
     same_project = "AND past.project = large.project" if gate["scope"] == "project" else ""
     store.db.execute(f"CREATE OR REPLACE TEMP TABLE large AS {ledger.define_days(large, zone)}")
@@ -51,21 +48,20 @@ def _large_calls(ledger: Ledger, typed: str) -> list[PastCall]:
             FROM large JOIN daily AS past
                 ON past.day < large.day AND past.day > large.day - {gate["days"]} {same_project}),
         figures AS (SELECT call_id, {rate_columns("true", "false")} FROM earlier GROUP BY call_id)
-        SELECT call_id, ts, session, cwd, agent, model, subagent, launch, channel, lines, file,
+        SELECT call_id, ts, session, cwd, channel, added, file,
                visible, figures.* EXCLUDE (call_id)
         FROM (SELECT * {typed}) JOIN figures USING (call_id) ORDER BY ts, call_id
     """)
     first_delegated = store.value("SELECT min(ts) FROM lines WHERE role = 'delegate'")
     calls: dict[str, PastCall] = {}
-    for call_id, ts, session, cwd, agent, model, subagent, launch, *rest in rows:
-        channel, lines, file, visible, *columns = rest
+    for call_id, ts, session, cwd, channel, added, file, visible, *columns in rows:
         if call_id not in calls:
-            caller, root = Author(agent, model, subagent, launch), ledger.projects.roots[cwd]
+            root = ledger.projects.roots[cwd]
             delegated = first_delegated is not None and first_delegated < ts
             calls[call_id] = PastCall(
-                ts / 1000, session, caller, cwd, root, [], rates_from(columns), delegated
+                ts / 1000, session, cwd, root, [], rates_from(columns), delegated
             )
-        calls[call_id].writes.append(Write(channel, lines, 0, (file,), visible=visible))
+        calls[call_id].writes.append(Write(channel, added, 0, (file,), visible=visible))
     return list(calls.values())
 
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from delegation.agents.adapter import Author
+from delegation.agents.adapter import SUBAGENT, Author
 from delegation.errors import UsageError
 from delegation.gate.roles import role_and_reason
 from delegation.queries.authors import AUTHOR
 from delegation.queries.ledger import Ledger
-from delegation.queries.origins import SUBAGENT, Origin
+from delegation.queries.origins import Origin
 from delegation.queries.rate import Selection
 
 

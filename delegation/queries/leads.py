@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from delegation import agents
-from delegation.agents.adapter import Author
-from delegation.agents.rows import COMMAND, MCP, RUN
+from delegation.agents.adapter import COMMAND, MCP, RUN, Author
 from delegation.history.schema import IS_NUMBERED
 
 if TYPE_CHECKING:
@@ -46,24 +45,25 @@ _IN_RUNS = f"""
 """
 # The caller's context is that of its nearest call, which tells its model and folder.
 _FROM_CALLERS = f"""
-    SELECT r.agent, r.session, 1 AS rank, '{RUN}' AS how, is_sure, run, '' AS call_id, r.ts,
-           arg_min(c.context, abs(c.ts - r.ts)) AS context
+    SELECT r.agent, r.session, 1 AS rank, '{RUN}' AS how, is_sure, run, '' AS call_id,
+           '' AS tool, r.ts, arg_min(c.context, abs(c.ts - r.ts)) AS context
     FROM in_runs AS r LEFT JOIN (
         SELECT context, session, ts FROM activity JOIN contexts USING (context) WHERE NOT subagent
     ) AS c ON c.session = caller GROUP BY r.agent, r.session, is_sure, run, r.ts, caller
 """
 # Not every client tells its commands the session's id.
 _FROM_RUN_COMMANDS = f"""
-    SELECT agent, session, 1, how, is_sure, run, call_id, l.ts, context
+    SELECT agent, session, 1, how, is_sure, run, call_id, '', l.ts, context
     FROM in_runs AS r JOIN launched AS l
     ON how = '{RUN}' AND caller = '' AND r.ts BETWEEN l.ts AND l.ts + {_AFTER_COMMAND_MS}
 """
 _FROM_BRIDGES = """
-    SELECT agent, session, 2, how, true, '', call_id, ts, context
+    SELECT agent, session, 2, how, true, '', call_id, program, ts, context
     FROM sessions JOIN launched ON named = md5(session) AND started BETWEEN ts AND ended
 """
 _FROM_COMMANDS = f"""
-    SELECT agent, session, 3, if(how = '{RUN}', how, '{COMMAND}'), false, '', call_id, ts, context
+    SELECT agent, session, 3, if(how = '{RUN}', how, '{COMMAND}'), false, '', call_id, '', ts,
+           context
     FROM sessions JOIN (
         SELECT *, ts // {_AFTER_COMMAND_MS} + unnest([0, 1]) AS slot FROM launched
         WHERE how <> '{MCP}'
@@ -79,7 +79,7 @@ _LEADS = f"""
     SELECT (s.agent, s.model, s.subagent, s.launch, s.originator),
            (c.agent, c.model, c.subagent, c.launch, c.originator, c.main_model),
            s.session, s.cwd, coalesce(c.session, ''), coalesce(c.cwd, ''),
-           rank, how, is_sure, run, call_id, abs(started - leads.ts)
+           rank, how, is_sure, run, call_id, tool, abs(started - leads.ts)
     FROM leads JOIN sessions AS s USING (agent, session)
     LEFT JOIN spans AS c ON c.context = leads.context AND leads.ts >= starts AND leads.ts < ends
     WHERE c.session IS DISTINCT FROM s.session ORDER BY started, s.session
@@ -101,6 +101,8 @@ class Lead(NamedTuple):
     is_sure: bool
     run: str
     call_id: str
+    # For an MCP call.
+    tool: str
     # In milliseconds.
     distance: int
 

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from delegation import agents
-from delegation.agents.rows import MCP, OUR_FAULT
+from delegation.agents.adapter import MCP
+from delegation.agents.rows import OUR_FAULT
 from delegation.config.settings import exclusions
 from delegation.counting.exclusions import REVIEW
 from delegation.counting.kinds import kind_of

@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple
 
 from delegation import agents
-from delegation.agents.adapter import DELEGATE, SUPERVISOR, TOP_TIER, Author, tier
+from delegation.agents.adapter import DELEGATE, SUBAGENT, SUPERVISOR, TOP_TIER, Author, tier
 from delegation.gate.roles import role_of, role_when_handed_off
 from delegation.queries.leads import SESSIONS, Lead, find
 
@@ -15,8 +15,7 @@ if TYPE_CHECKING:
     from delegation.history.projects import Projects
     from delegation.history.store import Store
 
-SUBAGENT = "subagent"
-COLUMNS = "agent, session, inherited, how, supervisor, handoff, call_id, run"
+COLUMNS = "agent, session, inherited, how, supervisor, handoff, call_id, run, tool"
 
 _MAX_ANCESTORS = 64
 
@@ -30,6 +29,7 @@ class Origin(NamedTuple):
     handoff: str = ""
     call_id: str = ""
     run: str = ""
+    tool: str = ""
 
 
 class _Family(NamedTuple):
@@ -101,7 +101,9 @@ class Origins:
         )
         role = role_when_handed_off(lead.author, lead.caller.model if lead.caller else "")
         run = lead.run or next((other.run for other in leads if other.run), "")
-        return Origin(role, lead.how, lead.caller_session, lead.session, lead.call_id, run)
+        return Origin(
+            role, lead.how, lead.caller_session, lead.session, lead.call_id, run, lead.tool
+        )
 
     def _is_believable(self, lead: Lead) -> bool:
         agent = agents.get(lead.author.agent)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from delegation import agents
-from delegation.agents.rows import TERMINAL, UNKNOWN_TOOL
+from delegation.agents.adapter import TERMINAL
+from delegation.agents.rows import UNKNOWN_TOOL
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
 

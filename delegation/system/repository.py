@@ -4,7 +4,9 @@ import os
 
 from delegation.counting.paths import is_inside, normalize
 
+# The two messages are all that a squash leaves, and a cherry-pick where refs are in a table.
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+_MESSAGES = ("MERGE_MSG", "SQUASH_MSG")
 
 
 def _text(*path: str) -> str:
@@ -17,6 +19,7 @@ def _text(*path: str) -> str:
 
 class Repository:
     def __init__(self, worktree: str) -> None:
+        self.worktree = normalize(os.path.realpath(worktree))
         self._git_dir = os.path.join(worktree, ".git")
         if pointer := _text(self._git_dir).removeprefix("gitdir:").strip():
             self._git_dir = os.path.join(worktree, pointer)
@@ -34,7 +37,9 @@ class Repository:
         self.root = normalize(os.path.realpath(main))
 
     def is_merging(self) -> bool:
-        return any(os.path.exists(os.path.join(self._git_dir, name)) for name in _UNDER_WAY)
+        return any(
+            os.path.exists(os.path.join(self._git_dir, name)) for name in _UNDER_WAY + _MESSAGES
+        )
 
     def origin_url(self) -> str:
         return self._setting('[remote "origin"]', "url")
@@ -76,3 +81,8 @@ def find(folder: str) -> Repository | None:
 def root_of(folder: str) -> str:
     repository = find(folder)
     return repository.root if repository else normalize(folder)
+
+
+def has_conflict(path: str) -> bool:
+    """Popping a stash leaves no sign of its conflict but the markers."""
+    return os.path.isfile(path) and "\n<<<<<<< " in "\n" + _text(path)

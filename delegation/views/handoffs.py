@@ -1,10 +1,8 @@
 """Hand-offs, and the evidence for a session's role, on a terminal."""
 
-from delegation.agents.adapter import DELEGATE
-from delegation.agents.rows import COMMAND, MCP, RUN
+from delegation.agents.adapter import COMMAND, DELEGATE, MCP, RUN, SUBAGENT
 from delegation.phrases import plural
 from delegation.queries.handoffs import Handoff, Session
-from delegation.queries.origins import SUBAGENT
 from delegation.queries.rate import Selection
 from delegation.views import wording
 from delegation.views.terminal import Terminal

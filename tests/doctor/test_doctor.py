@@ -1,4 +1,3 @@
-import json
 import shutil
 from contextlib import closing
 
@@ -19,7 +18,7 @@ def trouble(home, code):
 
 
 @pytest.fixture
-def healthy(home):
+def healthy(home, stand_in):
     home.work(delegated=300, typed=100)
     home.claude().call("Bash", {"command": heredoc("a.py", 5)})
     home.run("install")
@@ -34,7 +33,7 @@ def test_doctor_passes_a_healthy_home_also_after_its_logs_shrink(home, healthy):
     assert "pass  fresh read: 3 calls" in home.run("doctor").stdout
 
 
-def test_doctor_fails_a_missing_side(home):
+def test_doctor_fails_a_missing_side(home, stand_in):
     write(home.claude(), 300)
     found = trouble(home, 1)
     assert (found["both sides"], found["rate not stuck"], found["hooks"]) == (
@@ -114,7 +113,7 @@ def test_doctor_fails_when_read_positions_cannot_be_saved(home, healthy):
     assert status_of(home, "second run", 1)[0] == "fail"
 
 
-def test_doctor_warns_of_a_window_with_one_side(home):
+def test_doctor_warns_of_a_window_with_one_side(home, stand_in):
     home.work(delegated=300, typed=100, days_ago=20)
     write(home.claude(), 5)
     assert trouble(home, 0) == {"both sides": "warn", "rate not stuck": "warn", "hooks": "warn"}
@@ -128,15 +127,11 @@ def test_doctor_names_the_folders_and_versions(home, healthy):
     assert trouble(home, 1) == {"log folders": "fail", "hook agrees": "warn"}
 
 
-def change_settings(home, **changes):
-    home.settings.write_text(json.dumps({**json.loads(home.settings.read_text()), **changes}))
-
-
 TROUBLES = {
     ("bad lines", "warn"): lambda home: home.claude().path.write_text("not json\n"),
     ("unreadable logs", "fail"): lambda home: home.claude().path.write_text("{}", "utf-16"),
-    ("hooks", "fail"): lambda home: change_settings(home, disableAllHooks=True),
-    ("log retention", "warn"): lambda home: change_settings(home, cleanupPeriodDays=6),
+    ("hooks", "fail"): lambda home: home.change_settings(disableAllHooks=True),
+    ("log retention", "warn"): lambda home: home.change_settings(cleanupPeriodDays=6),
     ("watcher", "warn"): lambda home: (home.data / "watcher.json").write_text("{}"),
     ("faults", "warn"): lambda home: home.hook("pre-tool", b"{"),
 }
@@ -191,7 +186,23 @@ def test_doctor_names_work_with_no_supervisor(home, healthy):
 
 
 def test_doctor_asks_for_a_new_install_where_mcp_tools_pass_the_hook_by(home, healthy):
-    home.settings.write_text(home.settings.read_text().replace("^(", "").replace("|mcp__.*)$", ""))
-    assert "MCP" in check_named(home, "hooks")["detail"]
+    home.settings.write_text(
+        home.settings.read_text().replace("^(", "").replace("|mcp__.*|Agent|Task)$", "")
+    )
+    assert "some tools" in check_named(home, "hooks")["detail"]
     home.run("install")
     assert trouble(home, 0) == {}
+
+
+@posix_only
+def test_doctor_starts_the_delegate_and_says_when_that_fails(home, healthy, stand_in):
+    assert status_of(home, "route", 0)[0] == "pass"
+    assert (
+        "exec -s workspace-write --skip-git-repo-check --help"
+        in stand_in.with_name("heard").read_text()
+    )
+    assert home.json("jobs")["jobs"] == []
+    stand_in.unlink()
+    assert "could not be started" in check_named(home, "route")["detail"]
+    home.configure('[gate]\ndelegate_command = "cd . && no-such-wrapper --yes"')
+    assert "no-such-wrapper is not on PATH" in check_named(home, "route")["detail"]

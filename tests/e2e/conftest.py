@@ -1,14 +1,16 @@
 """Real clients, from `make e2e`, which runs these tests with no network but their own loopback."""
 
+import json
 import os
 import platform
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import pytest
 
-from tests.e2e.mock_anthropic import MockAnthropic
+from tests.e2e.mock_anthropic import MockAnthropic, content_blocks
 from tests.e2e.mock_responses import MockResponses
 from tests.e2e.terminal import Terminal
 from tests.support import OPUS, ROOT, git
@@ -17,6 +19,7 @@ MODULES = ROOT / ".clients" / "node_modules"
 ARCH = {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine())
 CLIENTS = {
     "claude": MODULES / f"@anthropic-ai/claude-code-linux-{ARCH}/claude",
+    "older-claude": MODULES / f"older-claude-{ARCH}/claude",
     "opencode": MODULES / f"opencode-linux-{ARCH}/bin/opencode",
     "opencode2": MODULES / f"@opencode/cli-linux-{ARCH}/bin/opencode",
     **{name: MODULES / ".bin" / name for name in ("codex", "gemini", "copilot")},
@@ -46,33 +49,65 @@ def clients(home, monkeypatch):
     git(home.project, "init")
 
 
+@contextmanager
+def claude_mock(scripts):
+    """A script is a list of calls, or a generator that is given a way to hear the last result."""
+
+    def last_result():
+        results = (b for _, b in content_blocks(mock.requests[-1]) if b["type"] == "tool_result")
+        return str(list(results)[-1]["content"])
+
+    turns = {
+        name: ([call] for call in (script(last_result) if callable(script) else script))
+        for name, script in scripts.items()
+    }
+    with MockAnthropic(turns) as mock:
+        variables = {
+            "ANTHROPIC_BASE_URL": mock.url,
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+        yield mock, {**os.environ, **variables}
+
+
+def heard_by(mock):
+    return str(max(mock.requests, key=lambda request: len(request["messages"]))["messages"])
+
+
 @pytest.fixture
 def claude(home):
-    def run(scripts, *options):
+    def run(scripts, *options, model=OPUS, tools="Write,Edit,Bash,Agent", program="claude"):
         """Run a headless session, and return all that the client sent to the model."""
-        with MockAnthropic(
-            {name: [[call] for call in calls] for name, calls in scripts.items()}
-        ) as mock:
-            variables = {
-                "ANTHROPIC_BASE_URL": mock.url,
-                "ANTHROPIC_API_KEY": "dummy",
-                "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            }
-            command = ["claude", "-p", "[[script:main]]", "--model", OPUS, *options]
+        command = [program, "-p", "[[script:main]]", "--model", model, *options]
+        command += ["--permission-mode", "default", "--allowedTools", tools]
+        with claude_mock(scripts) as (mock, environment):
             subprocess.run(
-                [
-                    *command,
-                    "--permission-mode",
-                    "default",
-                    "--allowedTools",
-                    "Write,Edit,Bash,Agent",
-                ],
-                env={**os.environ, **variables},
-                stdin=subprocess.DEVNULL,
-                check=True,
-                timeout=180,
+                command, env=environment, stdin=subprocess.DEVNULL, check=True, timeout=180
             )
-        return str(max(mock.requests, key=lambda request: len(request["messages"]))["messages"])
+        return heard_by(mock)
+
+    return run
+
+
+@pytest.fixture
+def claude_terminal(home):
+    def run(scripts, model, is_done):
+        """Type a prompt into Claude Code's terminal interface, and leave once `is_done`."""
+        answered = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": ["dummy"], "rejected": []},
+            "projects": {str(home.project): {"hasTrustDialogAccepted": True}},
+        }
+        (home.path / ".claude.json").write_text(json.dumps(answered))
+        command = ["claude", "--model", model, "--permission-mode", "acceptEdits"]
+        with (
+            claude_mock(scripts) as (mock, environment),
+            Terminal(command, home.project, environment) as terminal,
+        ):
+            terminal.wait_for("delegation rate")
+            terminal.enter("[[script:main]]")
+            terminal.wait_until(is_done)
+        return heard_by(mock)
 
     return run
 
@@ -113,7 +148,10 @@ def codex_terminal(home, codex):
             while (shown := terminal.wait_for(*CODEX_QUESTIONS, " · /")) in CODEX_QUESTIONS:
                 terminal.answer(shown, CODEX_QUESTIONS[shown])
             terminal.enter(prompt)
-            terminal.wait_until(lambda: "Done." in terminal.screen and turns() > before)
+            asks = "Yes, proceed"
+            while terminal.wait_for(asks, "Done.") == asks:
+                terminal.answer(asks, "y")
+            terminal.wait_until(lambda: turns() > before)
             screen = terminal.screen
             terminal.quit("/quit")
         return screen

@@ -97,9 +97,12 @@ class MockResponses(ThreadingHTTPServer):
     def events(self, request: Json) -> list[Json]:
         with self._lock:
             self._serial += 1
-            name = script_name(request)
+            # The client's side requests, such as for a title, ask for a set form of answer.
+            name = "" if (request.get("text") or {}).get("format") else script_name(request)
             pending = self._scripts.get(name)
             item = pending.popleft() if pending else message("Done.")
+            # An item can depend on what the model has heard.
+            item = item(request) if callable(item) else item
             response_id, tokens = f"resp_{self._serial}", usage(self._serial)
             if self._observer is not None:
                 self._observer(name, request, item, tokens)

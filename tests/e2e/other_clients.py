@@ -22,11 +22,14 @@ _SHELL = "cat > util.py <<'EOF'\nx = 1\ny = 2\nEOF\npython3 -c 'print(1)'; exit 
 
 
 def _run(argv, project, environment):
+    """`delegation delegate` chooses its own options, and takes the prompt as its brief."""
+    if "delegate" in argv:
+        argv = argv[: argv.index("delegate") + 1]
     return subprocess.run(
         argv,
         cwd=project,
         env=environment,
-        stdin=subprocess.DEVNULL,
+        input=_PROMPT if "delegate" in argv else "",
         capture_output=True,
         text=True,
         timeout=240,

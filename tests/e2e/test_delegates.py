@@ -59,3 +59,14 @@ def test_other_delegates(home, name):
     report = home.report(by="channel")
     assert (report["delegate_lines"], lines_by_key(report)) == (10, other_clients.CHANNELS)
     assert home.report(metric="tokens")["delegate_tokens"] >= 250
+
+
+@pytest.mark.parametrize("name", ["opencode", "gemini", "copilot"])
+def test_the_command_that_is_advised_for_each_can_write(home, name, monkeypatch):
+    monkeypatch.setenv("GEMINI_MODEL", "gemini-2.5-flash")
+    home.supervise()
+    work = getattr(other_clients, name)
+    work([name], home.project, dict(os.environ))
+    (home.project / "cart.py").unlink()
+    done = work([*COMMAND, "delegate"], home.project, dict(os.environ))
+    assert (done.returncode, (home.project / "cart.py").exists()) == (0, True), done.stdout

@@ -5,6 +5,8 @@ from delegation.cache.snapshot import NO_LINES
 from delegation.config.settings import DEFAULTS
 from delegation.counting.calls import count_call
 from delegation.counting.exclusions import Exclusions
+from delegation.gate.place import Place
+from delegation.gate.roles import role_of
 from delegation.gate.tallies import is_capped, may_warn
 from delegation.gate.verdict import DENY, SILENT, WARN, Situation, decide, size_of
 from tests.support import HAIKU, OPUS, SONNET, heredoc, text
@@ -16,9 +18,8 @@ PROGRAM = f"python3 <<'EOF'\n{text(30)}"
 def verdict(command=None, caller=None, rules=(), rates=(), **situation):
     writes = count_call("Bash", {"command": command or heredoc("a.py", 21)}, "/repo")
     return decide(
-        caller or Author("claude", OPUS),
-        rules,
-        size_of(writes, Exclusions(["*.lock"]), "/repo", "/repo"),
+        role_of(caller or Author("claude", OPUS), rules),
+        size_of(writes, Exclusions(["*.lock"]), "/repo", "/repo", Place("/repo").is_delegable),
         {**LOW, **dict(rates)},
         DEFAULTS["gate"],
         Situation(**{"armed": True, **situation}),
@@ -31,13 +32,16 @@ CASES = {
     "a script with no extension": (DENY, {"command": heredoc("bin/deploy", 30)}),
     "a program that writes": (DENY, {"command": PROGRAM + "open('a', 'w')\nEOF"}),
     "a write beside a delegation": (DENY, {"command": heredoc("a.py", 30) + "\ncodex exec x"}),
-    "a cheaper model that a rule makes a supervisor": (
+    "a headless model that a rule makes a supervisor": (
         DENY,
-        {"caller": Author("claude", SONNET), "rules": [{"model": "sonnet", "role": "supervisor"}]},
+        {
+            "caller": Author("claude", SONNET, False, "sdk-cli"),
+            "rules": [{"model": "sonnet", "role": "supervisor"}],
+        },
     ),
     "today is good but small": (DENY, {"rates": {"today_rate": 1.0, "today_lines": 199}}),
     "a delegate": (SILENT, {"caller": Author("claude", HAIKU, True)}),
-    "a cheaper main thread": (SILENT, {"caller": Author("claude", SONNET)}),
+    "a cheaper main thread": (DENY, {"caller": Author("claude", SONNET)}),
     "a headless delegate's subagent": (
         SILENT,
         {"caller": Author("claude", OPUS, True, "sdk-cli", main_model=HAIKU)},
@@ -54,7 +58,9 @@ CASES = {
     "paused": (SILENT, {"paused": True}),
     "exactly block_below": (WARN, {"rates": {"rate": 0.25}}),
     "not armed": (WARN, {"armed": False}),
-    "no model given": (WARN, {"caller": Author("claude")}),
+    "a Git hook": (WARN, {"command": heredoc(".git/hooks/pre-push", 30)}),
+    "a file in the home folder": (WARN, {"command": heredoc("~/.zshrc", 30)}),
+    "a file that is named only at run time": (WARN, {"command": heredoc("$OUT/a.py", 30)}),
     "a program with no visible write": (WARN, {"command": PROGRAM + "EOF"}),
     "code in a temporary folder": (WARN, {"command": heredoc("/tmp/try.py", 300)}),
     "a merge": (WARN, {"merging": True}),

@@ -15,10 +15,12 @@ def test_the_banner_at_a_low_rate(home):
     home.report()
     figures, gate, advice = home.banner().split("\n")
     assert re.sub(r"\d\d:\d\d", "TIME", figures) == (
-        "Your delegation rate is 18.2% over 7 days: 200 lines delegated, 900 typed by the "
-        "supervisor (as of TIME). This project: 10.0%. Trend: down from 50.0%."
+        "Your delegation rate is 18.2%, down from 50.0%: in the last 7 days, delegates wrote 200 "
+        "lines and the supervisor 900 (as of TIME). In this project it is 10.0%."
     )
-    assert gate == "Gate: not armed; warning on calls over 20 lines while under 50%."
+    assert gate == (
+        "The gate warns about writes of over 20 lines. It is not armed, so it blocks nothing."
+    )
     assert "codex exec" in advice
 
 
@@ -29,7 +31,7 @@ def test_every_view_agrees_on_whether_the_rate_is_low(home, typed, is_low):
         "report": "blocking threshold" in home.run("report").stdout,
         "tokens": "threshold" in home.run("report", "--metric", "tokens").stdout,
         "check": home.run("check", "--min", "50%", code=None).returncode == 1,
-        "banner": "Delegate large changes" in home.banner(),
+        "banner": "To delegate large changes" in home.banner(),
         "status line": "low" in home.run("statusline").stdout,
         "gate status": home.json("gate", "status")["verdict"] == "warn",
         "hook": home.verdict() == "warn",
@@ -75,10 +77,10 @@ def test_arming_shows_the_past_and_asks(home, low):
     status = home.json("gate", "status")
     assert (status["verdict"], status["to_clear"][0]) == (
         "deny",
-        "180 more delegated lines would reach 25% and lift the block.",
+        "Delegates write 180 more lines, which brings the rate to 25%.",
     )
     home.run("gate", "disarm")
-    assert "blocking is not armed" in home.run("gate", "status").stdout
+    assert "not armed" in home.run("gate", "status").stdout
 
 
 def test_arming_is_refused_on_thin_data(home):
@@ -110,7 +112,7 @@ def test_a_changed_definition_suspends_blocking_until_armed_again(home, armed):
     assert home.verdict() == "warn"
     home.settle()
     assert re.search(
-        r"is 10\.0%(.|\n)*suspended.*exclusions; the rate was 15\.6% before", home.banner()
+        r"is 10\.0%(.|\n)*not blocking.*exclusions; the rate was 15\.6% before", home.banner()
     )
     home.run("gate", "disarm")
     assert "definition changed" in home.run("gate", "arm", "--yes", code=1).stderr

@@ -16,9 +16,9 @@ from delegation.history.lock import history_lock
 from tests.support import (
     COMMAND,
     HAIKU,
+    OPUS,
     crowd,
     eventually,
-    git,
     heredoc,
     patch,
     posix_only,
@@ -74,11 +74,12 @@ def test_every_way_of_writing_gets_the_same_verdict_and_a_delegate_none(home, ar
 
 
 def test_a_headless_delegates_top_tier_subagent_is_left_alone(home, armed, monkeypatch):
-    home.claude(session="headless", model=HAIKU, entrypoint="sdk-cli").say("Asking a subagent.")
-    home.report()
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
-    assert home.verdict(session_id="headless", agent_id="a1") == "silent"
-    assert home.verdict(agent_id="a1") == "deny"
+    helper = {"agent_id": "a1", "agent_type": "general-purpose"}
+    assert home.verdict(**helper) == "silent"
+    for model, verdict in ((HAIKU, "silent"), (OPUS, "deny")):
+        (log := home.claude(model=model, entrypoint="sdk-cli")).say("Asking a subagent.")
+        assert home.verdict(transcript_path=str(log.path), **helper) == verdict
 
 
 def test_denials_are_capped_and_a_repeated_call_is_tallied_once(home, armed):
@@ -139,34 +140,12 @@ def test_a_clock_that_jumps_denies_nothing(home, armed, jump):
         assert home.verdict() == "warn"
 
 
-def test_a_merge_only_warns(home, armed):
-    git(home.project, "init")
-    (home.project / ".git/rebase-merge").mkdir()
-    assert home.verdict() == "warn"
-
-
 def test_project_scope_judges_this_project_alone(home, low):
     home.configure('[gate]\nscope = "project"')
     home.work(delegated=9000, typed=10, cwd="/elsewhere")
     home.report()
     assert home.verdict(cwd="/elsewhere") == "silent"
     assert home.verdict() == "warn"
-
-
-def test_a_spent_quota_only_warns_until_a_delegate_writes(home, armed):
-    log = home.codex()
-    log.shell("ls " + "x" * 5000)
-    for _ in range(40):
-        log.row(
-            "event_msg",
-            {"type": "token_count", "rate_limits": {"primary": {"used_percent": 100.0}}},
-        )
-    home.report()
-    reply = home.hook("pre-tool", home.call())["hookSpecificOutput"]
-    assert "quota is used up" in reply["additionalContext"]
-    patch(log, 1)
-    home.report()
-    assert home.verdict() == "deny"
 
 
 @posix_only
@@ -203,7 +182,7 @@ def test_a_stale_snapshot_starts_one_detached_refresh(home, low):
 )
 def test_bad_input_lets_the_call_through(home, armed, payload):
     assert home.hook("pre-tool", payload) is None
-    assert "Gate: armed" in home.banner()
+    assert "armed, and blocking" in home.banner()
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,14 @@ import plistlib
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
+from delegation import cli
 from delegation.hook.command import for_event
-from delegation.install import claude_settings, service
+from delegation.hook.dialect import EVENTS
+from delegation.install import claude_settings, health, service
 from tests.support import ROOT, posix_only
 
 THEIRS = {
@@ -71,7 +74,7 @@ def test_it_writes_through_a_link_and_keeps_the_mode(home):
         home.settings.is_symlink(),
         len(installed(dotfile)),
         dotfile.stat().st_mode & 0o777,
-    ) == (True, 2, 0o640)
+    ) == (True, 3, 0o640)
 
 
 def test_another_status_line_is_never_replaced_or_hidden(home):
@@ -97,7 +100,7 @@ def test_uninstall_finds_project_hooks_and_purge_takes_only_our_files(home, tmp_
     local = home.project / ".claude/settings.local.json"
     home.run("uninstall", "--purge", "--dry-run", cwd=tmp_path)
     assert "--yes" in home.run("uninstall", "--purge", cwd=tmp_path, code=1).stderr
-    assert len(installed(local)) == 2
+    assert len(installed(local)) == 3
     home.run("uninstall", "--purge", "--yes", cwd=tmp_path)
     assert json.loads(local.read_text()) == {}
     assert sorted(os.listdir(home.data)) == sorted(os.listdir(home.cache)) == theirs
@@ -118,6 +121,7 @@ def test_what_the_user_added_to_our_commands_is_kept(home, edited, left):
             return {"type": "command", "command": command(event)}
 
         hooks = {"SessionStart": [{"hooks": [entry("session-start")]}]}
+        hooks["UserPromptSubmit"] = [{"hooks": [entry("prompt")]}]
         hooks["PreToolUse"] = [{"matcher": "Bash", "hooks": [entry("pre-tool")]}]
         return {"statusLine": entry("statusline"), "hooks": hooks}
 
@@ -148,7 +152,7 @@ def test_a_hard_link_stays_one(home):
     home.settings.write_text("{}\n")
     (other := home.path / "dotfiles.json").hardlink_to(home.settings)
     home.run("install")
-    assert len(installed(other)) == 2
+    assert len(installed(other)) == 3
     home.run("uninstall")
     assert (other.read_text(), other.samefile(home.settings)) == ("{}\n", True)
 
@@ -189,7 +193,7 @@ def test_the_commands_that_the_first_release_installed_still_work(home):
 @posix_only
 def test_the_plugin_says_how_to_install_and_gives_way_to_the_settings(home, monkeypatch):
     hooks = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
-    start, pre_tool = (hooks[event][0]["hooks"][0]["command"] for event in claude_settings.EVENTS)
+    start, _, pre_tool = (hooks[event][0]["hooks"][0]["command"] for event in EVENTS)
     monkeypatch.setenv("CLAUDE_PLUGIN_ROOT", str(ROOT))
     monkeypatch.setenv("PATH", os.defpath)
     assert "uv tool install" in json.loads(shell(start, {}))["systemMessage"]
@@ -221,3 +225,28 @@ def test_a_service_records_the_log_folders(home, monkeypatch):
             subprocess.run([analyze, "verify", unit], check=True)
     home.run("watch", "uninstall")
     assert not os.path.exists(service.service_file())
+
+
+@posix_only
+def test_install_says_what_it_found_and_adds_no_entry_unasked(home, stand_in):
+    home.work(delegated=10, typed=300)
+    home.change_settings(sandbox={"enabled": True})
+    shown = home.run("install").stdout
+    for found in ("on PATH: codex", "sandbox is on", "claude on claude-opus", "codex on gpt-5.5"):
+        assert found in shown
+    assert shown.count("Not added") == 2
+    assert "delegate *" not in home.settings.read_text()
+    home.run("install", "--yes")
+    settings = json.loads(home.settings.read_text())
+    assert settings["permissions"] == {"allow": ["Bash(delegation delegate *)"]}
+    assert settings["sandbox"]["excludedCommands"] == ["delegation delegate *"]
+    assert "Not added" not in home.run("install").stdout
+    assert "unexpected extra argument" in home.run("delegate", "--", "sh", code=2).stderr
+    home.run("uninstall")
+    assert json.loads(home.settings.read_text()) == {"sandbox": {"enabled": True}}
+
+
+def test_on_windows_without_git_bash_install_says_so(home, monkeypatch, capsys):
+    monkeypatch.setattr(health, "sys", SimpleNamespace(platform="win32"))
+    assert (cli.main(["install"]), home.settings.exists()) == (2, False)
+    assert "Git Bash" in capsys.readouterr().err

@@ -149,7 +149,7 @@ def test_only_a_detached_run_outlives_its_caller(home):
     home.run("jobs", "wait", ids[1], code=130)
 
 
-def test_a_run_whose_keeper_died_is_dead_and_the_gate_says_so(home):
+def test_a_run_whose_keeper_died_is_dead_and_the_banner_says_so(home):
     home.work(delegated=10, typed=300)
     home.run("gate", "arm", "--yes", "--force")
     job_id = home.run("run", "--detach", "--", sys.executable, "-c", TREE).stdout.strip()
@@ -158,7 +158,6 @@ def test_a_run_whose_keeper_died_is_dead_and_the_gate_says_so(home):
     tree[1].parent().kill()
     eventually(lambda: statuses(home) == {job_id: "dead"})
     eventually(lambda: "1 dead run" in home.banner())
-    assert f"run {job_id} died" in home.hook("pre-tool", home.call())["systemMessage"]
     home.run("jobs", "stop", job_id)
     assert has_ended(tree)
     home.run("run", "--", sys.executable, "-c", DELEGATE, "1", "", "0")

@@ -13,6 +13,8 @@ class Claude(Agent):
     default_folder = "~/.claude"
     folders = (("projects", 12),)
     supervises = True
+    cheap_model = "haiku"
+    writing_options = ("-p", "--permission-mode", "acceptEdits")
     subagents_share_session = True
     headless_launch = "sdk-cli"
     call_mark = b'"tool_use"'

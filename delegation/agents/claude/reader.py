@@ -172,7 +172,7 @@ class Reader(LineReader, dict=True):
                 digest = self._count(block, context, found)
         elif name.startswith(mcp.PREFIX):
             digest = self._count(block, context, found) or ANY_CALL
-            self.waiting.bridges[block.id] = (context, self._at)
+            self.waiting.bridges[block.id] = (context, self._at, name)
         elif name not in _NEVER_WRITE:
             found.other_call(context, block.id, self._at, name, fields)
             digest = ANY_CALL

@@ -14,6 +14,7 @@ from msgspec import Raw, Struct
 from stringzilla import Str
 
 from delegation.agents import lenient
+from delegation.agents.codex import limits
 from delegation.agents.collector import (
     ANY_CALL,
     PATCH_SUCCESS,
@@ -25,7 +26,6 @@ from delegation.agents.jsonl import LineReader, Marks, offsets
 from delegation.agents.rows import (
     PATCH_IN_CODE,
     PATCHED,
-    QUOTA,
     RAN,
     REFUSED,
     SUCCEEDED,
@@ -75,16 +75,6 @@ class _TokenInfo(Struct, gc=False):
     last_token_usage: _Tokens | None = None
 
 
-class _Window(Struct, gc=False):
-    used_percent: float | None = None
-
-
-class _Limits(Struct, gc=False):
-    primary: _Window | None = None
-    secondary: _Window | None = None
-    rate_limit_reached_type: Any = None
-
-
 class _Payload(Struct, gc=False):
     """The fields of every payload that matters. Some names mean other things in other payloads."""
 
@@ -108,7 +98,7 @@ class _Payload(Struct, gc=False):
     result: Any = None
     aggregated_output: Raw = _ABSENT
     info: _TokenInfo | str | None = None
-    rate_limits: _Limits | None = None
+    rate_limits: limits.Limits | None = None
     codex_error_info: Any = None
     error: Any = None
     cwd: str | None = None
@@ -137,6 +127,7 @@ class Reader(LineReader, dict=True):
     remote: str | None = None
     launch_cwd: str = ""
     called_at: int = 0
+    used: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         self._context = 0
@@ -213,8 +204,9 @@ class Reader(LineReader, dict=True):
         where = (context, call_id, self.called_at)
         fields = call.action if isinstance(call.action, dict) else _arguments(call)
         if "mcp" in str(call.namespace) or "__" in name:
-            self.waiting.bridges[call_id] = (context, self.called_at)
-            digest = found.call(*where, _mcp_name(call.namespace, name), fields, self._cwd)
+            tool = _mcp_name(call.namespace, name)
+            self.waiting.bridges[call_id] = (context, self.called_at, tool)
+            digest = found.call(*where, tool, fields, self._cwd)
         elif name in _SHELL_TOOLS:
             command = fields.get("cmd") or fields.get("command")
             folder = fields.get("workdir") or fields.get("working_directory")
@@ -275,7 +267,9 @@ class Reader(LineReader, dict=True):
             raise BadRecordError("an event with no id")
         context = self._context or self._update(found)
         if event.type == "McpToolCall":
-            began = self.waiting.bridges.pop(call_id, (context, self.called_at))
+            began = self.waiting.bridges.pop(
+                call_id, (context, self.called_at, _mcp_name(event.server, str(event.tool)))
+            )
             found.bridged(call_id, began, found.time(timestamp), str(event.result))
         digest = self.waiting.digest_of(call_id)
         # What the person at the terminal ran with `!` is not the agent's.
@@ -303,24 +297,22 @@ class Reader(LineReader, dict=True):
         elif event.codex_error_info or event.error:
             cause = event.codex_error_info or _dig(event.error, "codex_error_info")
             if cause == "usage_limit_exceeded":
-                found.sign(self._update(found), "", timestamp, QUOTA)
+                found.quotas.append(limits.refusal(self._update(found), found.time(timestamp)))
 
     def _tokens(self, event: _Payload, timestamp: object, found: Collector) -> None:
         context = self._context or self._update(found)
-        info, limits = event.info, event.rate_limits
+        info, at = event.info, found.time(timestamp)
         if type(info) is _TokenInfo and info.total_token_usage and info.last_token_usage:
             # Counts are repeated and copied with no id. This pair is unique within a lineage.
             total, last = info.total_token_usage, info.last_token_usage
             pair = f"{total.input_tokens}+{total.output_tokens}:{last.input_tokens}"
             read, written = last.cached_input_tokens or 0, last.cache_write_input_tokens or 0
             usage = (max(0, last.input_tokens - read - written), read, written, 0)
-            found.reply(Reply(context, pair, found.time(timestamp), *usage, last.output_tokens))
-        if limits and (
-            limits.rate_limit_reached_type
-            or (limits.primary and (limits.primary.used_percent or 0) >= 100)
-            or (limits.secondary and (limits.secondary.used_percent or 0) >= 100)
-        ):
-            found.sign(context, "", timestamp, QUOTA)
+            found.reply(Reply(context, pair, at, *usage, last.output_tokens))
+        readings = limits.readings(event.rate_limits, context, at) if event.rate_limits else []
+        if readings and (used := tuple(quota.used_percent for quota in readings)) != self.used:
+            self.used = used
+            found.quotas += readings
 
 
 def _level_in(event: _Payload) -> int:

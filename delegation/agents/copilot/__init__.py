@@ -10,6 +10,7 @@ class Copilot(Agent):
     folders = (("session-state", 1),)
     subagents_share_session = True
     session_prefix = rb"copilot --resume[= ]"
+    writing_options = ("--allow-tool", "write")
     call_mark = b'"tool.execution_start"'
 
 

@@ -12,6 +12,7 @@ class Gemini(Agent):
     subfolder = ".gemini"
     folders = (("tmp", 3),)
     suffixes = (".jsonl", ".json")
+    writing_options = ("--approval-mode", "auto_edit", "--skip-trust")
     aliases = ("gemini-cli",)
 
     def homes(self) -> list[str]:

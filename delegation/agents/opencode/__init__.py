@@ -13,6 +13,7 @@ class OpenCode(Agent):
     subfolder = "opencode"
     folders = ((".", 0),)
     suffixes = DATABASE
+    writing_options = ("run",)
     aliases = ("opencode-ai", "kilo", "kilocode")
     log_variable = "OPENCODE_DB"
 

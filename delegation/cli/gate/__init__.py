@@ -17,7 +17,7 @@ _COMMANDS = {
     "log": "List past warnings and denials, and whether a delegation followed.",
     "pause": "Silence the gate for a while, such as 30m or 2h.",
     "resume": "End every pause.",
-    "status": "Explain the verdict on a large call here, and what would clear it.",
+    "status": "Say what would happen to a large write here, and what would change that.",
 }
 
 

@@ -4,7 +4,7 @@ import click
 
 from delegation.cli.asking import updated
 from delegation.cli.output import confirm, say, yes_option
-from delegation.gate import arming, state
+from delegation.gate import arming, routes, state
 from delegation.phrases import plural, threshold
 from delegation.queries import gate_history
 
@@ -26,6 +26,6 @@ def arm(yes: bool, force: bool) -> None:
     size, limit = plural(limits["small_lines"], "line"), threshold(limits["block_below"])
     rule = f"over {size} while the rate is under {limit}"
     confirm(f"Deny calls {rule}?", yes)
-    state.arm(settings, done.figures["overall"]["rate"])
+    state.arm(settings, done.figures["overall"]["rate"], routes.installed_delegates())
     say(f"Armed: it denies calls {rule}.")
     say("`delegation gate pause 1h` and `delegation gate disarm` lift it.")

@@ -19,7 +19,8 @@ from delegation.queries.window import Zone
 @json_option
 def log(limit: int, as_json: bool) -> None:
     """List past warnings and denials, and whether a delegation followed."""
-    events, ledger = gate_log.events()[-limit:], updated().ledger
+    spoken = [event for event in gate_log.events() if event["action"] != gate_log.ATTEMPT]
+    events, ledger = spoken[-limit:], updated().ledger
     followed = delegated_after(ledger, [(event["at"], event["cwd"]) for event in events])
     zone = Zone(ledger.settings["timezone"])
     times = [zone.timestamp(event["at"]) for event in events]

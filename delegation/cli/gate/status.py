@@ -4,48 +4,64 @@ import os
 
 import click
 
-from delegation.cache import snapshot
+from delegation.cli import figures
 from delegation.cli.output import json_option, print_json, say
-from delegation.config import paths
-from delegation.counting.paths import normalize
 from delegation.gate import advice
-from delegation.gate import state as gate_state
-from delegation.gate.status import LARGE_CALL, Gate
-from delegation.hook.claude import typical_caller
+from delegation.gate.verdict import DENY
+from delegation.hook import dialects
+from delegation.install import outlook
+from delegation.install.outlook import Outlook
 from delegation.phrases import percent, plural
 
 
 @click.command()
+@click.option(
+    "--agent",
+    type=click.Choice(list(dialects.every())),
+    help="For this supervisor.  [default: those with our hooks]",
+)
 @json_option
-def status(as_json: bool) -> None:
-    """Explain the verdict on a large call here, and what would clear it."""
-    latest = snapshot.load()
-    if not latest or not snapshot.is_current(latest):
-        from delegation.cli.asking import updated
-
-        updated()
-        latest = snapshot.load()
-    if not latest:
-        raise click.ClickException(
-            f"the gate is off: its figures cannot be kept in {paths.cache()}"
-        )
-    here = Gate(latest, gate_state.load(), normalize(os.getcwd()))
-    action, reason = here.decide(typical_caller(), LARGE_CALL)
-    rates, limits, remedies = here.rates, here.limits, advice.remedies(here, action)
+def status(agent: str | None, as_json: bool) -> None:
+    """Say what would happen to a large write here, and what would change that."""
+    latest = figures.current()
+    clients = [dialects.every()[agent]] if agent else outlook.in_use(latest)
+    outlooks = [outlook.of(dialect, latest, os.getcwd()) for dialect in clients]
+    gate = outlooks[0].gate
+    rates, limits = gate.rates, gate.limits
     if as_json:
-        state = {"armed": here.state["armed"], "paused_seconds": round(here.pause_left)}
-        verdict = {"verdict": action, "reason": reason, "to_clear": remedies}
-        print_json({"schema": 1, **state, **verdict, **rates, "settings": limits})
+        state = {"armed": gate.state["armed"], "paused_seconds": round(gate.pause_left)}
+        print_json({"schema": 1, **state, **_as_json(outlooks[0]), **rates, "settings": limits})
         return
-    say(f"Gate: {advice.describe_gate(here, action, reason)}.")
+    name = "delegation rate" + ("" if limits["metric"] == "lines" else f" by {limits['metric']}")
+    today = "" if rates["today_rate"] is None else f" Today it is {percent(rates['today_rate'])}."
     say(
-        f"Rate: {percent(rates['rate'])} by {limits['metric']} "
-        f"over {plural(limits['days'], 'day')}"
-        f"{advice.scope(here)} "
-        f"({rates['delegate_lines']:,} lines delegated, "
-        f"{rates['supervisor_lines']:,} typed). "
-        f"Today: {percent(rates['today_rate'])}."
+        f"The {name}{advice.scope(gate)} is {percent(rates['rate'])}: "
+        f"in the last {plural(limits['days'], 'day')}, {advice.sides(rates)}.{today}"
     )
-    say(f"Verdict on a large call: {action}" + (f", as {reason}." if reason else "."))
+    for each in outlooks:
+        _show(each)
+
+
+def _as_json(here: Outlook) -> dict[str, object]:
+    return {
+        "agent": here.dialect.agent,
+        "hooks": here.hooks.status,
+        "verdict": here.action,
+        "reason": here.reason,
+        "to_clear": advice.remedies(here.gate, here.action),
+        "advice": advice.how_to_delegate(here.gate, "it") or None,
+    }
+
+
+def _show(here: Outlook) -> None:
+    model = here.gate.caller.author.model
+    say()
+    say(f"For {here.dialect.title}{f' on {model}' if model else ''}, in this folder:")
+    say(here.describe())
+    if remedies := advice.remedies(here.gate, here.action):
+        if told := advice.how_to_delegate(here.gate, "it"):
+            say(f"The model is told: {told}")
+        what = "blocking" if here.action == DENY else "warning"
+        say(f"The {what} ends when any of these happens:")
     for remedy in remedies:
         say(f"  - {remedy}")

@@ -1,0 +1,26 @@
+"""For commands that go by what the hooks see."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from delegation.cache import snapshot
+from delegation.config import paths
+
+if TYPE_CHECKING:
+    from delegation.cache.snapshot import Snapshot
+
+
+def current() -> Snapshot:
+    latest = snapshot.load()
+    if not latest or not snapshot.is_current(latest):
+        from delegation.cli.asking import updated
+
+        updated().close()
+        latest = snapshot.load()
+    if not latest:
+        message = f"the gate is off: its figures cannot be kept in {paths.cache()}"
+        raise click.ClickException(message)
+    return latest

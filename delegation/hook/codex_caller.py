@@ -1,0 +1,70 @@
+"""Who is calling from Codex, and how that caller can delegate."""
+
+from __future__ import annotations
+
+import os
+
+from delegation.agents.adapter import DELEGATE, Author
+from delegation.agents.codex import AGENT
+from delegation.gate.caller import Advice, Caller
+from delegation.hook.dialect import text
+from delegation.hook.transcripts import field, first, latest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from delegation.cache.snapshot import Route, Supervisor
+    from delegation.gate.roles import Rules
+    from delegation.hook.dialect import Payload
+
+_WAIT = "Use write_stdin to wait for it to end"
+
+
+class _Caller(Caller):
+    # In a code-mode cell, the calls before this one have taken effect.
+    refusal = "This write was denied."
+    shares_path = False
+
+    def __init__(self, author: Author, sandbox: object, approvals: object) -> None:
+        super().__init__(author)
+        self._is_sandboxed = sandbox != "danger-full-access"
+        self._may_ask = approvals != "never"
+
+    def role(self, rules: Rules) -> str:
+        """User hooks run in every Codex, and only a person's own thread is spoken to."""
+        return self.inherited or super().role(rules)
+
+    def to_run(self, command: str) -> Advice:
+        steps = f"run `{command}` in the shell, with the brief on standard input as a heredoc"
+        if not self._is_sandboxed:
+            return Advice(f"{steps}. {_WAIT}", command)
+        if not self._may_ask:
+            return Advice(obstacle="Codex's sandbox would stop the delegate, and approvals are off")
+        escalate = 'Set sandbox_permissions to "require_escalated", with a justification'
+        return Advice(f"{steps}. {escalate}. {_WAIT}", command)
+
+    def to_spawn(self, route: Route) -> Advice:
+        if route["agent"] != AGENT.name:
+            return Advice(obstacle=f"Codex cannot start a subagent of {route['agent']}'s")
+        return Advice(f"spawn a sub-agent on the model {route['model']}, with a brief")
+
+
+def like(session: Supervisor | None) -> Caller:
+    author = Author(AGENT.name, "", False, "cli", AGENT.terminal_originator)
+    if session:
+        author = Author(
+            AGENT.name, session["model"], False, session["launch"], session["originator"]
+        )
+    return _Caller(author, *AGENT.usual_policies())
+
+
+def of_hook(payload: Payload) -> Caller:
+    log = text(payload, "transcript_path")
+    header = field(first(log), "payload")
+    source, originator = field(header, "source"), str(field(header, "originator") or "")
+    turn = field(next(latest(log, "turn_context"), None), "payload")
+    policies = (field(turn, "sandbox_policy", "type"), field(turn, "approval_policy"))
+    author = Author(AGENT.name, text(payload, "model"), False, str(source), originator)
+    caller = _Caller(author, *(policies if turn else AGENT.usual_policies()))
+    if payload.get("agent_id") or "DELEGATION_JOB" in os.environ or not isinstance(source, str):
+        caller.inherited = DELEGATE
+    return caller

@@ -1,0 +1,27 @@
+"""The snapshot, for a hook that cannot wait for a new one."""
+
+from __future__ import annotations
+
+from delegation.cache import snapshot
+from delegation.cache.fingerprint import same_setup
+from delegation.gate.assessment import is_low, level_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from delegation.cache.snapshot import Snapshot
+
+_STALE_SECONDS = 60
+
+
+def if_rate_may_be_low() -> Snapshot | None:
+    """The usual calls end here, with few imports. The verdict would say the same of them."""
+    latest = snapshot.load()
+    if not latest or snapshot.age() > _STALE_SECONDS or not same_setup(latest["fingerprint"]):
+        from delegation.ingest import background
+
+        background.start_refresh(retry_after=_STALE_SECONDS)
+    if not latest:
+        return None
+    limits = latest["settings"]["gate"]
+    may_be_low = limits["scope"] != "all" or is_low(level_of(latest["figures"]["overall"], limits))
+    return latest if may_be_low else None

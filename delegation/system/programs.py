@@ -1,0 +1,22 @@
+"""Find programs. Importing shutil would cost the hook more than all its other work."""
+
+import os
+import sys
+
+_ENDINGS = (".exe", ".cmd", ".bat") if sys.platform == "win32" else ("",)
+
+
+def find(name: str, folders: str = "") -> str:
+    """Its path, or nothing if it is in none of these folders, which are PATH's by default."""
+    for folder in (folders or os.environ.get("PATH", "")).split(os.pathsep):
+        for ending in _ENDINGS:
+            path = os.path.join(folder, name + ending)
+            if os.path.isfile(path) and os.access(path, os.X_OK):
+                return path
+    return ""
+
+
+def ours() -> str:
+    """How a shell with this PATH starts `delegation`."""
+    beside = "" if find("delegation") else find("delegation", os.path.dirname(sys.executable))
+    return beside.replace(os.sep, "/") or "delegation"
