@@ -19,7 +19,15 @@ ALWAYS_LOW = (
     "[gate]\ndays = 3650\nwarn_below = 1\nblock_below = 1\nmin_lines = 0\nmax_denials = 0\n"
 )
 OTHER_COMMANDS = [
-    *("report", "report --all --by file", "top --all", "check --min 0", "explain ls"),
+    *(
+        "report",
+        "report --all --by file",
+        "top --all",
+        "handoffs --all",
+        "history",
+        "check --min 0",
+        "explain ls",
+    ),
     *(
         "export --out e.parquet",
         "sql 'FROM days'",
@@ -69,6 +77,8 @@ def measure(box, logs, ccusage, runs):
         hook("Banner, nothing new", "session-start", expect=b"delegation rate")
         hook("Pre-tool hook, a usual call", "pre-tool", _call("Bash", {"command": "git status"}))
         hook("Pre-tool hook, a parsed heredoc", "pre-tool", _call("Bash", heredoc))
+        hook("Prompt hook, a usual prompt", "prompt")
+        hook("Prompt hook, with its line", "prompt", _call("", {}))
         hook("Status line", "statusline", expect=b"%")
         timed("`--help`", [DELEGATION, "--help"])
     box.run([DELEGATION, "gate", "arm", "--yes", "--force"])

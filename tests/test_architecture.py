@@ -124,7 +124,7 @@ def test_a_hook_that_parses_and_speaks_needs_only_the_standard_library(home):
     payload = json.dumps(home.call("Bash", {"command": "echo '" + "\n" * 50 + "' > a.py"})).encode()
     for event in EVENTS.values():
         used = beyond_python("-m", "delegation.hook", event, input=payload)
-        assert "fnmatch" in used
+        assert ("re" in used) == (event == "pre-tool")
         assert used <= set(sys.stdlib_module_names) - {
             "typing",
             "dataclasses",

@@ -67,7 +67,8 @@ def install(
         _set_status_line(file, project, with_status_line)
         offers = claude_settings.offers(Setup(folder), found.command)
         for offer in offers if found.is_by_command else ():
-            say(f'With "{offer.entry}" in {".".join(offer.keys)}, {offer.allows}')
+            say(f"The advice needs this in {'.'.join(offer.keys)}: {offer.entry}")
+            say(f"  It lets Claude start your delegate, and no other program, {offer.allows}")
             if _accepts(dry_run, yes):
                 file.accept(offer)
     elif not codex_role.is_in_force():

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-
 from delegation.config import paths
 from delegation.system import files
 from delegation.system.lock import Lock
@@ -11,7 +9,7 @@ from delegation.system.lock import Lock
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import TypedDict
+    from typing import Any, TypedDict
 
     class Event(TypedDict):
         at: float
@@ -39,17 +37,20 @@ def lock() -> Lock:
 
 
 def _encode(value: object) -> bytes:
+    import json
+
     return json.dumps(value, separators=(",", ":")).encode()
 
 
 def events(**wanted: str) -> list[Event]:
     """All of them, or those with this value in one field."""
-    marker = _encode(wanted)[1:-1]
-    found = []
-    for line in files.read(_path()).splitlines():
+    lines = files.read(_path()).splitlines()
+    marker = _encode(wanted)[1:-1] if lines else b""
+    found: list[Any] = []
+    for line in lines:
         if marker in line and line.startswith(b'{"at":'):
             try:
-                found.append(json.loads(line))
+                found.append(files.parse_json(line))
             except ValueError:
                 continue
     return found

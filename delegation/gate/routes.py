@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
-import shlex
 import time
 
 from delegation import agents
@@ -25,8 +23,10 @@ if TYPE_CHECKING:
 
 CUSTOM = "custom"
 
-# A name from a log reaches the model only if it can be nothing but a name.
-_NAME = re.compile(r"\w[\w.:/@-]{0,79}")
+
+def _is_name(text: str) -> bool:
+    """Nothing else from a log reaches the model."""
+    return text[:1].isalnum() and len(text) <= 80 and programs.is_plain(text)
 
 
 def chosen_command(settings: Settings) -> str:
@@ -107,7 +107,7 @@ class Routes:
             if role_when_handed_off(Author(agent, model), supervisor.model) != DELEGATE:
                 return f"your delegate's model is no cheaper than this one ({unnamed})"
             # Another provider's model is reached through variables that no log shows.
-            if not _NAME.fullmatch(model) or (agents.get(agent).supervises and not tier(model)):
+            if not _is_name(model) or (agents.get(agent).supervises and not tier(model)):
                 return f"it is not known how you start your delegate ({unnamed})"
         return ""
 
@@ -117,19 +117,19 @@ class Routes:
         if route["how"] == SUBAGENT:
             return caller.to_spawn(route)
         if route["how"] == MCP:
-            tool = f"`{route['tool']}`" if _NAME.fullmatch(route["tool"]) else route["agent"]
+            tool = f"`{route['tool']}`" if _is_name(route["tool"]) else route["agent"]
             return Advice(f"call your MCP tool {tool} with a brief")
         place = self._place
         if route["how"] == CUSTOM:
             command = chosen_command(self._latest["settings"])
-            move = f"cd {shlex.quote(place.worktree)} && " if place.is_subfolder else ""
+            move = f"cd {programs.command_line(place.worktree)} && " if place.is_subfolder else ""
             advice = caller.to_run(move + command)
         else:
             ours, (program, *options) = programs.ours(), self._arguments(route, caller.author)
             if not caller.shares_path:
                 ours, program = (programs.find(name) or name for name in (ours, program))
             run = [ours, "run", *(["--root"] if place.is_subfolder else []), "--"]
-            advice = caller.to_run(shlex.join([*run, program, *options]))
+            advice = caller.to_run(programs.command_line(*run, program, *options))
         if place.is_subfolder and advice.text:
             advice.text += (
                 ". The delegate starts in the repository's root, so give paths from there"

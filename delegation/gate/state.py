@@ -49,13 +49,7 @@ def initial() -> GateState:
     }
 
 
-def _parse(content: bytes) -> object:
-    import json
-
-    return json.loads(content)
-
-
-def load(parse: Callable[[bytes], object] = _parse) -> GateState:
+def load(parse: Callable[[bytes], object] = files.parse_json) -> GateState:
     """The hook brings a parser that is quicker to import."""
     content, state = files.read(state_file()), initial()
     try:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-import shlex
 
 from delegation.agents.adapter import DELEGATE, TOP_TIER, Author, tier
 from delegation.agents.claude import AGENT
 from delegation.agents.claude.setup import Setup, project_of
 from delegation.gate.caller import Advice, Caller
-from delegation.hook import transcripts
+from delegation.hook import quickjson, transcripts
 from delegation.hook.dialect import folder, text
 from delegation.system import programs
 
@@ -25,13 +24,13 @@ _IN_BACKGROUND = "Set run_in_background to true and timeout to 7200000"
 
 def fixed_command() -> str:
     """It starts nothing but the user's delegate, so a rule for it lets nothing else through."""
-    return shlex.join([programs.ours(), "delegate"])
+    return programs.command_line(programs.ours(), "delegate")
 
 
 class _Caller(Caller):
     def __init__(self, author: Author, project: str) -> None:
         super().__init__(author)
-        self._setup = Setup(project)
+        self._setup = Setup(project, quickjson.loads)
 
     def to_run(self, command: str) -> Advice:
         setup, fixed = self._setup, fixed_command()
@@ -49,7 +48,7 @@ class _Caller(Caller):
     def _to_run_unsandboxed(self, command: str) -> Advice:
         """Only a plain command leaves the sandbox, so not one with a heredoc or a redirect."""
         name = f"brief-{os.urandom(3).hex()}.md"
-        brief = shlex.quote(os.path.join(os.environ.get("TMPDIR") or "/tmp", name))
+        brief = programs.command_line(os.path.join(os.environ.get("TMPDIR") or "/tmp", name))
         ways = [f"{fixed_command()} --stdin {brief}"]
         if " -- " in command and " && " not in command:
             ways.append(command.replace(" -- ", f" --stdin {brief} -- ", 1))
@@ -82,7 +81,7 @@ def of_hook(payload: Payload) -> Caller:
     # Before its first reply, only the way in which it was started tells a session's model.
     started = _Started() if tier(main_model) < TOP_TIER or not main_model else None
     if started and not main_model:
-        main_model = started.model or Setup(project).model
+        main_model = started.model or Setup(project, quickjson.loads).model
         # An alias that does not name a model stands for the account's best.
         main_model = "" if main_model in ("default", "best") else main_model
     model = main_model

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
+
+from delegation.hook import quickjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ _BYTES = 2 << 20
 def first(path: str) -> object:
     try:
         with open(path, "rb") as log:
-            return json.loads(log.readline(_BYTES))
+            return quickjson.loads(log.readline(_BYTES))
     except (OSError, ValueError):
         return None
 
@@ -32,7 +33,7 @@ def latest(path: str, kind: str) -> Iterator[object]:
     while (at := tail.rfind(b'"%s"' % kind.encode(), 0, end)) >= 0:
         end = tail.rfind(b"\n", 0, at) + 1
         try:
-            record = json.loads(tail[end:].partition(b"\n")[0])
+            record = quickjson.loads(tail[end:].partition(b"\n")[0])
         except ValueError:
             continue
         if field(record, "type") == kind:

@@ -20,17 +20,17 @@ class Offer(NamedTuple):
 
     keys: tuple[str, str]
     entry: str
+    # How it lets Claude start the delegate.
     allows: str
 
 
 def offers(setup: Setup, advised: str) -> list[Offer]:
     """`advised` is the command that the gate would name in the absence of any."""
     fixed, found = fixed_command(), []
-    only = f"`{fixed}`, which starts your delegate on a brief and can run nothing else,"
     if not any(setup.has_rule("allow", "Bash", way) for way in (fixed, advised)):
-        found.append(Offer(_PERMISSIONS, f"Bash({fixed} *)", f"{only} runs without asking you."))
+        found.append(Offer(_PERMISSIONS, f"Bash({fixed} *)", "without asking you."))
     if setup.is_sandboxed and not setup.leaves_sandbox(f"{fixed} --stdin brief.md"):
-        allows = f"{only} runs outside Claude Code's sandbox. The delegate keeps its own, if any."
+        allows = "outside Claude Code's sandbox. The delegate keeps its own, if it has one."
         found.append(Offer(_EXCLUSIONS, f"{fixed} *", allows))
     return found
 

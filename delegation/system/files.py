@@ -66,6 +66,12 @@ def read(path: str) -> bytes:
         return b""
 
 
+def parse_json(content: bytes) -> object:
+    import json
+
+    return json.loads(content)
+
+
 def remove(path: str) -> None:
     try:
         os.remove(path)

@@ -20,3 +20,13 @@ def ours() -> str:
     """How a shell with this PATH starts `delegation`."""
     beside = "" if find("delegation") else find("delegation", os.path.dirname(sys.executable))
     return beside.replace(os.sep, "/") or "delegation"
+
+
+def is_plain(word: str) -> bool:
+    """Whether it can be nothing but a name, to a shell or to a model."""
+    return word.isascii() and all(c.isalnum() or c in "_.:/@-" for c in word) and word != ""
+
+
+def command_line(*words: str) -> str:
+    """As `shlex.join` gives it, without the import of `re`."""
+    return " ".join(w if is_plain(w) else "'" + w.replace("'", "'\\''") + "'" for w in words)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
-from fnmatch import fnmatchcase
 
 from delegation.agents.claude import AGENT
 from delegation.system import files, repository
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 _MANAGED = {
     "darwin": "/Library/Application Support/ClaudeCode",
@@ -18,9 +20,15 @@ _MANAGED = {
 
 def _matches(pattern: str, command: str) -> bool:
     """`git *` and the older `git:*` both mean `git`, with or without more words."""
-    stem = pattern.removesuffix(":*").removesuffix(" *").replace("[", "[[]").replace("?", "[?]")
-    is_open = pattern.endswith((":*", " *"))
-    return fnmatchcase(command, stem) or (is_open and fnmatchcase(command, stem + " *"))
+    stem = pattern.removesuffix(":*").removesuffix(" *")
+    if not command.startswith(stem.partition("*")[0]):
+        return False
+    from fnmatch import fnmatchcase
+
+    literal = stem.replace("[", "[[]").replace("?", "[?]")
+    return fnmatchcase(command, literal) or (
+        stem != pattern and fnmatchcase(command, literal + " *")
+    )
 
 
 def project_of(cwd: str) -> str:
@@ -30,7 +38,8 @@ def project_of(cwd: str) -> str:
 
 
 class Setup:
-    def __init__(self, project: str) -> None:
+    def __init__(self, project: str, parse: Callable[[bytes], object] = files.parse_json) -> None:
+        """The hook brings a parser that is quicker to import."""
         managed = os.environ.get("CLAUDE_CODE_MANAGED_SETTINGS_PATH")
         managed = managed or _MANAGED.get(sys.platform, "/etc/claude-code")
         # The strongest first.
@@ -42,7 +51,7 @@ class Setup:
             AGENT.settings_file(),
         ):
             try:
-                self._scopes[path] = json.loads(files.read(path))
+                self._scopes[path] = parse(files.read(path) or b"{}")
             except (ValueError, OSError):
                 # Claude Code passes over such a file too.
                 continue
