@@ -39,3 +39,24 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * length or seconds == length:
             return f"{int(seconds // length)}{unit}"
     return f"{max(0, int(seconds))}s"
+
+
+def suggestion(word: str, known: "list[str]") -> str:
+    import difflib
+
+    close = difflib.get_close_matches(word, known, n=1)
+    return f"did you mean {close[0]!r}?" if close else f"use one of {', '.join(known)}"
+
+
+def listing(names: "list[str]", most: int = 8) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def code_span(text: str) -> str:
+    """For Markdown, in a form that nothing in the text can close."""
+    fence = "`"
+    while fence in text:
+        fence += "`"
+    pad = " " * (len(fence) > 1)
+    return f"{fence}{pad}{printable(text)}{pad}{fence}"

@@ -1,14 +1,18 @@
 import os
+import signal
 import sys
 import time
 
 import pytest
 from hypothesis import settings
 
+from tests.repository import CART, CART_CARD, Repository
 from tests.support import Home
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# A shell ignores it for what it starts in the background, and our processes would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP", "PYTEST_CURRENT_TEST")
 
@@ -30,6 +34,20 @@ def home(tmp_path, monkeypatch):
         time.tzset()
     yield made
     made.settle()
+
+
+@pytest.fixture
+def repository(home, monkeypatch):
+    # The pytest of a card would otherwise load all of our own plugins each time.
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    return Repository(home)
+
+
+@pytest.fixture
+def cart(repository):
+    """It has a bug, a test that shows it, a test that passes, and a card."""
+    repository.commit({**CART, "scorecard.toml": CART_CARD})
+    return repository
 
 
 @pytest.fixture

@@ -133,6 +133,15 @@ def test_a_hook_that_parses_and_speaks_needs_only_the_standard_library(home):
         }
 
 
+def test_the_hook_and_the_report_import_nothing_for_scoring(home, cart):
+    home.work(delegated=10, typed=300)
+    cart.delegate("touch a", "--worktree")
+    used = imported_by("-m", "delegation", "report", "--all")
+    used |= imported_by("-m", "delegation.hook", "pre-tool", input=json.dumps(home.call()).encode())
+    assert {"delegation.queries.report", "delegation.gate.advice"} <= used
+    assert not used & {"delegation.scorecard", "delegation.trees"}
+
+
 def test_reports_and_help_import_only_what_they_need(home):
     home.configure("[gate]\ndays = 3")
     home.work(delegated=10, typed=300)

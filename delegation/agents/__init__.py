@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from importlib import import_module
 
+from delegation.agents.adapter import Agent
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
-    from delegation.agents.adapter import Agent
     from delegation.agents.listing import Root
 
     # The `[logs]` setting: homes by agent.
@@ -21,6 +22,9 @@ USUAL = ("claude", "codex")
 
 
 def get(name: str) -> Agent:
+    """One that has no reader here, and is counted by its runs' diffs, has the defaults."""
+    if name not in NAMES:
+        return Agent()
     agent: Agent = import_module(f"{__name__}.{name}").AGENT
     return agent
 

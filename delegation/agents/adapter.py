@@ -73,13 +73,16 @@ class Agent:
     supervises = False
     # The `launch` of a session with no person in it, where the hook must know.
     headless_launch = ""
-    # A pattern for what it prints just before its session's id, and whether it always does.
+    # A pattern for what it prints just before its session's id.
     session_prefix = rb'"session_?id": ?"'
-    always_prints_session = False
     # One for its subagents, where nothing shows which the user likes.
     cheap_model = ""
     # What `command` adds to its name.
     writing_options: tuple[str, ...] = ()
+    # The command that goes on with a session, given its id.
+    resume = ""
+    # What to tell the user when a run of it is cut short.
+    service_note = ""
     # Commands that wait for ever on an open standard input, the full name first.
     hanging_commands: tuple[str, ...] = ()
     # If not, a reply's id is unique only among a session and its forks.

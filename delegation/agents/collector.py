@@ -112,12 +112,15 @@ class Collector:
         bytes_read: int = import_module(f"{__package__}.{self.agent}.reader").read(self)
         return bytes_read
 
+    def contexts(self) -> list[Context]:
+        return list(self._contexts.values())
+
     def tables(self) -> dict[str, Sequence[NamedTuple]]:
         # Signs that belong to no call are filed under an empty id.
         again = ["", *self._called] if self._replaces and not self.continued else []
         return {
             "replaced": [rows.Replaced(self.log, call_id) for call_id in again],
-            "contexts": list(self._contexts.values()),
+            "contexts": self.contexts(),
             "typed": self.writes,
             "outcomes": self.outcomes,
             "replies": list(self._replies.values()),

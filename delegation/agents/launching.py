@@ -31,6 +31,9 @@ _UPKEEP = {"login", "logout", "auth", "mcp", "plugin", "config", "update", "doct
 _ONLY_READS = {"review", "read-only", "--sandbox=read-only", "plan"}
 _HEADLESS = ("exec", "run", "-p", "--print")
 _MULTIPLEXERS = ("tmux", "screen", "zellij")
+_ISOLATED = {
+    f"delegation run --{name}" for name in ("worktree", "verify", "check", "goal", "rounds")
+}
 _SESSION_ID = re.compile(
     r"\b([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|ses_\w+)"
     r"|(?:thread|session|conversation)[ _-]?id\W{1,8}([\w-]+)",
@@ -53,7 +56,11 @@ def started_by(command: str, dialect: str) -> set[tuple[str, str]]:
         elif started.argv[:2] == ["delegation", "delegate"]:
             found.add((RUN, ""))
         elif (name := _program(started.argv)) or how == RUN:
-            found.add((how, name))
+            # A run with a tree of its own is counted by its diff.
+            is_counted = (
+                how == RUN and name in UNREAD and not _ISOLATED.isdisjoint(started.wrappers)
+            )
+            found.add((how, "" if is_counted else name))
     return found
 
 

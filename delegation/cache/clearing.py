@@ -6,7 +6,16 @@ from delegation.config import paths
 from delegation.system import files
 
 _ANSWERS = ("answer-[0-9]", "answer-1[0-5]")
-_NAMES = ("positions", "snapshot", "settings", "fault", "nudged", "refresh.started", *_ANSWERS)
+_NAMES = (
+    "positions",
+    "snapshot",
+    "settings",
+    "fault",
+    "nudged",
+    "turns",
+    "refresh.started",
+    *_ANSWERS,
+)
 
 
 def contents() -> list[str]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import io
+import os
 import sys
 
+from delegation.config import paths
 from delegation.errors import DelegationError, name_bug, show_if_debugging
 from delegation.phrases import printable
 
@@ -18,6 +20,7 @@ def main(arguments: list[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        sweep_trees()
         if arguments[:1] == ["report"]:
             from delegation.cache.answers import replay_or_run
 
@@ -34,6 +37,21 @@ def main(arguments: list[str]) -> int:
         print(f"delegation: {printable(message)}", file=sys.stderr)
         return code
     return 0
+
+
+def sweep_trees() -> None:
+    """Clear up after any command of ours that was killed."""
+    try:
+        locks = [name for name in os.listdir(paths.trees()) if name.endswith(".lock")]
+    except OSError:
+        return
+    from delegation.system.lock import is_held
+
+    for path in (os.path.join(paths.trees(), name) for name in locks):
+        if not is_held(path):
+            from delegation.trees.scratch import sweep
+
+            sweep(path)
 
 
 def _run(arguments: list[str]) -> Answer | None:

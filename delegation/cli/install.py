@@ -42,10 +42,21 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and
     is_flag=True,
     help="Also set Claude Code's status line, if there is none.",
 )
+@click.option(
+    "--score",
+    "with_score",
+    is_flag=True,
+    help="Also send the agent back when its turn has regressed a scorecard.",
+)
 @dry_run_option
 @click.option("-y", "--yes", is_flag=True, help="Accept all that is offered.")
 def install(
-    agent: str, project: str | None, with_status_line: bool, dry_run: bool, yes: bool
+    agent: str,
+    project: str | None,
+    with_status_line: bool,
+    with_score: bool,
+    dry_run: bool,
+    yes: bool,
 ) -> None:
     """Add the banner and the gate to Claude Code or Codex.
 
@@ -58,7 +69,7 @@ def install(
         raise UsageError(f"{dialect.title} has no status line that we can set")
     path, folder = dialect.hooks_file(project or ""), project or project_of(os.getcwd())
     before, file = health.open_file(path, dialect), health.open_file(path, dialect)
-    file.add_hooks()
+    file.add_hooks(with_score)
     found = survey.of(dialect, snapshot.load() if dry_run else _figures(), folder)
     for line in found.lines:
         say(line)
@@ -82,6 +93,8 @@ def install(
         codex_trust.note_change(before, file)
     if (now := health.of(dialect, folder)).status == health.BROKEN:
         say(f"The hooks will not run yet: {now.detail}. {now.next_step}")
+    if with_score:
+        say("The Stop hook runs a card only after you have run `delegation score` there.")
     say("New sessions show the banner and warn. Nothing is blocked until `delegation gate arm`.")
 
 

@@ -1,15 +1,17 @@
 """`jobs`."""
 
-import shutil
+import os
 import sys
 import time
 
 import click
 
 from delegation.cli.output import json_option, print_json, say, show
-from delegation.cli.run import idle_option, plain_lines, summarize
+from delegation.cli.run import idle_option
+from delegation.cli.summary import fate, plain_lines, still_running, summarize
 from delegation.jobs import control, records, strays
-from delegation.phrases import duration
+from delegation.phrases import duration, listing
+from delegation.system import files
 
 _FIELDS = ("id", "status", "reason", "exit_code", "program", "cwd", "started", "ended", "output")
 
@@ -22,14 +24,18 @@ def jobs(context: click.Context, idle: float, as_json: bool) -> None:
     """List runs, and stuck delegates that were started elsewhere."""
     if context.invoked_subcommand:
         return
-    records.prune()
-    runs, stuck = records.every(), strays.find(idle)
+    runs, stuck = records.prune(), strays.find(idle)
     if as_json:
         listed = [
             {
                 **{field: getattr(job, field) for field in _FIELDS},
                 "pid": job.process and job.process.pid,
-                "thread": job.thread or None,
+                "thread": job.threads[0] if job.threads else None,
+                "threads": job.threads,
+                "verdict": (job.isolation and job.isolation.verdict) or None,
+                "applied": job.isolation and job.is_applied,
+                "rounds": job.isolation and job.isolation.round,
+                "files": job.isolation and [file.path for file in job.isolation.edited],
                 "last_progress": job.last_progress(),
             }
             for job in runs
@@ -49,11 +55,25 @@ def jobs(context: click.Context, idle: float, as_json: bool) -> None:
         say(f"Not ours, stalled: `{stray.command}`, pid {stray.pid}: {stray.reason}.")
 
 
+def _print(content: bytes) -> None:
+    if sys.stdout.isatty():
+        for line in plain_lines(content.decode(errors="replace")):
+            show(line)
+    else:
+        sys.stdout.buffer.write(content)
+
+
 def _row(job: records.Job) -> list[str]:
     started = f"{duration(time.time() - job.started)} ago"
     took = duration((job.ended or time.time()) - job.started)
     exit_code = "" if job.exit_code is None else str(job.exit_code)
-    return [job.id, job.status, started, took, exit_code, job.program, job.cwd]
+    plan = job.isolation
+    status = (
+        "conflict"
+        if plan and plan.conflict
+        else (job.ended and plan and plan.verdict) or job.status
+    )
+    return [job.id, status, started, took, exit_code, job.program, job.cwd]
 
 
 @jobs.command()
@@ -61,12 +81,7 @@ def _row(job: records.Job) -> list[str]:
 def log(job_id: str) -> None:
     """Print a run's output."""
     job = records.inspect(job_id)
-    with open(job.output, "rb") as output:
-        if sys.stdout.isatty():
-            for line in plain_lines(output.read().decode(errors="replace")):
-                show(line)
-        else:
-            shutil.copyfileobj(output, sys.stdout.buffer)
+    _print(files.read(job.output))
     if job.ended:
         job.flag("seen")
 
@@ -87,4 +102,49 @@ def stop(job_id: str) -> None:
     """End a run and everything that it started."""
     job = control.stop(job_id)
     job.flag("seen")
-    say(f"Job {job.id} is {job.status}; nothing of it is left running.")
+    left = still_running(job)
+    say(f"Job {job.id} is {job.status}" + ("." if left else "; nothing of it is left running."))
+    for line in left:
+        say(line)
+
+
+def _finished_work(job_id: str) -> tuple[records.Job, records.Isolation]:
+    job = records.inspect(job_id)
+    if not job.isolation:
+        raise click.UsageError(f"run {job.id} had no tree of its own, so its work is in yours")
+    if not job.ended:
+        raise click.UsageError(
+            f"run {job.id} is still going; `delegation jobs wait {job.id}` waits"
+        )
+    if not job.isolation.result or not os.path.isdir(job.file("objects")):
+        raise click.ClickException(f"no work of run {job.id} is kept")
+    job.flag("seen")
+    return job, job.isolation
+
+
+@jobs.command()
+@click.argument("job_id", metavar="ID")
+def diff(job_id: str) -> None:
+    """Print the work of a run that had a tree of its own, as a patch."""
+    from delegation.trees.checkout import Checkout
+
+    job, plan = _finished_work(job_id)
+    patch = Checkout(plan.root, job.file("objects")).patch(plan.base, plan.result, "--find-renames")
+    _print(patch)
+    if plan.held_back:
+        say(f"Held back, as protected: {listing(plan.held_back)}", err=True)
+
+
+@jobs.command()
+@click.argument("job_id", metavar="ID")
+def apply(job_id: str) -> None:
+    """Apply that work to the working tree, whole or not at all, even if it was rejected."""
+    from delegation.jobs import isolated
+    from delegation.trees.checkout import Checkout
+    from delegation.trees.scratch import Scratch
+
+    job, plan = _finished_work(job_id)
+    with Scratch() as scratch:
+        isolated.apply(job, plan, Checkout(plan.root, job.file("objects")), scratch)
+    say(fate(job, plan))
+    sys.exit(1 if plan.conflict else 0)

@@ -1,8 +1,9 @@
 """Printing, asking and writing files, the same for every command."""
 
+import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO
 
@@ -13,6 +14,41 @@ from delegation.system.files import open_private
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+
+
+allow_option = click.option(
+    "--allow",
+    "allowed",
+    multiple=True,
+    metavar="PATH",
+    help="Accept a change to this protected file.",
+)
+
+
+def from_root(root: str, path: str) -> str:
+    """A path that the user typed, as the repository's root has it."""
+    typed = os.path.realpath(path)
+    # One that is not found from here is taken to be from the root already.
+    if (
+        os.path.isabs(path)
+        or os.path.lexists(path)
+        or not os.path.lexists(os.path.join(root, path))
+    ):
+        path = os.path.relpath(typed, root)
+    return path.replace(os.sep, "/")
+
+
+@contextmanager
+def status_line() -> Iterator[Callable[[str], object]]:
+    """Gives a way to say what is going on, which shows only on a terminal."""
+    if not sys.stderr.isatty():
+        yield str
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status("") as status:
+        yield lambda step: status.update(Text(printable(step)))
 
 
 def to_json(document: object) -> str:

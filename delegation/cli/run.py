@@ -3,21 +3,17 @@
 import os
 import signal
 import sys
-import time
 
 import click
 
-from delegation import faults
+from delegation.cli import sweep_trees
 from delegation.cli.durations import seconds
-from delegation.cli.output import say, show
+from delegation.cli.output import allow_option, from_root, say, status_line
+from delegation.cli.summary import summarize
 from delegation.gate.place import Place
 from delegation.jobs import brief, control
-from delegation.jobs.processes import ENDING_SIGNALS
-from delegation.jobs.records import Job
-from delegation.phrases import duration, plural
-
-_TAIL_LINES = 20
-_TAIL_BYTES = 4000
+from delegation.jobs.records import DEAD, Isolation
+from delegation.system.processes import ENDING_SIGNALS
 
 idle_option = click.option(
     "--idle",
@@ -44,6 +40,13 @@ idle_option = click.option(
 )
 @click.option("--root", "at_root", is_flag=True, help="Start in the repository's root.")
 @click.option("--detach", is_flag=True, help="Print the id and return; the run goes on.")
+@click.option("--worktree", is_flag=True, help="Give it a tree of its own, and apply its diff.")
+@click.option("--verify", is_flag=True, help="The same, but only if the scorecard accepts it.")
+@click.option("--check", "checks", multiple=True, metavar="COMMAND", help="This must pass too.")
+@click.option("--goal", "goals", multiple=True, metavar="ID", help="This item must pass.")
+@click.option("--rounds", type=click.IntRange(1, 20), metavar="N", help="Tries.  [default: 1]")
+@allow_option
+@click.option("--no-apply", is_flag=True, help="Leave the work for `jobs apply`.")
 @click.argument("command", nargs=-1, required=True)
 def run(
     timeout: float,
@@ -51,17 +54,28 @@ def run(
     source: str | None,
     at_root: bool,
     detach: bool,
+    worktree: bool,
+    verify: bool,
+    checks: tuple[str, ...],
+    goals: tuple[str, ...],
+    rounds: int | None,
+    allowed: tuple[str, ...],
+    no_apply: bool,
     command: tuple[str, ...],
 ) -> None:
-    """Run a delegate so that it cannot hang unseen.
+    """Run a delegate so that it cannot hang unseen, and verify its work.
 
     Its standard input is closed after any brief, and its output goes to a file. Exits with the
-    command's own code, or 124 if it stalled or timed out.
+    command's own code, 124 if it stalled or timed out, or 1 if its work was rejected or conflicts.
+    --check, --goal and --rounds imply --verify.
     """
+    verifies = bool(verify or checks or goals or rounds)
+    asked = Isolation("", not no_apply, verifies, [*checks], [*goals], [*allowed], rounds or 1)
+    isolation = _plan(asked, worktree)
     text, warning = brief.take(source, patience=min(idle, timeout))
     if at_root:
         os.chdir(Place(os.getcwd()).worktree)
-    job = control.start(list(command), text, timeout, idle, detach)
+    job = control.start(list(command), text, timeout, idle, detach, isolation)
     received: list[int] = []
 
     def interrupt(number: int, _: object) -> None:
@@ -74,53 +88,31 @@ def run(
     if warning:
         say(f"delegation: {warning}", err=True)
     if not detach:
-        ended = control.wait(job.id)
-        if ended.status == "dead":
+        with status_line() as tell:
+            ended = control.wait(job.id, tell=tell)
+        if ended.status == DEAD:
             control.stop(job.id)
+            sweep_trees()
+        # Ctrl-C is the one ending that the caller is sure to see.
+        if received == [signal.SIGINT]:
+            job.flag("seen")
         summarize(ended)
         sys.exit(128 + received[0] if received else ended.exit_code)
 
 
-def summarize(job: Job) -> None:
-    with open(job.output, "rb") as output:
-        output.seek(max(0, output.seek(0, 2) - _TAIL_BYTES))
-        tail = output.read().decode(errors="replace")
-    for line in plain_lines(tail)[-_TAIL_LINES:]:
-        show(line)
-    took = duration((job.ended or time.time()) - job.started)
-    say(
-        f"--- job {job.id} {job.status} after {took}, exit {job.exit_code}"
-        + (f": {job.reason}" if job.reason else "")
-    )
-    say(f"Output: {job.output}")
-    for line in _describe_work(job):
-        say(line)
+def _plan(isolation: Isolation, is_asked_for: bool) -> Isolation | None:
+    """What is wrong with the card or the terms is found before any token is spent."""
+    if not (is_asked_for or isolation.verifies):
+        if not isolation.applies or isolation.allowed:
+            raise click.UsageError("--no-apply and --allow need --worktree or --verify")
+        return None
+    if not (repository := Place(os.getcwd()).repository):
+        raise click.UsageError("--worktree and --verify need a Git repository")
+    isolation.root = os.path.normpath(repository.worktree)
+    isolation.allowed = [from_root(isolation.root, path) for path in isolation.allowed]
+    if isolation.verifies:
+        from delegation.scorecard import acceptance, ruler
 
-
-def plain_lines(output: str) -> list[str]:
-    return click.unstyle(output).expandtabs().rstrip().splitlines()
-
-
-def _describe_work(job: Job) -> list[str]:
-    succeeded = job.exit_code == 0
-    if not job.logs:
-        lead = "It succeeded but wrote nothing that we can count" if succeeded else "Wrote 0 lines"
-        return [f"{lead}: no agent log belongs to this run."]
-    from delegation.ingest.update import update
-    from delegation.queries import run_work
-
-    try:
-        done = run_work.of(job, update().ledger)
-    except Exception as error:
-        # The run's own result matters more than our count of it.
-        faults.record("run", error, disables_gate=False)
-        return [f"Its lines could not be counted: {faults.describe(error)}"]
-    lines = [f"Wrote {plural(done.lines, 'line')} in {plural(done.files, 'file')}."]
-    if succeeded and not done.lines:
-        lines = ["It succeeded but wrote nothing (0 lines)."]
-    if refused := done.refused_writes:
-        advice = "" if done.lines else " Check its sandbox and approval settings."
-        lines.append(
-            f"{refused} {'patch' if refused == 1 else 'patches'} declined or failed.{advice}"
-        )
-    return lines
+        terms = acceptance.Terms(isolation.checks, isolation.goals)
+        acceptance.ruler_or_default(ruler.in_folder(isolation.root), terms)
+    return isolation

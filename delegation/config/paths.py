@@ -8,6 +8,9 @@ import sys
 
 from delegation.system.files import folder_in
 
+# At a repository's root.
+CARD = "scorecard.toml"
+
 _XDG_DEFAULTS = {"CONFIG": "~/.config", "DATA": "~/.local/share", "CACHE": "~/.cache"}
 
 
@@ -46,3 +49,7 @@ def history_state() -> str:
 
 def watcher_log() -> str:
     return data("watcher.log")
+
+
+def trees() -> str:
+    return cache("trees")

@@ -1,9 +1,7 @@
 """The settings' shape and their validation. Imported only when the file has changed."""
 
-import difflib
 import tomllib
 import zoneinfo
-from collections.abc import Collection
 from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
@@ -12,6 +10,7 @@ from typing_extensions import TypedDict
 
 from delegation import agents
 from delegation.errors import UsageError
+from delegation.phrases import suggestion
 
 _STRICT = ConfigDict(extra="forbid", strict=True)
 
@@ -26,7 +25,7 @@ def _known_zone(name: str) -> str:
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[int, Field(ge=0)]
 Name = Annotated[str, Field(min_length=1)]
-Metric = Literal["lines", "code-lines", "patch-lines", "edit-tools", "tokens"]
+Metric = Literal["lines", "code-lines", "accepted-lines", "patch-lines", "edit-tools", "tokens"]
 
 
 @with_config(_STRICT)
@@ -96,7 +95,7 @@ def validate(path: str, content: bytes, defaults: Settings) -> Settings:
     for key, agent in named.items():
         if agent not in agents.NAMES:
             raise UsageError(
-                f"{path}: {key}: unknown agent {agent!r}; {_suggest(agent, agents.NAMES)}"
+                f"{path}: {key}: unknown agent {agent!r}; {suggestion(agent, list(agents.NAMES))}"
             )
     gate = settings["gate"]
     if gate["block_below"] > gate["warn_below"]:
@@ -120,13 +119,8 @@ def _describe(error: ErrorDetails) -> str:
             return f"{key}: unknown key here; move it under [gate]"
         if name in Settings.__annotations__:
             return f"{key}: unknown key here; move it above the first [section]"
-        return f"{key}: unknown key; {_suggest(name, _SECTIONS[section].__annotations__)}"
+        return f"{key}: unknown key; {suggestion(name, list(_SECTIONS[section].__annotations__))}"
     fix = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     if key.endswith("_below"):
         fix = "write a share from 0 to 1, such as 0.5 for 50%"
     return f"{key}: {error['input']!r} is not allowed; {fix}"
-
-
-def _suggest(word: str, known: Collection[str]) -> str:
-    close = difflib.get_close_matches(word, known, n=1)
-    return f"did you mean {close[0]!r}?" if close else f"use one of {', '.join(known)}"

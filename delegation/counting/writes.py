@@ -1,5 +1,8 @@
 """What the counter returns, and the limits past which it refuses."""
 
+# The channel of a delegate that is counted by its run's diff.
+DIFF = "diff"
+
 MAX_COMMAND_CHARACTERS = 8 << 20
 MAX_PIECES = 250_000
 MAX_NESTING = 64

@@ -20,7 +20,7 @@ def build_home(folder: str) -> str:
     is_ours = config.is_file() and config.read_bytes().startswith(_MARK.encode())
     if home.exists() and any(home.iterdir()) and not is_ours:
         raise UsageError(f"{home} is not empty; give the demo a folder of its own")
-    for made in ("logs", "data", "cache"):
+    for made in ("logs", "data", "cache", "shop"):
         shutil.rmtree(home / made, ignore_errors=True)
     home.mkdir(0o700, parents=True, exist_ok=True)
     folders = (

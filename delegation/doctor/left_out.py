@@ -15,7 +15,7 @@ def checks(ledger: Ledger, selection: Selection) -> Iterator[Check]:
     totals = ledger.totals(selection)
     if unread := [w for w in uncounted.seen(ledger, selection) if w.kind == uncounted.AGENT]:
         detail = f"work went to {_listed(unread)}, whose logs cannot be read; the gate only warns"
-        step = "Hand work to an agent whose logs are read; `delegation config` lists them."
+        step = "Start it with `delegation run --worktree -- COMMAND`, which counts its diff."
         yield Check("unread delegates", WARN, detail, step)
     if unfound := uncounted.without_logs(ledger, selection):
         detail = f"the supervisor ran {_listed(unfound)}, and no log of that is found"

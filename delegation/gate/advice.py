@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from delegation.gate.status import Gate
 
 LOOSENS_GATE = (
-    "This command could lift the delegation gate that you armed. That is yours to decide."
+    "This command could loosen the delegation gate that you armed, or a scorecard. "
+    "That is yours to decide."
 )
 
 

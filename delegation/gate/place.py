@@ -2,6 +2,7 @@
 
 import os
 
+from delegation.config import paths
 from delegation.counting.paths import is_inside, normalize
 from delegation.phrases import storable
 from delegation.system import repository
@@ -22,6 +23,10 @@ class Place:
     @property
     def is_subfolder(self) -> bool:
         return self._here != self.worktree
+
+    @property
+    def has_card(self) -> bool:
+        return bool(self.repository) and os.path.exists(os.path.join(self.worktree, paths.CARD))
 
     def is_delegable(self, path: str) -> bool:
         """An inline program names no file, and is taken to write here."""

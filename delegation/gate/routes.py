@@ -103,6 +103,8 @@ class Routes:
         if route["how"] == CUSTOM:
             return ""
         unnamed = "set gate.delegate_command to a command that starts a cheaper model"
+        if agent not in agents.NAMES:
+            return f"it is not known how you start your delegate ({unnamed})"
         if route["how"] != MCP and (agent == supervisor.agent or agents.get(agent).supervises):
             if role_when_handed_off(Author(agent, model), supervisor.model) != DELEGATE:
                 return f"your delegate's model is no cheaper than this one ({unnamed})"
@@ -128,7 +130,9 @@ class Routes:
             ours, (program, *options) = programs.ours(), self._arguments(route, caller.author)
             if not caller.shares_path:
                 ours, program = (programs.find(name) or name for name in (ours, program))
-            run = [ours, "run", *(["--root"] if place.is_subfolder else []), "--"]
+            root = ["--root"] if place.is_subfolder else []
+            verify = ["--verify", "--rounds", "2"] if place.has_card else []
+            run = [ours, "run", *root, *verify, "--"]
             advice = caller.to_run(programs.command_line(*run, program, *options))
         if place.is_subfolder and advice.text:
             advice.text += (

@@ -17,6 +17,8 @@ from delegation.system import repository
 
 # How the root is known, weakest first.
 GUESSED, LOGGED, ON_DISK = range(3)
+# A run's own tree, whose root is the checkout that it stands for.
+TREE = 3
 NO_PROJECT = "(unknown)"
 
 _WORKTREE = re.compile(r"(.+?)(?:/\.claude/|/\.|[._-]+)worktrees/[^/]+")
@@ -52,6 +54,10 @@ class Projects:
 
     def __init__(self, places: Iterable[Place]) -> None:
         self._links: dict[str, str] = {}
+        places = list(places)
+        self._trees = {place.cwd: place.root for place in places if place.evidence == TREE}
+        in_trees = {place.cwd for place in places if self._tree_of(place.cwd)}
+        places = [place for place in places if place.cwd not in in_trees]
         known = sorted(places, key=lambda place: (place.evidence, -len(place.root), place))
         strongest = {cwd: (root, evidence) for cwd, root, _, evidence in known}
         repositories = {_key(root): root for _, root, _, evidence in known if evidence > GUESSED}
@@ -62,6 +68,9 @@ class Projects:
         }
         self._follow_git_folders(on_disk)
         self._place_removed_worktrees({cwd for cwd in strongest if strongest[cwd][1] < ON_DISK})
+        for cwd in in_trees:
+            checkout = self._trees[self._tree_of(cwd)]
+            self.roots[cwd] = self.roots.get(checkout, checkout)
         remotes = {(self.roots[cwd], remote) for cwd, _, remote, _ in known if remote}
         for root, remote in remotes:
             self._links[self._group(_key(root))] = self._group("@" + remote)
@@ -72,6 +81,16 @@ class Projects:
         self._names = {group: names[roots[0]] for group, roots in members.items()}
         # The remote seen on disk is the present one, so it goes last.
         self.remotes = {self.name(cwd): remote for cwd, _, remote, _ in known if remote}
+
+    def _tree_of(self, path: str) -> str:
+        while self._trees and path and path not in self._trees:
+            path = path.rpartition("/")[0]
+        return path if path in self._trees else ""
+
+    def as_own(self, path: str) -> str:
+        """A path in a run's tree, as the project has it."""
+        tree = self._tree_of(path)
+        return self._trees[tree] + path[len(tree) :] if tree else path
 
     def _follow_git_folders(self, on_disk: set[str]) -> None:
         """A worktree knows only a separate Git folder, and only the main checkout claims that."""

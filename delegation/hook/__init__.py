@@ -14,7 +14,7 @@ def main(arguments: list[str]) -> None:
         while output:
             output = output[os.write(1, output) :]
     except BaseException as error:
-        _record(event, error, disables_gate=event != "statusline")
+        _record(event, error, disables_gate=not event.startswith(("statusline", "score")))
     # Nothing is buffered, and tearing the interpreter down would add a tenth to the run.
     os._exit(0)
 
@@ -42,6 +42,11 @@ def _respond(event: str, options: list[str]) -> bytes:
         return quickjson.dumps({"lines": [sum(w.lines for w in writes) for writes in counted]})
     if not dialect.is_for_us(event, payload, from_plugin="--plugin" in options):
         return b""
+    if event in ("score-mark", "score-stop"):
+        from delegation.hook import scoring
+
+        decision = scoring.answer(event, payload)
+        return quickjson.dumps(decision) if decision else b""
     if event == "pre-tool":
         from delegation.hook import pretool
 

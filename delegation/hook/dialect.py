@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     Payload = Mapping[str, object]
 
 EVENTS = {"SessionStart": "session-start", "UserPromptSubmit": "prompt", "PreToolUse": "pre-tool"}
+SCORE_EVENTS = {
+    "SessionStart": "score-mark",
+    "UserPromptSubmit": "score-mark",
+    "Stop": "score-stop",
+}
 
 
 def text(payload: Payload, key: str) -> str:

@@ -16,11 +16,17 @@ _LOOSENING = (
     ["gate", "pause"],
     ["gate", "disarm"],
     ["history", "restore"],
+    ["score", "waive"],
+    ["score", "retire"],
+    ["score", "approve"],
 )
 
 
+_WORDS = ("--allow", *(words[0] for words in _LOOSENING))
+
+
 def answer(command: str, unquoted: str, dialect: str, in_background: bool) -> Answer:
-    may_loosen = "delegation" in unquoted and any(words[0] in unquoted for words in _LOOSENING)
+    may_loosen = "delegation" in unquoted and any(word in unquoted for word in _WORDS)
     named = (name for name in agents.NAMES if name in command)
     if not may_loosen and not any(agents.get(name).hanging_commands for name in named):
         return {}
@@ -28,7 +34,9 @@ def answer(command: str, unquoted: str, dialect: str, in_background: bool) -> An
 
     found: Answer = {}
     for started in shell.analyze(command, "", dialect).invocations:
-        if _loosens_gate(started.argv) and state.load()["armed"]:
+        if (
+            "delegation run --allow" in started.wrappers or _loosens_gate(started.argv)
+        ) and state.load()["armed"]:
             return {"decision": "ask", "reason": advice.LOOSENS_GATE}
         hanging = agents.hanging_command(started.argv[0], started.argv[1:])
         unwatched = started.inherits_stdin and "delegation run" not in started.wrappers
@@ -41,4 +49,6 @@ def _loosens_gate(argv: list[str]) -> bool:
     ours = argv[argv.index("delegation") + 1 :] if "delegation" in argv else []
     if argv[0] not in ("delegation", "python", "py") or {"--help", "-h", "--dry-run"} & {*ours}:
         return False
+    if ours[:1] == ["score"] and any(word.partition("=")[0] == "--allow" for word in ours):
+        return True
     return any(ours[: len(words)] == words for words in _LOOSENING)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -24,8 +25,9 @@ def publish(
     taken_at: datetime,
     loss: str,
 ) -> None:
-    signature = snapshot.jobs_signature()
-    jobs = records.every()
+    with suppress(OSError):
+        records.prune(is_stored=True)
+    signature, jobs = snapshot.jobs_signature(), records.every()
     delegates = [job for job in jobs if job.is_delegate or job.logs]
     offset = taken_at.utcoffset()
     try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from delegation.agents.listing import Listing, LogFile
@@ -13,9 +13,8 @@ from delegation.cache import positions, snapshot
 from delegation.cache.positions import Positions
 from delegation.config import paths
 from delegation.history import location, projects, schema
-from delegation.ingest import runs
 from delegation.ingest.reading import Batch, Reading, Task, packs_of
-from delegation.ingest.runs import Run
+from delegation.ingest.runs import Runs
 from delegation.ingest.summary import BadFile, ScanSummary, Unreadable
 from delegation.phrases import storable
 
@@ -80,15 +79,18 @@ class Scan:
         self.close()
         jobs = snapshot.jobs_signature()
         has_new_runs, self._positions.jobs = jobs != self._positions.jobs, jobs
-        self._commit(store, pending, runs.rows() if has_new_runs else [])
+        new_runs = Runs() if has_new_runs else None
+        self._commit(store, pending, new_runs)
+        if new_runs and saves:
+            new_runs.note_stored()
         has_vanished = self._positions.drop_vanished(self.listing, self._known)
         if saves and (has_vanished or has_new_runs or self._changed):
             self.saved_positions = positions.save(self._positions)
 
-    def _commit(self, store: Store, batches: list[Batch], new_runs: Sequence[Run] = ()) -> None:
+    def _commit(self, store: Store, batches: list[Batch], new_runs: Runs | None = None) -> None:
         packs = packs_of(batches)
-        if new_runs:
-            packs["runs"].append(schema.pack(Run._fields, new_runs))
+        for table, pack in new_runs.packs().items() if new_runs else ():
+            packs[table].append(pack)
         folders = {folder for batch in batches for folder in batch.folders}
         if places := [place for folder in folders for place in projects.observe(folder)]:
             packs["places"].append(schema.pack(projects.Place._fields, places))

@@ -10,7 +10,7 @@ from typing import Any
 from delegation.config import paths
 from delegation.errors import UsageError
 from delegation.hook import command
-from delegation.hook.dialect import EVENTS, Dialect
+from delegation.hook.dialect import EVENTS, SCORE_EVENTS, Dialect
 from delegation.install import user_files
 from delegation.install.commands import with_ours, without_ours
 from delegation.system import files
@@ -18,6 +18,7 @@ from delegation.system import files
 Json = dict[str, Any]
 
 _TIMEOUT_SECONDS = 10
+_SECONDS_TO_SCORE = 1800
 
 
 class HookFile:
@@ -57,27 +58,29 @@ class HookFile:
         is_partial = len(self.commands()) < len(EVENTS)
         return is_partial or any(matcher != self.dialect.matcher for matcher in matchers)
 
-    def add_hooks(self) -> None:
+    def add_hooks(self, with_score: bool) -> None:
         """An entry keeps its place, and a new one goes last: Codex trusts hooks by position."""
-        for event, name in EVENTS.items():
-            ours, groups = command.for_event(name, self.dialect.option), self._groups(event)
+        has_score = with_score or "score-stop" in command.installed(self.settings)
+        for event, name in (*EVENTS.items(), *(SCORE_EVENTS.items() if has_score else ())):
+            ours, groups = command.for_event(name, self.dialect.option), self._groups(event, name)
             matcher = {"matcher": self.dialect.matcher} if event == "PreToolUse" else {}
             windows = {}
             if os.name == "nt" and self.dialect.option:
                 windows = {"commandWindows": command.for_cmd(name, self.dialect.option)}
             for group in groups:
-                for entry in filter(command.event_of, group["hooks"]):
+                for entry in (entry for entry in group["hooks"] if command.event_of(entry) == name):
                     entry.update(command=with_ours(entry["command"], ours), **windows)
                 # The tools of the user's own hooks are theirs to choose.
                 if _is_ours(group):
                     group.update(matcher)
             if not groups:
-                entry = {"type": "command", "command": ours, **windows, "timeout": _TIMEOUT_SECONDS}
+                seconds = _SECONDS_TO_SCORE if event == "Stop" else _TIMEOUT_SECONDS
+                entry = {"type": "command", "command": ours, **windows, "timeout": seconds}
                 added = {**matcher, "hooks": [entry]}
                 self.settings.setdefault("hooks", {}).setdefault(event, []).append(added)
 
     def remove_ours(self) -> None:
-        for event in self.commands():
+        for event in {event for event, *_ in self.positions()}:
             hooks = self.settings["hooks"]
             for group in self._groups(event):
                 group["hooks"] = list(filter(keeps_a_part, group["hooks"]))
@@ -88,10 +91,17 @@ class HookFile:
             if not hooks:
                 del self.settings["hooks"]
 
-    def _groups(self, event: str) -> list[Json]:
-        """Those that run our hook."""
+    def _groups(self, event: str, name: str = "") -> list[Json]:
+        """Those that run this hook of ours, or any."""
         groups = self.settings.get("hooks", {}).get(event, [])
-        return [group for group in groups if any(map(command.event_of, group.get("hooks", [])))]
+        return [
+            group
+            for group in groups
+            if any(
+                ours and name in ("", ours)
+                for ours in map(command.event_of, group.get("hooks", []))
+            )
+        ]
 
     @property
     def changed(self) -> bool:

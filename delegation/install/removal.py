@@ -13,7 +13,7 @@ from delegation.jobs import control, records
 from delegation.system import files
 from delegation.system.lock import Lock
 
-_CACHE = ("refresh.lock", "start.lock")
+_CACHE = ("refresh.lock", "start.lock", *(f"apply-{number}.lock" for number in range(16)))
 _DATA = (
     "history.lock",
     "gate.json",
@@ -23,6 +23,8 @@ _DATA = (
     "watcher.json",
     "watcher.lock",
     "installed",
+    "jobs.lock",
+    "trusted-cards",
     "codex-void-trust",
 )
 
@@ -34,9 +36,16 @@ def purge() -> None:
     with Lock(background.refresh_lock(), timeout=60), history_lock():
         clearing.clear()
         files.remove_all([*location.every_file(), *location.spilled()])
+    files.remove_all(files.matching(paths.data("jobs"), ["*.scores"]))
     named = [*map(paths.cache, _CACHE), *map(paths.data, _DATA)]
     for path in (*named, faults.log_file(), paths.watcher_log()):
         files.remove_all([path, *location.named_like(path, files.DRAFT)])
-    for folder in (paths.data("jobs"), paths.data("spill"), paths.cache(), paths.data()):
+    for folder in (
+        paths.data("jobs"),
+        paths.data("spill"),
+        paths.trees(),
+        paths.cache(),
+        paths.data(),
+    ):
         with suppress(OSError):
             os.rmdir(folder)

@@ -3,6 +3,7 @@
 import os
 import secrets
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import IO
 
@@ -11,21 +12,26 @@ import psutil
 from delegation import agents
 from delegation.agents import launching
 from delegation.counting.shell.arguments import program_name
-from delegation.jobs import processes, records
-from delegation.jobs.records import Job
+from delegation.jobs import records
+from delegation.jobs.records import Isolation, Job
 from delegation.phrases import storable
-from delegation.system import detached, files
+from delegation.system import detached, files, processes
 
 _SECONDS_TO_STOP = 12
 
 
 def start(
-    command: list[str], brief: IO[bytes] | None, timeout: float, idle: float, detach: bool
+    command: list[str],
+    brief: IO[bytes] | None,
+    timeout: float,
+    idle: float,
+    detach: bool,
+    isolation: Isolation | None,
 ) -> Job:
     records.prune()
     program = storable(os.path.basename(command[0])[:40])
     cwd = storable(os.getcwd())
-    job = Job(secrets.token_hex(4), program, cwd, time.time(), timeout, idle)
+    job = Job(secrets.token_hex(4), program, cwd, time.time(), timeout, idle, isolation=isolation)
     variables = (agent.session_variable for agent in agents.every() if agent.session_variable)
     job.asked_by = [storable(os.environ[name]) for name in variables if os.environ.get(name)]
     job.is_delegate = launching.asks_for_writing([program_name(command[0]), *command[1:]])
@@ -39,11 +45,12 @@ def start(
     return job
 
 
-def wait(job_id: str, seconds: float = float("inf")) -> Job:
+def wait(job_id: str, seconds: float = float("inf"), tell: Callable[[str], object] = str) -> Job:
     """Return the job once it has ended, or as it stands after `seconds`."""
     deadline = time.monotonic() + seconds
     while not (job := records.inspect(job_id)).ended and time.monotonic() < deadline:
-        time.sleep(0.05)
+        tell(job.step or "the delegate is at work")
+        time.sleep(0.02)
     return job
 
 
@@ -53,7 +60,7 @@ def stop(job_id: str) -> Job:
         job.flag("stop")
         job = wait(job_id, _SECONDS_TO_STOP)
     # With its keeper dead or frozen, the rest of a run can still be there.
-    processes.end_tree(job)
+    job.left_running = processes.end_tree(job.marker, filter(None, [job.process])).left
     if not job.ended:
         job.finish(records.INTERRUPTED, 130, "it was told to stop")
     return job

@@ -9,9 +9,8 @@ from typing import NamedTuple
 import psutil
 
 from delegation import agents
-from delegation.jobs import processes
 from delegation.phrases import duration
-from delegation.system import files
+from delegation.system import files, processes
 
 # A working delegate opens its log well within this.
 _SECONDS_TO_LOG = 2

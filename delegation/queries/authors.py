@@ -74,7 +74,8 @@ def define(store: Store, rules: Rules, projects: Projects) -> None:
     """)
     store.define("origins", origins.COLUMNS, origins.Origins(store, rules, projects).rows())
     traced = """
-        SELECT spans.*, coalesce(inherited, '') AS inherited, supervisor, handoff
+        SELECT spans.*, coalesce(inherited, '') AS inherited, supervisor, handoff,
+               coalesce(verdict, '') AS verdict
         FROM spans LEFT JOIN origins USING (agent, session)
     """
     roles = [

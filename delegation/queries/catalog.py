@@ -17,6 +17,11 @@ METRICS = {
         "Leaves out prose on both sides, since plans and docs are the supervisor's job.",
         "kind <> 'prose'",
     ),
+    "accepted-lines": Metric(
+        "lines",
+        "Leaves out the lines of runs that their checks rejected.",
+        "verdict <> 'rejected'",
+    ),
     "patch-lines": Metric(
         "lines",
         "Too low: misses all that a delegate writes with other tools or through the shell.",

@@ -40,7 +40,7 @@ def prepare(ledger: Ledger, selection: Selection, anonymize: bool) -> int:
                call_id, part, role, {project} AS project, project_id, {session} AS session, model,
                subagent, channel, {file} AS file, added, removed, lines,
                counting_version::INTEGER AS counting_version, kind,
-               {supervisor} AS supervisor_session
+               {supervisor} AS supervisor_session, nullif(verdict, '') AS verdict
         FROM lines JOIN project_ids USING (project) WHERE {selection.sql()}
         ORDER BY ts, call_id, part
     """)

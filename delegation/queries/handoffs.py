@@ -24,6 +24,7 @@ class Handoff(Struct):
     role: str
     how: str
     run: str | None
+    verdict: str | None
     lines: int
     files: list[str]
 
@@ -65,8 +66,8 @@ def listed(ledger: Ledger, selection: Selection) -> list[Handoff]:
                    list(DISTINCT file ORDER BY file) FILTER (file <> '') AS files
             FROM lines WHERE handoff <> '' GROUP BY ALL)
         SELECT ts, coalesce(origins.supervisor, asked_by), handed.handoff, project, handed.agent,
-               model, role, coalesce(how, '{SUBAGENT}'), nullif(run, ''), coalesce(lines, 0),
-               coalesce(files, [])
+               model, role, coalesce(how, '{SUBAGENT}'), nullif(run, ''), nullif(verdict, ''),
+               coalesce(lines, 0), coalesce(files, [])
         FROM handed LEFT JOIN work USING (agent, handoff)
         LEFT JOIN origins ON (origins.agent, origins.session) = (handed.agent, handed.handoff)
         WHERE {selection.sql()} ORDER BY ts DESC, handed.handoff

@@ -19,6 +19,7 @@ from delegation.config.settings import exclusions
 from delegation.counting.exclusions import REVIEW
 from delegation.counting.kinds import kind_of
 from delegation.counting.paths import normalize
+from delegation.counting.writes import DIFF
 from delegation.errors import UsageError
 from delegation.history.projects import Place, Projects
 from delegation.history.schema import ATTEMPTS, quoted
@@ -60,7 +61,13 @@ class Ledger:
         self.settings = settings
         self.projects = Projects(store.records(Place, "FROM places"))
         authors.define(store, settings["roles"], self.projects)
-        store.db.execute(f"CREATE TEMP TABLE calls AS SELECT * EXCLUDE (digest) FROM ({ATTEMPTS})")
+        # A run's diff stands in only for a log, and that may turn up later.
+        store.db.execute(f"""
+            CREATE TEMP TABLE calls AS SELECT * EXCLUDE (digest) FROM ({ATTEMPTS})
+            WHERE channel <> '{DIFF}' OR context IN (SELECT context FROM contexts AS run
+                WHERE launch = '{DIFF}' AND NOT EXISTS (FROM contexts AS logged
+                    WHERE logged.launch <> '{DIFF}' AND logged.cwd = run.cwd))
+        """)
         self._define_files()
         # Views over a narrow table: copying each row's names would cost more than joining them.
         store.db.execute(f"""
@@ -117,12 +124,15 @@ class Ledger:
 
     def _define_files(self) -> None:
         judge, roots = exclusions(self.settings).judge, self.projects.roots
+        as_own = self.projects.as_own
         typed = self.store.rows(
             "SELECT DISTINCT channel, paths, cwd FROM calls JOIN contexts USING (context)"
         )
         files = []
         for channel, paths, cwd in typed:
-            file, excluded = judge(channel, paths.split("\n"), cwd, roots[cwd])
+            file, excluded = judge(
+                channel, list(map(as_own, paths.split("\n"))), as_own(cwd), roots[cwd]
+            )
             files.append((channel, paths, cwd, file, excluded, kind_of(file, roots[cwd])))
         self.store.define("files", "channel, paths, cwd, file, excluded, kind", files)
 
@@ -147,7 +157,7 @@ class Ledger:
             CREATE TEMP TABLE tokens AS
             SELECT ts, reply_id AS call_id, agent, role, project, session, model, supervisor,
                    max(output) OVER same AS tokens, '' AS channel, '' AS file, '' AS kind,
-                   '' AS host
+                   '' AS host, verdict
             FROM ({attributed("replies", "token_watch")}) LEFT JOIN lineages USING (session)
             WINDOW same AS (PARTITION BY agent, reply_id,
                 CASE WHEN agent IN {repeating} THEN coalesce(lineage, session) END)

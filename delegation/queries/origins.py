@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from delegation.history.projects import Projects
     from delegation.history.store import Store
 
-COLUMNS = "agent, session, inherited, how, supervisor, handoff, call_id, run, tool"
+COLUMNS = "agent, session, inherited, how, supervisor, handoff, call_id, run, tool, verdict"
 
 _MAX_ANCESTORS = 64
 
@@ -30,6 +30,7 @@ class Origin(NamedTuple):
     call_id: str = ""
     run: str = ""
     tool: str = ""
+    verdict: str = ""
 
 
 class _Family(NamedTuple):
@@ -61,9 +62,12 @@ class Origins:
         by_session = defaultdict(list)
         for lead in find(store) if has_leads else ():
             by_session[lead.author.agent, lead.session].append(lead)
+        verdicts = dict(
+            store.rows("SELECT run, max(verdict) FROM runs GROUP BY run") if by_session else ()
+        )
         for key, leads in by_session.items():
             if origin := self._choose(leads):
-                self._handed_off[key] = origin
+                self._handed_off[key] = origin._replace(verdict=verdicts.get(origin.run, ""))
 
     def rows(self) -> list[tuple[str, ...]]:
         """With the `COLUMNS`, for the sessions that have any."""

@@ -29,6 +29,8 @@ class Sums(Struct):
     totals: Totals
     # The same rate without prose.
     code_rate: float | None
+    # And without rejected work.
+    accepted_rate: float | None
     median_daily_rate: float | None
     days: list[Group]
     groups: list[Group]
@@ -83,7 +85,8 @@ def sums(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = 
     ledger.store.db.execute(f"""
         CREATE OR REPLACE TEMP TABLE slots AS
         SELECT ts // {SLOT_MS} * {SLOT_MS} AS ts, {"''" if by_date else key} AS key, role, channel,
-               kind = 'prose' AS is_prose, sum(amount)::BIGINT AS amount
+               kind = 'prose' AS is_prose, verdict = 'rejected' AS is_rejected,
+               sum(amount)::BIGINT AS amount
         FROM ({facts(metric, selection)}) GROUP BY ALL
     """)
     dated = ledger.define_days("FROM slots", selection.window.zone)
@@ -91,24 +94,25 @@ def sums(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = 
         SELECT CASE WHEN grouping(day) = 0 THEN 'day' WHEN grouping(key) = 0 THEN 'group'
                     WHEN grouping(channel) = 0 THEN 'channel' ELSE 'all' END,
                coalesce(day::VARCHAR, key, channel) AS name, {rate("NOT is_prose")},
+               {rate("NOT is_rejected")},
                median({rate()}) FILTER (grouping(day) = 0) OVER (), {totals()}
-        FROM (SELECT day, {key if by_date else "key"} AS key, role, channel, is_prose,
+        FROM (SELECT day, {key if by_date else "key"} AS key, role, channel, is_prose, is_rejected,
                      sum(amount) AS amount FROM ({dated}) GROUP BY ALL)
         GROUP BY GROUPING SETS ((), day, key, channel)
         ORDER BY CASE WHEN grouping(day) = 0 OR (grouping(key) = 0 AND {by_date}) THEN 0
                  ELSE -sum(amount) END, name
     """)
     parts: dict[str, list[Group]] = {"day": [], "group": [], "channel": []}
-    for kind, name, without_prose, median, *figures in rows:
+    for kind, name, without_prose, accepted, median, *figures in rows:
         if kind == "all":
-            overall, code_rate, median_day = Totals(*figures), without_prose, median
+            overall, others = Totals(*figures), (without_prose, accepted, median)
             continue
         group = Group(*[*figures, name])
         if kind == "day" or (kind == "group" and by_date):
             group.supervisor_logs = group.rate is not None or not group.unsupervised
         parts[kind].append(group)
     channels = parts["channel"] if unit == "lines" else []
-    return Sums(overall, code_rate, median_day, parts["day"], parts["group"], channels)
+    return Sums(overall, *others, parts["day"], parts["group"], channels)
 
 
 def _first_supervisor_day(ledger: Ledger, selection: Selection) -> date | None:

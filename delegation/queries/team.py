@@ -28,7 +28,7 @@ _NAMES = (
 )
 _NEEDED = ("schema_version", "time", "part", "lines", "file", *_NAMES)
 _SHARED = """ts, call_id, part, agent, role, project, session, model, channel, file, lines, kind,
-             supervisor"""
+             supervisor, verdict"""
 # Where a provider numbers its calls, only the time tells those of two machines apart.
 _CALL = f"agent, split_part(call_id, '#', 1), part, if({IS_NUMBERED} OR '#' IN call_id, ts, 0)"
 _PROBLEM = f"""CASE
@@ -120,9 +120,9 @@ def _read(ledger: Ledger, team: str, files: list[str]) -> list[_Project]:
         for file, present in columns.items():
             if missing := [name for name in _NEEDED if name not in present]:
                 raise UsageError(f"--include: {file} is not an export: no column {missing[0]!r}")
-        kind, supervisor = (
+        kind, supervisor, verdict = (
             f"{name}::VARCHAR" if any(name in present for present in columns.values()) else "NULL"
-            for name in ("kind", "supervisor_session")
+            for name in ("kind", "supervisor_session", "verdict")
         )
         store.db.execute(f"""
             SET threads = {os.cpu_count() or 1};
@@ -131,7 +131,7 @@ def _read(ledger: Ledger, team: str, files: list[str]) -> list[_Project]:
                    try_cast(lines AS INTEGER) AS lines, coalesce(file::VARCHAR, '') AS file,
                    {kind} IS NULL AS is_old, coalesce({kind}, '') AS kind,
                    coalesce({supervisor}, if(role = 'supervisor', session::VARCHAR, ''))
-                       AS supervisor,
+                       AS supervisor, coalesce({verdict}, '') AS verdict,
                    {", ".join(f"{name}::VARCHAR AS {name}" for name in _NAMES)}
             FROM read_parquet(
                 {listed}, union_by_name = true, hive_partitioning = false, filename = true)

@@ -27,7 +27,8 @@ def run(ledger: Ledger, query: str, zone: Zone) -> Table:
         CREATE OR REPLACE TEMP VIEW writes AS
             SELECT epoch_ms(ts) AS time, day, agent, call_id, part, role, project, session, model,
                    subagent, channel, nullif(file, '') AS file, added, removed, lines, log,
-                   kind, nullif(supervisor, '') AS supervisor_session
+                   kind, nullif(supervisor, '') AS supervisor_session,
+                   nullif(verdict, '') AS verdict
             FROM dated WHERE excluded = '';
         CREATE OR REPLACE TEMP VIEW days AS SELECT day, {totals(sorted(SHARES))}
             FROM (SELECT *, lines AS amount FROM writes) GROUP BY day;

@@ -5,6 +5,7 @@ from __future__ import annotations
 import marshal
 import os
 import sys
+import time
 import zlib
 
 TYPE_CHECKING = False
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
     Signature = tuple[int, ...]
 
+_RENAME_RETRIES = 50 if sys.platform == "win32" else 0
 # A pattern for what `draft_of` adds to a name, and DuckDB to that.
 DRAFT = "." + "[0-9a-f]" * 8 + ".tmp*"
 
@@ -52,9 +54,19 @@ def replace(path: str, content: bytes, durable: bool = True) -> None:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        os.replace(draft, path)
+        rename(draft, path)
     finally:
         remove(draft)
+
+
+def rename(source: str, target: str) -> None:
+    """Windows refuses while another process is reading the target, which does not take long."""
+    for _ in range(_RENAME_RETRIES):
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            time.sleep(0.02)
+    return os.replace(source, target)
 
 
 def read(path: str) -> bytes:
@@ -91,7 +103,7 @@ def remove_all(paths: Sequence[str]) -> None:
     import shutil
 
     for path in paths:
-        if os.path.isdir(path):
+        if os.path.isdir(path) and not os.path.islink(path):
             shutil.rmtree(path)
         else:
             remove(path)

@@ -38,6 +38,7 @@ def report(answer: Report, scan: ScanSummary) -> Document:
         **_scope(answer.selection),
         **figures(sums.totals, unit),
         "code_rate": sums.code_rate if unit == "lines" else None,
+        "accepted_rate": sums.accepted_rate if unit == "lines" else None,
         "median_daily_rate": sums.median_daily_rate,
         "by": answer.by,
         "groups": [_group(group, unit) for group in sums.groups],

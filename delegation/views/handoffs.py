@@ -40,7 +40,11 @@ def _show(terminal: Terminal, handoff: Handoff, width: int) -> None:
     who = f"{handoff.agent} ({handoff.model})" if handoff.model else handoff.agent
     terminal.line()
     size = (plural(handoff.lines, "line").rjust(width), "bold")
-    terminal.line(size, f"{files} of {handoff.project}, by {who}")
+    terminal.line(
+        size,
+        f"{files} of {handoff.project}, by {who}",
+        (f": {handoff.verdict}" if handoff.verdict else "", "bold"),
+    )
     # Ids that begin with the time differ only at their ends.
     session = handoff.delegate_session.partition("/")[0][-8:]
     details = f"{handoff.how}  from {handoff.supervisor_session[:8]}  session {session}"

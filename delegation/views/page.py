@@ -2,16 +2,12 @@
 
 import math
 from datetime import date, timedelta
-from importlib import resources
 from typing import NamedTuple
 
-import jinja2
-
 from delegation.ingest.summary import ScanSummary
-from delegation.phrases import percent, plural, printable, threshold
 from delegation.queries.page import Details
 from delegation.queries.report import Group, Report
-from delegation.views import wording
+from delegation.views import html, wording
 
 # Past this many days a bar would be under three pixels wide on a phone, so it becomes a week.
 _MAX_DAILY_BARS = 92
@@ -32,18 +28,8 @@ class _Chart(NamedTuple):
 
 
 def render(report: Report, details: Details, scan: ScanSummary) -> str:
-    environment = jinja2.Environment(
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
-    environment.filters |= {"percent": percent, "threshold": threshold, "plural": plural}
-    environment.filters["number"] = "{:,}".format
-    package = resources.files(__package__)
-    template = environment.from_string(package.joinpath("page.html").read_text("utf-8"))
-    return template.render(
+    return html.render(
+        "page.html",
         report=report,
         sums=report.sums,
         unit=report.unit,
@@ -52,7 +38,6 @@ def render(report: Report, details: Details, scan: ScanSummary) -> str:
         chart=_chart(report, details),
         wording=wording,
         max_rows=_MAX_ROWS,
-        style=package.joinpath("page.css").read_text("utf-8"),
     )
 
 

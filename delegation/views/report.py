@@ -55,7 +55,7 @@ def _show_headline(terminal: Terminal, report: Report) -> None:
     sides = (
         f"Delegates wrote {totals.delegate:,} {report.unit}, the supervisor {totals.supervisor:,}."
     )
-    terminal.paragraph(f"{sides} {wording.without_prose(report)}".strip())
+    terminal.paragraph(f"{sides} {wording.other_rates(report)}".strip())
     terminal.line((wording.window(report.selection), "dim"))
     if rate is None:
         return

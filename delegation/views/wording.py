@@ -15,6 +15,7 @@ CHANNELS = {
     "patch": "patches",
     "shell-file": "heredocs and echo",
     "inline": "inline programs",
+    "diff": "runs' diffs",
 }
 
 
@@ -90,11 +91,20 @@ def uncounted(work: Uncounted) -> str:
     return f"{plural(work.calls, 'call')} of {work.name}, a tool that may write files."
 
 
-def without_prose(report: Report) -> str:
-    """Nothing, unless it differs."""
-    rate = percent(report.sums.code_rate)
-    differs = report.metric == "lines" and rate != percent(report.sums.totals.rate)
-    return f"Without plans and docs it is {rate}." if differs and rate != "n/a" else ""
+def other_rates(report: Report) -> str:
+    """Each only where it differs."""
+    sums = report.sums
+    rates = {
+        "plans and docs": percent(sums.code_rate),
+        "rejected work": percent(sums.accepted_rate),
+    }
+    if sums.totals.rate and sums.accepted_rate is None:
+        return "All of that work was rejected."
+    return " ".join(
+        f"Without {name} it is {rate}."
+        for name, rate in rates.items()
+        if report.metric == "lines" and rate not in ("n/a", percent(sums.totals.rate))
+    )
 
 
 def divergence(difference: float | None) -> str:

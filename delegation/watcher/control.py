@@ -73,8 +73,8 @@ def stop() -> bool:
         return False
     import psutil
 
-    from delegation.jobs import processes
-    from delegation.jobs.records import Process
+    from delegation.system import processes
+    from delegation.system.process import Process
 
     began, asked = time.monotonic(), False
     while now := status():

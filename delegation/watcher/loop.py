@@ -13,9 +13,8 @@ from delegation.cache import fingerprint, snapshot
 from delegation.config import paths, settings
 from delegation.errors import DelegationError
 from delegation.ingest.update import refresh
-from delegation.jobs import processes
 from delegation.phrases import percent
-from delegation.system import files
+from delegation.system import files, processes
 from delegation.system.lock import Lock
 from delegation.watcher import control
 from delegation.watcher.events import Alarm
@@ -26,6 +25,7 @@ _BATCH_SECONDS = 0.08
 _TICK_SECONDS = 1.0
 _RESCAN_SECONDS = 45.0
 _RETRY_SECONDS = 5.0
+_POLLED_LOGS = 16
 _MAX_LOG_BYTES = 256 << 10
 
 
@@ -36,6 +36,8 @@ class Watcher:
         self._release = fingerprint.release()
         self._latest: snapshot.Snapshot | None = None
         self._targets: set[tuple[str, bool]] = set()
+        # macOS sends no event for a log that is held open, so the latest ones are polled too.
+        self._recent: dict[str, files.Signature] = {}
         self._said = ""
         self._stopping = False
         self._next_rescan = 0.0
@@ -73,6 +75,8 @@ class Watcher:
         while not self._was_upgraded():
             if self._is_due():
                 self._alarm.layout_changed = True
+                self._alarm.rung.set()
+            if any(files.signature(path) != seen for path, seen in self._recent.items()):
                 self._alarm.rung.set()
             if self._alarm.rung.is_set():
                 time.sleep(_BATCH_SECONDS)
@@ -115,6 +119,7 @@ class Watcher:
         try:
             if self._alarm.layout_changed:
                 self._aim()
+            self._recent = {path: files.signature(path) for path in self._recent}
             refresh(frugal=True)
             self._latest = snapshot.load()
             self._next_rescan = time.time() + self._rescan_seconds
@@ -142,6 +147,8 @@ class Watcher:
         self._rescan_seconds = max(_RESCAN_SECONDS, 2000 * (time.process_time() - began))
         # A link raises no events for its target, so it is the resolved folders that are watched.
         self._targets = listing.folders | {(folder, True) for folder in listing.linked_folders}
+        latest = sorted(listing.logs.values(), key=lambda log: -log.modified_ns)[:_POLLED_LOGS]
+        self._recent = {log.path: () for log in latest}
         suffixes = {suffix for root in listing.roots for suffix in root["suffixes"]}
         self._alarm.suffixes = (*suffixes, "-wal")
 

@@ -55,7 +55,7 @@ def test_other_delegates(home, name):
         [*COMMAND, "run", "--", name], home.project, dict(os.environ)
     )
     assert done.returncode == 0
-    assert done.stdout.endswith("Wrote 10 lines in 2 files.\n1 patch declined or failed.\n")
+    assert "Wrote 10 lines in 2 files.\n1 patch declined or failed.\nFiles: " in done.stdout
     report = home.report(by="channel")
     assert (report["delegate_lines"], lines_by_key(report)) == (10, other_clients.CHANNELS)
     assert home.report(metric="tokens")["delegate_tokens"] >= 250

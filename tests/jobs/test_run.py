@@ -1,5 +1,6 @@
 """Supervised runs, with real processes."""
 
+import json
 import os
 import signal
 import subprocess
@@ -11,7 +12,8 @@ import pytest
 
 from delegation import cli
 from delegation.jobs import records, strays
-from tests.support import COMMAND, eventually, patch, posix_only
+from delegation.system import processes
+from tests.support import COMMAND, ago, eventually, patch, posix_only, text, write
 
 pytestmark = posix_only
 
@@ -72,12 +74,13 @@ def statuses(home):
 
 def test_it_prints_the_id_first_then_a_summary_and_passes_the_exit_code(home):
     lines = home.run(
-        "run", "--", "sh", "-c", "seq 100; printf '\\033]0;x\\007' >&2; exit 7", code=7
+        "run", "--", "sh", "-c", "seq 100; sleep 0.2; printf '\\033]0;x\\007' >&2; exit 7", code=7
     ).stdout.splitlines()
     job_id = lines[0]
-    assert (lines[1], lines[19], lines[20]) == ("82", "100", "\\x1b]0;x\\x07")
-    assert lines[21].startswith(f"--- job {job_id} failed after ")
-    assert os.stat(lines[22].removeprefix("Output: ")).st_mode & 0o077 == 0
+    assert lines[1:101] == [str(number + 1) for number in range(100)]
+    assert lines[-4] == "\\x1b]0;x\\x07"
+    assert lines[-3].startswith(f"--- job {job_id} failed after ")
+    assert os.stat(lines[-2].removeprefix("Output: ")).st_mode & 0o077 == 0
     assert home.run("jobs", "log", job_id).stdout.startswith("1\n2\n")
     assert statuses(home) == {job_id: "failed"}
     assert "could not be started" in home.run("run", "no-such-program", code=127).stdout
@@ -212,3 +215,98 @@ def test_a_process_that_ends_while_it_is_looked_at_is_passed_over(home, monkeypa
     monkeypatch.setattr(strays, "_SECONDS_TO_LOG", 0)
     with subprocess.Popen([codex, "exec"], stdin=subprocess.PIPE):
         assert cli.main(["jobs"]) == 0
+
+
+# Goes on with the latest session and prints nothing, as `claude -p --continue` does.
+SILENT = """
+import sys, time
+from datetime import UTC, datetime
+from pathlib import Path
+from delegation.demo.logs import ClaudeLog
+session, name, count = sys.argv[1:]
+where = (Path.home() / ".claude", str(Path.cwd()), datetime.now(UTC))
+log = ClaudeLog(*where, session=session, model="kimi-k3", entrypoint="sdk-cli")
+for _ in range(int(count)):
+    log.at = datetime.now(UTC)
+    log.call("Write", {"file_path": str(Path.cwd() / name), "content": "a\\n"})
+    time.sleep(0.4)
+"""
+
+
+def test_a_silent_delegate_behind_a_wrapper_works_on_in_an_old_session(home):
+    write(earlier := home.claude(ago(1), model="kimi-k3", entrypoint="sdk-cli"), 500)
+    (wrapper := home.path / "cheap").write_text(f'#!/bin/sh\n{sys.executable} "$@"\n')
+    wrapper.chmod(0o755)
+    shown = home.run("run", "--idle", "3s", wrapper, "-c", SILENT, earlier.session, "a.py", "14")
+    assert "Wrote 14 lines in 1 file." in shown.stdout
+    assert f"To resume: claude -p --resume {earlier.session}" in shown.stdout
+
+
+def test_two_runs_that_print_no_id_have_their_own_lines_and_an_overlap_is_named(home):
+    first, first_id = start("--", sys.executable, "-c", SILENT, "session-one", "a.py", "12")
+    eventually(lambda: list(home.path.glob(".claude/projects/*/*.jsonl")))
+    second, _ = start("--", sys.executable, "-c", SILENT, "session-two", "a.py", "15")
+    shown = [process.communicate()[0] for process in (first, second)]
+    assert ("Wrote 12 lines" in shown[0], "Wrote 15 lines" in shown[1]) == (True, True)
+    assert f"Run {first_id} wrote a.py at the same time" in shown[1]
+
+
+def test_two_threads_in_one_run_both_count(home):
+    script = '"$0" -c "$1" 1 "" 0; "$0" -c "$1" 3 "" 0'
+    assert "Wrote 8 lines" in home.run("run", "sh", "-c", script, sys.executable, DELEGATE).stdout
+
+
+@pytest.mark.parametrize("form", ["plain", "events"])
+def test_the_final_message_is_whole(home, form):
+    said = "4 tests FAIL\n" + text(24)
+    event = json.dumps({"type": "item.completed", "item": {"type": "agent_message", "text": said}})
+    given = said if form == "plain" else f'{event}\n{{"type": "turn.completed"}}\n'
+    shown = home.run("run", "sh", "-c", "seq 500 >&2; cat", input=given).stdout
+    assert shown.split("\n", 1)[1].startswith(f"{said}--- job")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can orphans be kept in sight")
+def test_a_child_with_an_empty_environment_is_ended_and_named(home):
+    shown = home.run(
+        "run", "sh", "-c", "(env -i setsid /bin/sleep 300 & echo $!); sleep 0.3"
+    ).stdout
+    pid = int(shown.split()[1])
+    assert f"Ended what it left running: sleep (pid {pid})." in shown
+    eventually(lambda: not psutil.pid_exists(pid) or has_ended([psutil.Process(pid)]))
+
+
+def test_a_tmux_server_is_spared_and_named(home):
+    tmux = ["tmux", "-S", str(home.path / "t")]
+    try:
+        assert "Still running: " in home.run("run", *tmux, "new", "-d", "sleep 300").stdout
+    finally:
+        assert subprocess.run([*tmux, "kill-server"]).returncode == 0
+
+
+def test_a_closed_terminal_is_in_the_next_banner(home):
+    home.work(delegated=10, typed=300)
+    process, _ = start("--", "sleep", "300")
+    process.send_signal(signal.SIGHUP)
+    process.communicate()
+    eventually(lambda: "1 interrupted run" in home.banner())
+
+
+def test_endless_output_is_capped(home):
+    job = records.read(home.run("run", "yes", code=124).stdout.split("\n")[0])
+    assert os.path.getsize(job.output) < 17 << 20
+
+
+def test_on_a_full_disk_the_ending_is_still_true(home):
+    fill = (
+        "import os, resource; resource.prlimit(os.getppid(), resource.RLIMIT_FSIZE, (2000, 2000))"
+    )
+    script = f"import time; time.sleep(0.5); {fill}; print('x' * 99999)"
+    assert " done after " in home.run("run", sys.executable, "-c", script).stdout
+
+
+def test_a_shifted_start_time_does_not_end_a_run_on_macos(monkeypatch):
+    known = processes.identify(os.getpid())
+    known.created += 2
+    assert processes.find(known) is None
+    monkeypatch.setattr(processes, "_START_TOLERANCE", 3600)
+    assert processes.find(known).pid == os.getpid()

@@ -13,6 +13,7 @@ class Claude(Agent):
     default_folder = "~/.claude"
     folders = (("projects", 12),)
     supervises = True
+    resume = "claude -p --resume {}"
     cheap_model = "haiku"
     writing_options = ("-p", "--permission-mode", "acceptEdits")
     subagents_share_session = True

@@ -11,6 +11,7 @@ class Copilot(Agent):
     subagents_share_session = True
     session_prefix = rb"copilot --resume[= ]"
     writing_options = ("--allow-tool", "write")
+    resume = "copilot --resume={}"
     call_mark = b'"tool.execution_start"'
 
 

@@ -13,6 +13,7 @@ class Gemini(Agent):
     folders = (("tmp", 3),)
     suffixes = (".jsonl", ".json")
     writing_options = ("--approval-mode", "auto_edit", "--skip-trust")
+    resume = "gemini --resume {}"
     aliases = ("gemini-cli",)
 
     def homes(self) -> list[str]:

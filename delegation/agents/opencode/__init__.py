@@ -14,6 +14,10 @@ class OpenCode(Agent):
     folders = ((".", 0),)
     suffixes = DATABASE
     writing_options = ("run",)
+    resume = "opencode run --session {}"
+    service_note = (
+        "OpenCode 2 may go on working in its shared service, unless it was run with --standalone."
+    )
     aliases = ("opencode-ai", "kilo", "kilocode")
     log_variable = "OPENCODE_DB"
 

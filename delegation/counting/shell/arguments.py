@@ -108,7 +108,10 @@ def program_name(word: str) -> str:
 
 
 def unwrap(argv: list[Text]) -> tuple[str, list[Text], list[str]]:
-    """Return the name and the words of the command that wrappers run, and the wrappers."""
+    """Return the name and the words of the command that wrappers run, and the wrappers.
+
+    Each wrapper is also listed with each of its options.
+    """
     wrappers: list[str] = []
     for _ in range(MAX_NESTING):
         first = program_name(argv[0].value) if argv else ""
@@ -125,7 +128,7 @@ def unwrap(argv: list[Text]) -> tuple[str, list[Text], list[str]]:
             return first, argv, wrappers
         spec, skipped = programs.WRAPPERS[name]
         parsed = Parsed(argv[name.count(" ") + 1 :], spec)
-        wrappers.append(name)
+        wrappers += [name, *(f"{name} {option}" for option in parsed.options)]
         rest = parsed.operands
         while skipped < len(rest) and _ASSIGNMENT.match(rest[skipped].value):
             skipped += 1

@@ -83,7 +83,7 @@ WRAPPERS = {
         ("npx,bunx,pnpx,bun x,npm exec,pnpm exec,pnpm dlx,pnpm,yarn exec,yarn dlx,yarn", _NPX, 0),
         ("docker exec,docker run,podman exec,podman run", _CONTAINER, 1),
         ("docker compose exec,docker compose run,docker-compose exec", _CONTAINER, 1),
-        ("delegation run", "--timeout --idle --stdin", 0),
+        ("delegation run", "--timeout --idle --stdin --check --goal --rounds --allow", 0),
     )
     for name in names.split(",")
 }

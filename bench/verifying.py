@@ -1,0 +1,65 @@
+"""Our overhead for a verified run, and how often a timing item reads right."""
+
+import json
+import shlex
+import statistics
+import sys
+import tempfile
+from collections import Counter
+
+from bench.sandbox import DELEGATION, sandbox
+
+GIT = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
+TIMED = """import time
+began = time.perf_counter()
+sum(number * number for number in range({}))
+print(time.perf_counter() - began)
+"""
+
+
+def commit(box, root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+    for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "Files"]):
+        box.run([*GIT, "-C", root, *step])
+
+
+def inside(root, *command):
+    return ["sh", "-c", f"cd {shlex.quote(str(root))} && exec {shlex.join(command)} </dev/null"]
+
+
+def overhead(box, count, runs=7):
+    root = box.folder / f"files-{count}"
+    files = {f"src/{n % 200}/{n}.py": f"value = {n}\n" * 100 for n in range(count)}
+    commit(box, root, {**files, "scorecard.toml": '[[item]]\nid = "a"\nrun = "true"\n'})
+    ours, plain = [], []
+    for run in range(runs):
+        verified = (DELEGATION, "run", "--verify", "--", "sh", "-c", f"echo {run} >> src/0/0.py")
+        ours.append(box.run(inside(root, *verified))[0])
+        trees = [f"../tree-{number}" for number in range(2)]
+        adds = (inside(root, "git", "worktree", "add", "--detach", tree) for tree in trees)
+        plain.append(sum(box.run(add)[0] for add in adds))
+        for tree in trees:
+            box.run(inside(root, "git", "worktree", "remove", tree))
+    medians = [f"{statistics.median(times):.2f} s" for times in (ours, plain)]
+    print(f"{count:,} files: a verified run {medians[0]}, two `git worktree add` {medians[1]}")
+
+
+def timing(box, trials=40, steps=1_000_000):
+    root = box.folder / "timing"
+    run = json.dumps(shlex.join([sys.executable, "timed.py"]))
+    card = f'[[item]]\nid = "a"\nkind = "number"\nrun = {run}\nmax = 60\nrepeat = 9\n'
+    commit(box, root, {"scorecard.toml": card, "timed.py": TIMED.format(steps)})
+    for name, scale in (("unchanged", 1), ("30% slower", 1.3)):
+        (root / "timed.py").write_text(TIMED.format(int(steps * scale)))
+        command = inside(root, DELEGATION, "score", "--against", "HEAD", "--json")
+        items = (json.loads(box.run(command)[1])["items"][0] for _ in range(trials))
+        print(f"{name}: {dict(Counter(item['change'] for item in items))}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as no_logs, sandbox(no_logs) as box:
+        overhead(box, 20)
+        overhead(box, 10_000)
+        timing(box)

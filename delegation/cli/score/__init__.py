@@ -1,0 +1,95 @@
+"""`score`."""
+
+import os
+import sys
+
+import click
+
+from delegation.cli.group import LazyGroup
+from delegation.cli.output import allow_option, from_root, json_option, print_json, status_line
+from delegation.errors import UsageError
+from delegation.scorecard import ruler as rulers
+from delegation.scorecard import scores, trial, trust
+from delegation.scorecard.results import PASS, Result
+from delegation.scorecard.site import Watch
+from delegation.system import repository
+from delegation.trees.checkout import Checkout
+from delegation.trees.scratch import Scratch
+from delegation.views import scorecard as views
+
+_COMMANDS = {
+    "init": "Write a first card from what the repository has.",
+    "freeze": "Add new items to the lock, after which they cannot change.",
+    "waive": "Record that an item is out of reach, with its measurement.",
+    "retire": "Take out an item whose subject is gone.",
+    "log": "List each item's past values.",
+}
+
+
+def root_folder() -> str:
+    found = repository.find(os.getcwd())
+    return os.path.normpath(found.worktree) if found else os.getcwd()
+
+
+@click.group(cls=LazyGroup, summaries=_COMMANDS, package=__package__, invoke_without_command=True)
+@click.option("--against", metavar="REF", help="Compare with this commit, each in a clean tree.")
+@click.option("--only", multiple=True, metavar="ID", help="Measure just this item.")
+@allow_option
+@click.option("--out", type=click.Path(file_okay=False), help="Write the reports to this folder.")
+@json_option
+@click.pass_context
+def score(
+    context: click.Context,
+    against: str | None,
+    only: tuple[str, ...],
+    allowed: tuple[str, ...],
+    out: str | None,
+    as_json: bool,
+) -> None:
+    """Measure the working tree by its scorecard.
+
+    Exits 1 if an item fails or cannot be measured, or with --against only on a regression, and 2
+    if the card is invalid or breaks its lock.
+    """
+    if context.invoked_subcommand:
+        return
+    if allowed and not against:
+        raise click.UsageError("--allow needs --against")
+    root = root_folder()
+    with Scratch() as scratch:
+        with status_line() as tell:
+            if against:
+                paths = [from_root(root, path) for path in allowed]
+                result = _compare(root, against, only, paths, scratch, Watch(tell))
+            else:
+                ruler = rulers.required(rulers.in_folder(root), root)
+                trust.note_run(root, ruler.source)
+                result = trial.score_in_place(root, ruler, ruler.items(only), scratch, Watch(tell))
+        if out:
+            from delegation.views.score_files import write
+
+            write(result, out)
+    scores.record(root, scores.revision_of(root), result)
+    if as_json:
+        print_json(views.document(result))
+    else:
+        sys.stdout.write(views.render(result, out))
+    sys.exit(0 if result.verdict == PASS else 1)
+
+
+def _compare(
+    root: str,
+    against: str,
+    only: tuple[str, ...],
+    allowed: list[str],
+    scratch: Scratch,
+    watch: Watch,
+) -> Result:
+    checkout = Checkout(root, scratch.path("objects"))
+    if not (commit := checkout.commit(against)):
+        raise UsageError(f"--against: no commit is named {against!r}")
+    base, changed = checkout.tree_of(commit), checkout.snapshot()
+    ruler = rulers.required(trial.ruler_for(checkout, base, changed, allowed), root)
+    trust.note_run(root, ruler.source)
+    judging = trial.Trial(checkout, scratch, base, ruler, watch, allowed)
+    return judging.judge(changed, ruler.items(only), against)

@@ -1,0 +1,26 @@
+"""`score log`."""
+
+import sys
+
+import click
+from msgspec import to_builtins
+
+from delegation.cli.asking import updated
+from delegation.cli.output import json_option, print_json, say
+from delegation.cli.score import root_folder
+from delegation.queries.scores import past
+from delegation.views.scorecard import render_log
+
+
+@click.command()
+@click.argument("name", metavar="[ID]", required=False)
+@json_option
+def log(name: str | None, as_json: bool) -> None:
+    """List each item's past values."""
+    found = past(updated().ledger, root_folder(), name)
+    if as_json:
+        print_json({"schema": 1, "scores": to_builtins(found)})
+    elif found:
+        sys.stdout.write(render_log(found))
+    else:
+        say(f"{name or 'Nothing'} has {'not ' if name else ''}been scored in this project yet.")

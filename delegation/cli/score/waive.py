@@ -1,0 +1,44 @@
+"""`score waive`."""
+
+import click
+
+from delegation.cli.output import say, status_line
+from delegation.cli.score import root_folder
+from delegation.scorecard import report, trial
+from delegation.scorecard import ruler as rulers
+from delegation.scorecard.results import PASS, UNMEASURABLE
+from delegation.scorecard.site import Watch
+from delegation.trees.scratch import Scratch
+
+
+def _reason(text: str) -> str:
+    if not text.strip():
+        raise click.BadParameter("give a reason")
+    return text
+
+
+why_option = click.option("--why", required=True, type=_reason, metavar="TEXT", help="The reason.")
+
+
+@click.command()
+@click.argument("name", metavar="ID")
+@why_option
+def waive(name: str, why: str) -> None:
+    """Record that an item is out of reach, with its measurement.
+
+    It reads `documented` until it gets worse. Its limit stays.
+    """
+    root = root_folder()
+    ruler = rulers.required(rulers.in_folder(root), root)
+    with Scratch() as scratch, status_line() as tell:
+        (judged,) = trial.score_in_place(
+            root, ruler, ruler.items([name]), scratch, Watch(tell)
+        ).items
+    now = judged.now
+    if now.status in (PASS, UNMEASURABLE):
+        cause = "passes" if now.status == PASS else f"cannot be measured ({now.reason})"
+        raise click.ClickException(f"{name} {cause}, so there is nothing to record")
+    ruler.freeze()
+    ruler.lock.waived[name] = rulers.Waiver(why, now.value, now.failing())
+    ruler.save_lock(root)
+    say(f"Waived {name} at {report.shown(now)}. Commit {rulers.LOCK}.")

@@ -1,0 +1,136 @@
+"""What `run` and `jobs wait` print when a run has ended."""
+
+import os
+import time
+
+import click
+
+from delegation import agents, faults
+from delegation.cli.output import say, show
+from delegation.jobs import message, records
+from delegation.jobs.records import ACCEPTED, DONE, Isolation, Job
+from delegation.phrases import duration, listing, plural
+from delegation.system import files
+
+_TAIL_LINES = 20
+_TAIL_BYTES = 4000
+_MAX_FILES = 30
+
+
+def plain_lines(output: str) -> list[str]:
+    return click.unstyle(output).expandtabs().rstrip().splitlines()
+
+
+def summarize(job: Job) -> None:
+    said = plain_lines(message.of(job))
+    for line in said:
+        show(line)
+    was_judged = job.isolation and (job.isolation.objections or job.isolation.conflict)
+    if not said or not (job.status == DONE or was_judged):
+        _show_end_of_output(job, set(said))
+    took = duration((job.ended or time.time()) - job.started)
+    reason = f": {job.reason}" if job.reason else ""
+    say(f"--- job {job.id} {job.status} after {took}, exit {job.exit_code}{reason}")
+    say(f"Output: {job.output}")
+    for line in (*_work(job), *_processes(job)):
+        say(line)
+    if job.isolation:
+        _show_outcome(job, job.isolation)
+    if job.agent and job.threads and (resume := agents.get(job.agent).resume):
+        say(f"To resume: {resume.format(job.threads[-1])}")
+
+
+def _show_end_of_output(job: Job, said: set[str]) -> None:
+    tail = files.read(job.output)[-_TAIL_BYTES:].decode(errors="replace")
+    lines = plain_lines(tail)
+    others = [line for line in lines[-_TAIL_LINES:] if line not in said]
+    if others and len(lines) > _TAIL_LINES:
+        say("[the end of its output]")
+    for line in others:
+        show(line)
+
+
+def _work(job: Job) -> list[str]:
+    succeeded, plan = job.exit_code == 0, job.isolation
+    if not job.logs and plan:
+        lines = sum(file.added + file.removed for file in plan.edited if file.is_typed)
+        return [
+            f"Wrote {plural(lines, 'line')}, by its diff." if plan.edited else "It changed nothing."
+        ]
+    if not job.logs:
+        lead = "It succeeded but wrote nothing that we can count" if succeeded else "Wrote 0 lines"
+        return [f"{lead}: no agent log belongs to this run."]
+    try:
+        return _logged_work(job)
+    except Exception as error:
+        # The run's own result matters more than our count of it.
+        faults.record("run", error, disables_gate=False)
+        return [f"Its lines could not be counted: {faults.describe(error)}"]
+
+
+def _logged_work(job: Job) -> list[str]:
+    from delegation.ingest.update import update
+    from delegation.queries import run_work
+
+    ledger = update().ledger
+    done = run_work.of(job, ledger)
+    lines = [f"Wrote {plural(done.lines, 'line')} in {plural(len(done.files), 'file')}."]
+    if job.exit_code == 0 and not done.lines:
+        lines = ["It succeeded but wrote nothing (0 lines)."]
+    if refused := done.refused_writes:
+        advice = "" if done.lines else " Check its sandbox and approval settings."
+        lines.append(
+            f"{refused} {'patch' if refused == 1 else 'patches'} declined or failed.{advice}"
+        )
+    if done.files and not job.isolation:
+        lines.append(f"Files: {_from(job.cwd, done.files)}")
+        for other in filter(job.overlaps, records.every()):
+            if other.logs and not other.isolation:
+                shared = [path for path in run_work.of(other, ledger).files if path in done.files]
+                clash = f"Run {other.id} wrote {_from(job.cwd, shared)} at the same time"
+                lines += [f"{clash}, so check that. --worktree keeps runs apart."] if shared else []
+    return lines
+
+
+def _from(folder: str, paths: list[str]) -> str:
+    return listing(
+        [path.removeprefix(folder.replace(os.sep, "/") + "/") for path in paths], _MAX_FILES
+    )
+
+
+def _processes(job: Job) -> list[str]:
+    lines = [f"Ended what it left running: {listing(job.ended_too)}."] if job.ended_too else []
+    return lines + still_running(job)
+
+
+def still_running(job: Job) -> list[str]:
+    lines = [f"Still running: {listing(job.left_running)}."] if job.left_running else []
+    note = agents.get(job.agent or job.program).service_note if job.status != DONE else ""
+    return [*lines, note] if note else lines
+
+
+def _show_outcome(job: Job, plan: Isolation) -> None:
+    if plan.edited:
+        say(f"Files: {listing([file.path for file in plan.edited], _MAX_FILES)}")
+    if plan.verdict:
+        rounds = f" in round {plan.round} of {plan.rounds}" if plan.rounds > 1 else ""
+        say(f"Verdict: {plan.verdict}{rounds}.")
+    for line in (*plan.objections, *plan.remarks):
+        say(f"  - {line}")
+    if plan.held_back:
+        say(f"Held back, as protected: {listing(plan.held_back)}. --allow PATH lets one in.")
+    if plan.objections and plan.verdict != ACCEPTED:
+        for line in plain_lines(files.read(job.file("report")).decode()):
+            show(line)
+    if plan.result and plan.result != plan.base:
+        say(fate(job, plan))
+
+
+def fate(job: Job, plan: Isolation) -> str:
+    if job.is_applied:
+        return f"Applied to {plan.root}."
+    ways = f"`delegation jobs diff {job.id}` shows the work, and `delegation jobs apply {job.id}`"
+    if plan.conflict:
+        then = "tries again once you have set your own edit aside"
+        return f"Nothing was applied: {plan.conflict}. {ways} {then}."
+    return f"Nothing was applied. {ways} applies it."

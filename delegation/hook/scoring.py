@@ -1,0 +1,27 @@
+"""The hooks of `install --score`: send an agent back while its turn has regressed an item."""
+
+from __future__ import annotations
+
+import os
+
+from delegation.gate.place import Place
+from delegation.hook.dialect import folder, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from delegation.hook.dialect import Payload
+
+
+def answer(event: str, payload: Payload) -> dict[str, str]:
+    place = Place(folder(payload))
+    # A run's delegate is judged by the run. A pause for work in the background is no end.
+    if not place.has_card or "DELEGATION_JOB" in os.environ or payload.get("background_tasks"):
+        return {}
+    from delegation.scorecard.turns import Turn
+
+    turn = Turn(place.worktree, text(payload, "session_id"))
+    if event == "score-mark":
+        turn.begin()
+        return {}
+    report = turn.end()
+    return {"decision": "block", "reason": report} if report else {}

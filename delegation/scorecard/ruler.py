@@ -1,0 +1,127 @@
+"""The card with its lock. Items can be added, and none redefined, loosened or dropped."""
+
+import os
+from collections.abc import Callable, Sequence
+
+import msgspec
+from msgspec import Struct
+
+from delegation.errors import UsageError
+from delegation.phrases import suggestion
+from delegation.scorecard import card, patterns
+from delegation.scorecard.card import Card, Item
+from delegation.system import files
+
+LOCK = "scorecard.lock"
+_SCHEMA = 1
+
+
+class Waiver(Struct, omit_defaults=True):
+    why: str
+    value: float | None = None
+    # The tests, or other parts, that failed then.
+    failing: list[str] = []
+
+
+class Lock(Struct, omit_defaults=True):
+    schema: int
+    protect: list[str] = []
+    items: dict[str, dict[str, object]] = {}
+    waived: dict[str, Waiver] = {}
+    # The reason for each.
+    retired: dict[str, str] = {}
+
+
+def definition(item: Item) -> dict[str, object]:
+    fields: dict[str, object] = msgspec.to_builtins(item)
+    fields["timeout"] = item.seconds
+    return {key: value for key, value in fields.items() if key not in ("id", "why")}
+
+
+class Ruler(Struct):
+    card: Card
+    lock: Lock = msgspec.field(default_factory=lambda: Lock(_SCHEMA))
+    # The card's own bytes. Empty where there is no card, and only checks judge.
+    source: bytes = b""
+
+    def items(self, only: Sequence[str] = ()) -> list[Item]:
+        """Those in force. Raises UsageError if one that is asked for is not."""
+        active = {item.id: item for item in self.card.items if item.id not in self.lock.retired}
+        for name in only:
+            if name not in active:
+                fix = (
+                    "it is retired" if name in self.lock.retired else suggestion(name, list(active))
+                )
+                raise UsageError(f"the card has no item {name!r}; {fix}")
+        return [item for name, item in active.items() if name in only or not only]
+
+    def protects(self, path: str) -> bool:
+        guarded = [pattern for item in self.items() for pattern in item.guarded_paths()]
+        return path in (card.NAME, LOCK) or patterns.matches((*self.card.protect, *guarded), path)
+
+    def check_lock(self) -> None:
+        now = {item.id: definition(item) for item in self.card.items}
+        for name, frozen in self.lock.items.items():
+            where = f"{card.NAME}: item {name!r}"
+            if name in self.lock.retired:
+                continue
+            if name not in now:
+                fix = f"put it back, or run `delegation score retire {name} --why TEXT`"
+                raise UsageError(f"{where}: it is frozen, and missing; {fix}")
+            for key in sorted(now[name].keys() | frozen.keys()):
+                if now[name].get(key) != frozen.get(key):
+                    was = (
+                        f"as {msgspec.json.encode(frozen[key]).decode()}"
+                        if key in frozen
+                        else "unset"
+                    )
+                    fix = "put that back, and add a new item for the new definition"
+                    raise UsageError(f"{where}: {key}: it is frozen {was}; {fix}")
+        for pattern in self.lock.protect:
+            # As a path, a wildcard stands for a folder and a name that nothing narrower matches.
+            widest = pattern.lstrip("/").replace("**", "\0/\0").replace("*", "\0")
+            if pattern not in self.card.protect and not patterns.matches(self.card.protect, widest):
+                raise UsageError(f"{card.NAME}: protect: {pattern!r} is frozen; put it back")
+
+    def freeze(self) -> list[str]:
+        """Returns the items that are new to the lock."""
+        new = [item for item in self.card.items if item.id not in self.lock.items]
+        self.lock.items |= {item.id: definition(item) for item in new}
+        self.lock.protect = list(dict.fromkeys((*self.lock.protect, *self.card.protect)))
+        return [item.id for item in new]
+
+    def save_lock(self, root: str) -> None:
+        content = msgspec.json.format(msgspec.json.encode(self.lock), indent=2) + b"\n"
+        path = os.path.join(root, LOCK)
+        files.replace(path, content)
+        os.chmod(path, os.stat(os.path.join(root, card.NAME)).st_mode & 0o666)
+
+
+def load(read: Callable[[str], bytes], checked: bool = True) -> Ruler | None:
+    """None if there is neither a card nor a lock. `read` gives a file at the root, or nothing."""
+    source, locked = read(card.NAME), read(LOCK)
+    if not source:
+        if locked:
+            raise UsageError(f"{card.NAME} is missing or empty, and {LOCK} is there; put it back")
+        return None
+    ruler = Ruler(card.parse(source), source=source)
+    try:
+        if locked:
+            ruler.lock = msgspec.json.decode(locked.decode("utf-8-sig"), type=Lock)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise UsageError(f"{LOCK} is damaged ({error}); restore it from Git") from None
+    if ruler.lock.schema > _SCHEMA:
+        raise UsageError(f"{LOCK} was written by a newer delegation; upgrade this one")
+    if checked:
+        ruler.check_lock()
+    return ruler
+
+
+def in_folder(root: str, checked: bool = True) -> Ruler | None:
+    return load(lambda name: files.read(os.path.join(root, name)), checked)
+
+
+def required(ruler: Ruler | None, root: str) -> Ruler:
+    if not ruler:
+        raise UsageError(f"{root} has no {card.NAME}; `delegation score init` writes one")
+    return ruler

@@ -1,0 +1,123 @@
+"""Where items are measured: a folder, its environment, and a way to run a command there."""
+
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from delegation.phrases import duration
+from delegation.scorecard.results import UnmeasurableError
+from delegation.system.processes import MARKER_VARIABLE
+from delegation.trees.scratch import Scratch
+
+_KEPT_BYTES = 1 << 20
+_MAX_OUTPUT_BYTES = 256 << 20
+_NOT_FOUND = (9009,) if sys.platform == "win32" else (126, 127)
+
+
+class Watch(NamedTuple):
+    # Told what is being measured.
+    tell: Callable[[str], object] = str
+    # Called while a command runs. It ends the measuring by raising.
+    check: Callable[[], object] = tuple
+
+
+class Ran(NamedTuple):
+    code: int
+    printed: str
+    # With standard error.
+    output: str
+
+
+class Site:
+    def __init__(
+        self, root: str, variables: dict[str, str], scratch: Scratch, watch: Watch
+    ) -> None:
+        self.root, self.scratch, self.watch = root, scratch, watch
+        self._variables = variables
+        # Why nothing can be measured here, if that is so.
+        self.fault = ""
+        self.output = self.out = ""
+
+    def begin(self) -> None:
+        """Each measurement has a folder of its own."""
+        self.out, self.output = self.scratch.new_folder(), ""
+
+    def path(self, given: str) -> str:
+        """One from the card."""
+        expanded = re.sub(r"\$SCORE_OUT\b|\$\{SCORE_OUT\}", lambda _: self.out, given)
+        return os.path.join(self.root, expanded)
+
+    def run(self, command: str, seconds: float) -> Ran:
+        """Raises UnmeasurableError if it is not found, or does not end in time."""
+        variables = {
+            **self._variables,
+            "SCORE_OUT": self.out,
+            "SCORE_PORT": str(_free_port()),
+            MARKER_VARIABLE: self.scratch.name,
+        }
+        logs = [f"{self.out}.stdout", f"{self.out}.stderr"]
+        with open(logs[0], "wb") as printed, open(logs[1], "wb") as errors:
+            child = subprocess.Popen(
+                _in_shell(command),
+                cwd=self.root,
+                env=variables,
+                stdin=subprocess.DEVNULL,
+                stdout=printed,
+                stderr=errors,
+                start_new_session=True,
+            )
+        try:
+            code = self._wait(child, seconds, logs)
+        finally:
+            _end(child)
+            texts = list(map(_tail, logs))
+            self.output = "\n".join(text.rstrip() for text in texts if text.strip())
+        if code in _NOT_FOUND:
+            raise UnmeasurableError(f"a program is missing or cannot be run (exit {code})")
+        return Ran(code, texts[0], self.output)
+
+    def _wait(self, child: "subprocess.Popen[bytes]", seconds: float, logs: list[str]) -> int:
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            with suppress(subprocess.TimeoutExpired):
+                return child.wait(0.05)
+            self.watch.check()
+            if sum(map(os.path.getsize, logs)) > _MAX_OUTPUT_BYTES:
+                raise UnmeasurableError(f"it printed over {_MAX_OUTPUT_BYTES >> 20} MiB")
+        raise UnmeasurableError(f"it timed out after {duration(seconds)}")
+
+
+def _in_shell(command: str) -> list[str]:
+    """A card is shared, so its commands mean the same on Windows, where Git brings this shell."""
+    return ["sh" if sys.platform == "win32" else "/bin/sh", "-c", command]
+
+
+def _free_port() -> int:
+    # A sandbox may allow no socket, and then no command there can use one.
+    with suppress(OSError), socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+    return 0
+
+
+def _end(child: "subprocess.Popen[bytes]") -> None:
+    """With any server that it left running."""
+    with suppress(OSError):
+        if sys.platform == "win32":
+            child.kill()
+        else:
+            os.killpg(child.pid, signal.SIGKILL)
+    child.wait()
+
+
+def _tail(path: str) -> str:
+    with open(path, "rb") as file:
+        file.seek(max(0, os.path.getsize(path) - _KEPT_BYTES))
+        return file.read().decode("utf-8-sig", "replace")

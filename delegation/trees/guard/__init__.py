@@ -1,0 +1,1 @@
+"""This folder goes on the PYTHONPATH of what runs in a clean tree."""

@@ -1,0 +1,107 @@
+"""The scorecard, with the real clients and the real hook managers."""
+
+import re
+import subprocess
+
+import pytest
+
+from tests.e2e.mock_anthropic import Call
+from tests.e2e.mock_responses import custom_tool_call, message
+from tests.e2e.test_advice import arm, following
+from tests.repository import card, number
+from tests.support import ROOT, git, sides, text
+
+pytestmark = pytest.mark.e2e
+
+
+def changing(name, old, new):
+    patch = f"*** Begin Patch\n*** Update File: {name}\n@@\n-{old}\n+{new}\n*** End Patch"
+    return custom_tool_call(f"call_{len(old)}_{len(new)}", "apply_patch", patch)
+
+
+def test_claude_is_denied_and_codex_passes_in_round_two(home, cart, claude, codex):
+    heard_by_codex = []
+    bug, mended = (
+        f"    return sum({part} for price, count in items)" for part in ("price", "price * count")
+    )
+
+    def second_round(request):
+        heard_by_codex.append(str(request["input"]))
+        return changing("cart.py", "    return 0", "    return len(items)")
+
+    first = [
+        changing("cart.py", bug, mended),
+        changing("cart.py", "    return len(items)", "    return 0"),
+    ]
+    codex.load({"work": [*first, message("All tests pass."), second_round]})
+
+    def supervisor(hear):
+        yield Call("Write", {"file_path": str(cart.root / "cart2.py"), "content": text(60)})
+        for call in following(hear()):
+            yield Call("Bash", {**call.input, "run_in_background": False})
+
+    arm(home)
+    heard = claude({"main": supervisor})
+    assert "Verdict: accepted in round 2 of 2" in heard
+    assert "tests.test_cart::test_size fails" in heard_by_codex[0]
+    assert (cart.git("status", "-s"), cart.item()["status"]) == (" M cart.py\n", "pass")
+    handoffs = home.json("handoffs")["handoffs"]
+    assert [(h["verdict"], h["project"], h["files"]) for h in handoffs] == [
+        ("accepted", "app", [f"{cart.root}/cart.py"])
+    ] * 2
+    assert sides(home.report()) == (96, 810)
+
+
+@pytest.fixture
+def sized(repository):
+    repository.commit({"size": "1\n", "scorecard.toml": card(number(max=5))})
+    repository.score()
+    return repository
+
+
+def test_claude_is_sent_back_three_times(home, sized, claude):
+    home.run("install", "--score")
+    heard = claude({"main": [Call("Bash", {"command": "echo 9 > size"})]})
+    assert set(re.findall(r"\((\d) of 3\)", heard)) == {"1", "2", "3"}
+    assert "9 is not at most 5" in heard
+
+
+def test_codex_is_sent_back_and_mends_it(home, sized, codex, codex_terminal):
+    def mend(request):
+        assert "99 is not at most 5" in str(request["input"])
+        return changing("size", "99", "2")
+
+    home.run("install", "--agent", "codex", "--score", "--yes")
+    codex.load({"boss": [changing("size", "1", "99"), message("Finished."), mend]})
+    codex_terminal("[script:boss]", "-s", "workspace-write")
+    assert sized.read("size") == "2\n"
+
+
+RECIPES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/scorecard.md").read_text("utf-8"), re.S)
+MANAGERS = {
+    "lefthook.yml": ["lefthook", "install"],
+    ".pre-commit-config.yaml": ["pre-commit", "install", "--hook-type", "pre-push"],
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "recipe"), list(zip(MANAGERS, RECIPES, strict=True)), ids=list(MANAGERS)
+)
+def test_the_documented_recipe_stops_a_push_of_a_regression(home, sized, name, recipe):
+    def push():
+        return subprocess.run(["git", "push", "origin", "HEAD"], capture_output=True, text=True)
+
+    git(home.path, "init", "--bare", "-b", "main", "remote")
+    git(sized.root, "remote", "add", "origin", home.path / "remote")
+    sized.commit({name: recipe})
+    push()
+    subprocess.run(MANAGERS[name], check=True)
+    git(sized.root, "checkout", "-b", "feature")
+    sized.commit({"size": "9\n"})
+    stopped = push()
+    assert (stopped.returncode, "9 is not at most 5" in stopped.stdout + stopped.stderr) == (
+        1,
+        True,
+    )
+    sized.commit({"size": "2\n"})
+    assert push().returncode == 0
