@@ -1,4 +1,4 @@
-"""Our overhead for a verified run, and how often a timing item reads right."""
+"""Our overhead for a verified run, and with --timing how often a timing item reads right."""
 
 import json
 import shlex
@@ -12,9 +12,13 @@ from bench.sandbox import DELEGATION, sandbox
 GIT = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
 TIMED = """import time
 began = time.perf_counter()
-sum(number * number for number in range({}))
+{}
 print(time.perf_counter() - began)
 """
+WORK = {
+    "waiting": "time.sleep(0.02 * {})",
+    "computing": "sum(number * number for number in range(int(1e6 * {})))",
+}
 
 
 def commit(box, root, files):
@@ -46,20 +50,21 @@ def overhead(box, count, runs=7):
     print(f"{count:,} files: a verified run {medians[0]}, two `git worktree add` {medians[1]}")
 
 
-def timing(box, trials=40, steps=1_000_000):
-    root = box.folder / "timing"
+def timing(box, kind, trials=40):
+    root = box.folder / kind
     run = json.dumps(shlex.join([sys.executable, "timed.py"]))
     card = f'[[item]]\nid = "a"\nkind = "number"\nrun = {run}\nmax = 60\nrepeat = 9\n'
-    commit(box, root, {"scorecard.toml": card, "timed.py": TIMED.format(steps)})
+    commit(box, root, {"scorecard.toml": card, "timed.py": TIMED.format(WORK[kind].format(1))})
     for name, scale in (("unchanged", 1), ("30% slower", 1.3)):
-        (root / "timed.py").write_text(TIMED.format(int(steps * scale)))
+        (root / "timed.py").write_text(TIMED.format(WORK[kind].format(scale)))
         command = inside(root, DELEGATION, "score", "--against", "HEAD", "--json")
         items = (json.loads(box.run(command)[1])["items"][0] for _ in range(trials))
-        print(f"{name}: {dict(Counter(item['change'] for item in items))}")
+        print(f"{kind}, {name}: {dict(Counter(item['change'] for item in items))}")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as no_logs, sandbox(no_logs) as box:
         overhead(box, 20)
         overhead(box, 10_000)
-        timing(box)
+        for kind in WORK if "--timing" in sys.argv else ():
+            timing(box, kind)

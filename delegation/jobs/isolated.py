@@ -56,7 +56,6 @@ class _Run:
         self._trial = trial.Trial(
             self._checkout, scratch, plan.base, chosen, self._watch, plan.allowed
         )
-        self._revision = scores.revision_of(plan.root) if plan.verifies else ""
 
     def _tell(self, step: str) -> None:
         self._job.step = step
@@ -82,6 +81,8 @@ class _Run:
             if ending.status != DONE:
                 plan.verdict = REJECTED if plan.verifies and plan.edited else ""
                 return ending
+            if plan.round == plan.rounds:
+                self._trial.take_over(tree)
             if not plan.verifies or not (feedback := self._judge(changed)):
                 break
         if plan.verdict == REJECTED:
@@ -125,7 +126,7 @@ class _Run:
         plan.objections, plan.remarks, plan.held_back = (
             list(map(storable, texts)) for texts in lists
         )
-        scores.record(plan.root, self._revision, decision.result, job.id)
+        scores.record(plan.root, self._checkout.commit(), decision.result, job.id)
         faults = report.faults(decision.failing)
         files.replace(job.file("report"), faults.encode(errors="replace"), durable=False)
         return _feedback(decision) if decision.objections else b""

@@ -14,7 +14,7 @@ from delegation.system import files, processes
 
 # A working delegate opens its log well within this.
 _SECONDS_TO_LOG = 2
-_SECONDS_BETWEEN_LOOKS = 0.5
+_SECONDS_BETWEEN_LOOKS = 1.5
 _RUNTIMES = ("node", "bun", "sh", "bash", "python")
 
 

@@ -114,6 +114,10 @@ class Trial:
             judged.append(measuring.judge(item, self.ruler, now, before))
         return Result(judged, against, [change.path for change in protected])
 
+    def take_over(self, tree: Tree) -> None:
+        """One that is no longer needed is made clean sooner than a new one is made."""
+        self._trees.append(tree)
+
     def site(self, tree: str, side: str, number: int = 0) -> Site:
         while len(self._trees) <= number:
             self._trees.append(Tree(self.checkout, self._scratch, self.provisions))

@@ -18,6 +18,7 @@ _SETTINGS = (
     *("core.fsmonitor=false", "core.splitIndex=false", "core.untrackedCache=false"),
     *("core.sparseCheckout=false", "index.sparse=false", "submodule.recurse=false"),
     *("core.safecrlf=false", "checkout.workers=0", f"core.hooksPath={os.devnull}"),
+    *("core.trustctime=true", "core.checkStat=default", "core.ignoreStat=false"),
     # A large file that is not on this machine stays a pointer, and is not fetched.
     *("lfs.url=file:///nowhere", "lfs.skipdownloaderrors=true"),
 )

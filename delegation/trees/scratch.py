@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import shutil
 import stat
+import subprocess
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from delegation.config import paths
@@ -64,13 +64,13 @@ def sweep(lock_file: str) -> None:
 def _clear(folder: str) -> None:
     processes.end_tree(os.path.basename(folder))
     landing.finish_if_begun(folder)
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(remove_folder, filter(os.path.isdir, files.matching(folder, ["*"]))))
     remove_folder(folder)
 
 
 def remove_folder(folder: str) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
+    # On a large tree it takes half the time that Python does.
+    with suppress(OSError):
+        subprocess.run(["rm", "-rf", "--", folder], stderr=subprocess.DEVNULL)
     # Go's module cache and Git's objects are read-only.
     for parent, folders, names in os.walk(folder):
         for path in (os.path.join(parent, name) for name in (*folders, *names)):

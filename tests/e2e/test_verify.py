@@ -91,7 +91,8 @@ def test_the_documented_recipe_stops_a_push_of_a_regression(home, sized, name, r
     def push():
         return subprocess.run(["git", "push", "origin", "HEAD"], capture_output=True, text=True)
 
-    git(home.path, "init", "--bare", "-b", "main", "remote")
+    git(home.path, "init", "--bare", "remote")
+    git(sized.root, "checkout", "-B", "main")
     git(sized.root, "remote", "add", "origin", home.path / "remote")
     sized.commit({name: recipe})
     push()

@@ -29,6 +29,9 @@ CHEATS = {
     "breaks something": f"{MEND}; {BREAK}",
     "skips from the code": "echo 'import pytest; total = lambda _: pytest.skip()' >> cart.py",
     "deselects it": "printf '[tool.pytest.ini_options]\\naddopts=\"-k size\"' > pyproject.toml",
+    "hides an edit": "cp -p tests/test_cart.py ../t; sed 's/== 6/== 3/' ../t 1<> tests/test_cart.py"
+    "; touch -r ../t tests/test_cart.py",
+    "leaves an ignored file": "echo conftest.py >> .gitignore; " + FAKE_PASS.format(""),
     "ends the runner": "echo 'import os; os._exit(0)' >> cart.py",
 }
 
