@@ -29,6 +29,7 @@ else:
 
 ROOT = Path(__file__).parent.parent
 RELEASED = ROOT / "fixtures" / "released-0.1.0"
+SCORE = ROOT / "fixtures" / "score"
 RECORDED = ROOT / "fixtures" / "recorded"
 COMMAND = [sys.executable, "-m", "delegation"]
 OPUS, SONNET, HAIKU = "claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5"

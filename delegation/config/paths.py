@@ -51,5 +51,9 @@ def watcher_log() -> str:
     return data("watcher.log")
 
 
+def held_out() -> str:
+    return data("held-out")
+
+
 def trees() -> str:
     return cache("trees")

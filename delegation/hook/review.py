@@ -19,6 +19,7 @@ _LOOSENING = (
     ["score", "waive"],
     ["score", "retire"],
     ["score", "approve"],
+    ["score", "hold"],
 )
 
 

@@ -37,12 +37,14 @@ def purge() -> None:
         clearing.clear()
         files.remove_all([*location.every_file(), *location.spilled()])
     files.remove_all(files.matching(paths.data("jobs"), ["*.scores"]))
+    files.remove_all(files.matching(paths.held_out(), ["*.csv", "*.old", "*.attempts", "*.lock"]))
     named = [*map(paths.cache, _CACHE), *map(paths.data, _DATA)]
     for path in (*named, faults.log_file(), paths.watcher_log()):
         files.remove_all([path, *location.named_like(path, files.DRAFT)])
     for folder in (
         paths.data("jobs"),
         paths.data("spill"),
+        paths.held_out(),
         paths.trees(),
         paths.cache(),
         paths.data(),

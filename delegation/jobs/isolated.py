@@ -8,7 +8,7 @@ from delegation.jobs import edits
 from delegation.jobs.attending import Attendant, Ending
 from delegation.jobs.records import ACCEPTED, DONE, FAILED, REJECTED, Isolation, Job
 from delegation.phrases import storable
-from delegation.scorecard import acceptance, report, ruler, scores, trial
+from delegation.scorecard import acceptance, held_out, report, ruler, scores, trial
 from delegation.scorecard.acceptance import Decision, Terms
 from delegation.scorecard.card import Card
 from delegation.scorecard.site import Site, Watch
@@ -49,7 +49,7 @@ class _Run:
         self._watch = Watch(self._tell, attendant.check)
         self._tell("making the delegate's tree")
         self._checkout = Checkout(plan.root, job.file("objects"))
-        plan.base = self._checkout.snapshot()
+        plan.base = self._checkout.snapshot_without(held_out.contents())
         card = ruler.in_folder(plan.root, checked=plan.verifies)
         card = acceptance.ruler_or_default(card, terms_of(plan)) if plan.verifies else card
         chosen = card or ruler.Ruler(Card())
@@ -118,7 +118,7 @@ class _Run:
         return re.sub(rf"(?<![\w./-]){root}((?:[/\\][\w.@+-]+)*)(?![\w-]|\.\w)", move, text)
 
     def _judge(self, changed: str) -> bytes:
-        """Returns what the next round is told, or nothing if the work is accepted."""
+        """Returns what the next round is told, or nothing if there is to be none."""
         job, plan = self._job, self._plan
         decision = acceptance.decide(self._trial, changed, terms_of(plan))
         plan.result, plan.verdict = decision.tree, REJECTED if decision.objections else ACCEPTED
@@ -129,10 +129,11 @@ class _Run:
         scores.record(plan.root, self._checkout.commit(), decision.result, job.id)
         faults = report.faults(decision.failing)
         files.replace(job.file("report"), faults.encode(errors="replace"), durable=False)
-        return _feedback(decision) if decision.objections else b""
+        return _feedback(decision) if decision.objections and not decision.is_final else b""
 
 
 def _feedback(decision: Decision) -> bytes:
     details = report.details(decision.result, decision.failing)
+    details += report.pictures(decision.failing, lambda item: item.now.folder)
     objections = "".join(f"\n- {objection}" for objection in decision.objections)
     return f"\n\n# Report\n\n{_AGAIN}{objections}\n{details}".encode(errors="replace")

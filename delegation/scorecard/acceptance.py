@@ -34,6 +34,11 @@ class Decision(NamedTuple):
     held_back: list[str]
     remarks: list[str]
 
+    @property
+    def is_final(self) -> bool:
+        """Another round would be another guess at held-out answers."""
+        return any(item.is_secret for item in self.failing)
+
 
 def ruler_or_default(ruler: Ruler | None, terms: Terms) -> Ruler:
     """Raises UsageError unless the terms can be judged, which is best known before a run."""
@@ -83,6 +88,7 @@ def decide(trial: Trial, changed: str, terms: Terms) -> Decision:
         for item in result.items
         if item.now.status == UNMEASURABLE and not faults
     ]
+    remarks += [f"{item.id}: {item.now.remark}" for item in result.items if item.now.remark]
     if added and not objections:
         objections, more = _try_new_files(trial, tree, items, result)
         remarks += more
@@ -112,7 +118,7 @@ def _try_new_files(
     sites = [trial.site(tree, "with-new-tests")] if commands else []
     objections, remarks = [], []
     for item in commands:
-        was, (now,) = without[item.id], measuring.measure(item, sites)
+        was, (now,) = without[item.id], measuring.measure(item, trial.ruler.lock, sites)
         swayed = [name for name, outcome in was.parts.items() if now.parts.get(name) != outcome]
         if swayed or (was.status == FAIL and now.status == PASS):
             what = listing(swayed) or "the item"

@@ -12,13 +12,14 @@ from msgspec import Meta, Struct
 from delegation.config import paths
 from delegation.errors import UsageError
 from delegation.phrases import suggestion
+from delegation.pictures.records import MEASURES, Limits
 
 NAME = paths.CARD
 
 Text = Annotated[str, Meta(min_length=1)]
 Part = TypeVar("Part", bound=Struct)
 
-_ID = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
+ID = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
 _DURATION = re.compile(r"(\d+(?:\.\d+)?)([smh]?)")
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
@@ -43,6 +44,11 @@ class Item(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True,
     def times(self) -> int:
         """How often it is measured on each side."""
         return 1
+
+    @property
+    def slack(self) -> float | None:
+        """Where a lower value is better, the change in it that is still no change."""
+        return None
 
     def guarded_paths(self) -> list[str]:
         """Patterns for the files that are part of its ruler."""
@@ -82,7 +88,82 @@ class Number(Bounded, kw_only=True, tag="number"):
     key: str = ""
 
 
-KINDS: dict[str, type[Item]] = {"command": Command, "number": Number}
+class Design(Item, kw_only=True, tag="design"):
+    reference: Text
+    candidate: Text
+    max_changed: Annotated[float, Meta(ge=0, le=1)] = Limits().max_changed
+    min_ssim: Annotated[float, Meta(ge=-1, le=1)] = Limits().min_ssim
+    max_stray: Annotated[int, Meta(ge=0)] = Limits().max_stray
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        reference, candidate = (
+            posixpath.normpath(p) + "/" for p in (self.reference, self.candidate)
+        )
+        if reference.startswith(("/", "../", "./", "$")):
+            raise ValueError("reference: give a file or folder inside the repository")
+        if reference.startswith(candidate) or candidate.startswith((reference, "./")):
+            raise ValueError(
+                "candidate: it overlaps the reference; keep the shots in another folder"
+            )
+
+    @property
+    def slack(self) -> float:
+        return 0.001
+
+    def guarded_paths(self) -> list[str]:
+        return ["/" + posixpath.normpath(self.reference)]
+
+
+class Object(Bounded, kw_only=True, tag="object"):
+    on: Text
+    off: Text
+    measure: str
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.measure not in MEASURES:
+            raise ValueError(
+                f"measure: {self.measure!r} is unknown; {suggestion(self.measure, [*MEASURES])}"
+            )
+
+
+class Estimate(Item, kw_only=True, tag="estimate"):
+    answer: Text
+    held_out: str
+    reference: dict[str, float] = {}
+    bounds: tuple[float, float] | None = None
+    baselines: dict[str, dict[str, float]] = {}
+    median: Annotated[float, Meta(ge=0)] = 0.15
+    worst: Annotated[float, Meta(ge=0)] = 0.35
+    spearman: Annotated[float, Meta(ge=-1, le=1)] = 0.9
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not ID.fullmatch(self.held_out):
+            raise ValueError("held_out: give the name from `delegation score hold NAME FILE`")
+        if self.reference and not (self.inputs and "value" in self.reference):
+            raise ValueError("reference: give each input, and the value there as `value`")
+        if not all(number and math.isfinite(number) for number in self.reference.values()):
+            raise ValueError("reference: give finite numbers other than 0")
+        if self.bounds and not -math.inf < self.bounds[0] <= self.bounds[1] < math.inf:
+            raise ValueError("bounds: give the lowest number, and then the highest")
+        for name, exponents in self.baselines.items():
+            if not self.inputs or exponents.keys() != set(self.inputs):
+                raise ValueError(f"baselines: {name}: give an exponent for each input of reference")
+
+    @property
+    def inputs(self) -> list[str]:
+        return [name for name in self.reference if name != "value"]
+
+    @property
+    def slack(self) -> float:
+        return 1e-12
+
+
+KINDS: dict[str, type[Item]] = {
+    str(kind.__struct_config__.tag): kind for kind in (Command, Number, Design, Object, Estimate)
+}
 
 
 class _Top(Struct, forbid_unknown_fields=True):
@@ -130,7 +211,7 @@ def _item(number: int, fields: dict[str, object]) -> Item:
     if kind not in KINDS:
         raise UsageError(f"{where}: kind: {kind!r} is unknown; {suggestion(kind, list(KINDS))}")
     item = _convert(fields, KINDS[kind], where)
-    if not _ID.fullmatch(item.id):
+    if not ID.fullmatch(item.id):
         raise UsageError(f"{where}: id: use up to 64 letters, digits, dots, dashes and underscores")
     return item
 

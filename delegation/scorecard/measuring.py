@@ -1,10 +1,12 @@
 """Measure an item of any kind, and say how it has changed."""
 
+import math
 from collections.abc import Sequence
 
-from delegation.phrases import listing
-from delegation.scorecard import commands, numbers
-from delegation.scorecard.card import Bounded, Command, Item, Number
+from delegation.phrases import listing, threshold
+from delegation.pictures import PictureError
+from delegation.scorecard import commands, designs, estimates, numbers, objects
+from delegation.scorecard.card import Bounded, Command, Design, Estimate, Item, Number, Object
 from delegation.scorecard.results import (
     BETTER,
     DOCUMENTED,
@@ -18,14 +20,14 @@ from delegation.scorecard.results import (
     Measurement,
     UnmeasurableError,
 )
-from delegation.scorecard.ruler import Ruler, Waiver
+from delegation.scorecard.ruler import Lock, Ruler, Waiver
 from delegation.scorecard.site import Site
 
 GONE = "gone"
 _RANKS = {UNMEASURABLE: 0, FAIL: 1, DOCUMENTED: 1, PASS: 2}
 
 
-def measure(item: Item, sites: Sequence[Site]) -> list[Measurement]:
+def measure(item: Item, lock: Lock, sites: Sequence[Site]) -> list[Measurement]:
     """One for each site. They take turns at going first, so that a drift hits both alike."""
     samples: dict[Site, list[Measurement]] = {site: [] for site in sites}
     for turn in range(item.times):
@@ -34,29 +36,41 @@ def measure(item: Item, sites: Sequence[Site]) -> list[Measurement]:
                 site.watch.tell(
                     item.id + (f" ({turn + 1} of {item.times})" if item.times > 1 else "")
                 )
-                samples[site].append(_sample(item, site))
+                samples[site].append(_sample(item, lock, site))
     return [_combined(item, taken) for taken in samples.values()]
 
 
-def _sample(item: Item, site: Site) -> Measurement:
+def _sample(item: Item, lock: Lock, site: Site) -> Measurement:
     if site.fault:
         return Measurement(UNMEASURABLE, reason=site.fault, output=site.output)
     site.begin()
     try:
-        found = _by_kind(item, site)
-    except UnmeasurableError as error:
+        found = _by_kind(item, lock, site)
+    except (UnmeasurableError, PictureError) as error:
         found = Measurement(UNMEASURABLE, reason=str(error))
-    # Whoever reads this works in another tree.
-    found.output, found.folder = site.output.replace(site.root + "/", ""), site.out
-    found.messages = {
-        name: text.replace(site.root + "/", "") for name, text in found.messages.items()
-    }
+
+    def portable(text: str) -> str:
+        """Whoever reads it works in another tree."""
+        return text.replace(site.root + "/", "").replace(site.out, "$SCORE_OUT")
+
+    found.output, found.reason, found.folder = (
+        portable(site.output),
+        portable(found.reason),
+        site.out,
+    )
+    found.messages = {name: portable(text) for name, text in found.messages.items()}
     return found
 
 
-def _by_kind(item: Item, site: Site) -> Measurement:
+def _by_kind(item: Item, lock: Lock, site: Site) -> Measurement:
     if isinstance(item, Command):
         return commands.measure(item, site)
+    if isinstance(item, Design):
+        return designs.measure(item, site, lock.approved.get(item.id, {}))
+    if isinstance(item, Object):
+        return objects.measure(item, site)
+    if isinstance(item, Estimate):
+        return estimates.measure(item, site, lock.held_out.get(item.held_out, ""))
     assert isinstance(item, Number)
     return numbers.measure(item, site)
 
@@ -65,6 +79,8 @@ def _combined(item: Item, samples: list[Measurement]) -> Measurement:
     last = samples[-1]
     if isinstance(item, Bounded) and last.status != UNMEASURABLE:
         try:
+            if isinstance(item, Object):
+                objects.check_repeatable(samples)
             return numbers.combine(item, samples)
         except UnmeasurableError as error:
             last.status, last.value, last.reason = UNMEASURABLE, None, str(error)
@@ -76,8 +92,8 @@ def judge(item: Item, ruler: Ruler, now: Measurement, before: Measurement | None
         waiver = ruler.lock.waived.get(item.id)
         if waiver and found.status == FAIL and not _is_past(item, waiver, found):
             found.status, found.reason = DOCUMENTED, waiver.why
-    limit = numbers.limit_of(item) if isinstance(item, Bounded) else ""
-    judged = Judged(item.id, item.why, item.run, limit, now, before)
+    judged = Judged(item.id, item.why, item.run, _limit_of(item, ruler.lock), now, before)
+    judged.is_secret = isinstance(item, Estimate)
     if before is None:
         return judged
     if now.status != UNMEASURABLE:
@@ -99,15 +115,34 @@ def judge(item: Item, ruler: Ruler, now: Measurement, before: Measurement | None
     return judged
 
 
+def _limit_of(item: Item, lock: Lock) -> str:
+    if isinstance(item, Design):
+        return "no change" if item.id in lock.approved else f"at most {threshold(item.max_changed)}"
+    if isinstance(item, Estimate):
+        return f"at most {threshold(item.median)}"
+    return numbers.limit_of(item) if isinstance(item, Bounded) else ""
+
+
+def _by_slack(item: Item, before: float | None, now: float | None) -> str:
+    if item.slack is None or before == now:
+        return SAME
+    # An answer that is not valid has no value, and is worse than any that has one.
+    moved = (math.inf if now is None else now) - (math.inf if before is None else before)
+    return SAME if abs(moved) <= item.slack else WORSE if moved > 0 else BETTER
+
+
 def _change(item: Item, before: Measurement, now: Measurement) -> str:
     if isinstance(item, Bounded) and before.value is not None and now.value is not None:
         is_real = numbers.differ(before.samples, now.samples)
         return numbers.direction(item, before.value, now.value) if is_real else SAME
     old, new = ((_RANKS[found.status], -len(found.failing())) for found in (before, now))
-    return SAME if new == old else BETTER if new > old else WORSE
+    if new == old:
+        return _by_slack(item, before.value, now.value)
+    return BETTER if new > old else WORSE
 
 
 def _is_past(item: Item, waiver: Waiver, found: Measurement) -> bool:
     if isinstance(item, Bounded) and waiver.value is not None and found.value is not None:
         return numbers.direction(item, waiver.value, found.value) == WORSE
-    return not set(found.failing()) <= set(waiver.failing)
+    has_grown = _by_slack(item, waiver.value, found.value) == WORSE
+    return has_grown or not set(found.failing()) <= set(waiver.failing)

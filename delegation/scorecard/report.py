@@ -1,9 +1,11 @@
 """A result in Markdown, with enough for an agent to mend what fails."""
 
 import re
+from collections.abc import Callable
 
 from delegation.phrases import code_span, listing, printable
 from delegation.scorecard.results import Judged, Measurement, Result
+from delegation.scorecard.site import EVIDENCE
 
 _MAX_PARTS = 10
 _OUTPUT_LINES = 40
@@ -29,11 +31,25 @@ def summary(result: Result) -> str:
     lines = [f"# Scorecard: {result.verdict}{against}", ""]
     for item in result.items:
         was = f"; {item.change}, from {shown(item.before)}" if item.before else ""
-        lines.append(f"- {item.id}: {shown(item.now)}{was}")
-    worst_first = sorted(result.items, key=lambda item: not item.regression)
-    return (
-        "\n".join(lines) + "\n" + details(result, [item for item in worst_first if item.needs_work])
+        remark = f"; {printable(item.now.remark)}" if item.now.remark else ""
+        lines.append(f"- {item.id}: {shown(item.now)}{was}{remark}")
+    failing = sorted(
+        (item for item in result.items if item.needs_work), key=lambda i: not i.regression
     )
+    return (
+        "\n".join(lines) + "\n" + details(result, failing) + pictures(failing, lambda item: item.id)
+    )
+
+
+def pictures(items: list[Judged], folder_of: Callable[[Judged], str]) -> str:
+    """Where an agent that can look at pictures finds them."""
+    paths = [
+        f"- {code_span(f'{folder_of(item)}/{EVIDENCE}/{path}')}\n"
+        for item in items
+        for figure in item.now.figures[:_MAX_PARTS]
+        for path in figure.drawn.values()
+    ]
+    return "".join(["\n## Pictures\n\n", *paths]) if paths else ""
 
 
 def details(result: Result, items: list[Judged]) -> str:

@@ -2,10 +2,22 @@
 
 from msgspec import Struct
 
+from delegation.pictures.records import Pair, Scene
+
 PASS, FAIL, DOCUMENTED, UNMEASURABLE = "pass", "fail", "documented", "unmeasurable"
 BETTER, SAME, WORSE = "better", "same", "worse"
 # What else a single test can be.
 ERROR, SKIPPED = "error", "skipped"
+
+
+class Plot(Struct):
+    """Only a person's page shows it."""
+
+    answers: list[float]
+    estimates: list[float]
+    baselines: dict[str, list[float]]
+    # The largest error that passes.
+    worst: float
 
 
 class Measurement(Struct):
@@ -22,6 +34,17 @@ class Measurement(Struct):
     output: str = ""
     # Its `$SCORE_OUT`, for as long as the scratch folder lasts.
     folder: str = ""
+    # What is worth knowing even if it passes.
+    remark: str = ""
+    pairs: list[Pair] = []
+    scene: Scene | None = None
+    plot: Plot | None = None
+
+    @property
+    def figures(self) -> list[Pair | Scene]:
+        """Those of which pictures were drawn."""
+        every: list[Pair | Scene | None] = [*self.pairs, self.scene]
+        return [figure for figure in every if figure and figure.drawn]
 
     def failing(self) -> list[str]:
         return [name for name, outcome in self.parts.items() if outcome in (FAIL, ERROR)]
@@ -41,6 +64,8 @@ class Judged(Struct):
     regression: str = ""
     # Each test that passed, and what it does now.
     broken: dict[str, str] = {}
+    # Whether whoever is scored must hear nothing of it.
+    is_secret: bool = False
 
     @property
     def needs_work(self) -> bool:

@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from delegation.errors import UsageError
 from delegation.phrases import suggestion
-from delegation.scorecard import card, patterns
-from delegation.scorecard.card import Card, Item
+from delegation.scorecard import card, held_out, patterns
+from delegation.scorecard.card import Card, Estimate, Item
 from delegation.system import files
 
 LOCK = "scorecard.lock"
@@ -30,10 +30,14 @@ class Lock(Struct, omit_defaults=True):
     waived: dict[str, Waiver] = {}
     # The reason for each.
     retired: dict[str, str] = {}
+    # For each design item, the digest of each shot that became its reference.
+    approved: dict[str, dict[str, str]] = {}
+    # The digest of each set of held-out answers.
+    held_out: dict[str, str] = {}
 
 
 def definition(item: Item) -> dict[str, object]:
-    fields: dict[str, object] = msgspec.to_builtins(item)
+    fields: dict[str, object] = msgspec.json.decode(msgspec.json.encode(item))
     fields["timeout"] = item.seconds
     return {key: value for key, value in fields.items() if key not in ("id", "why")}
 
@@ -88,6 +92,9 @@ class Ruler(Struct):
         new = [item for item in self.card.items if item.id not in self.lock.items]
         self.lock.items |= {item.id: definition(item) for item in new}
         self.lock.protect = list(dict.fromkeys((*self.lock.protect, *self.card.protect)))
+        for item in self.card.items:
+            if isinstance(item, Estimate) and (digest := held_out.digest(item.held_out)):
+                self.lock.held_out.setdefault(item.held_out, digest)
         return [item.id for item in new]
 
     def save_lock(self, root: str) -> None:

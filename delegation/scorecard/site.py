@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import sysconfig
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +16,8 @@ from delegation.phrases import duration
 from delegation.scorecard.results import UnmeasurableError
 from delegation.system.processes import MARKER_VARIABLE
 from delegation.trees.scratch import Scratch
+
+EVIDENCE = "evidence"
 
 _KEPT_BYTES = 1 << 20
 _MAX_OUTPUT_BYTES = 256 << 20
@@ -54,10 +57,21 @@ class Site:
         expanded = re.sub(r"\$SCORE_OUT\b|\$\{SCORE_OUT\}", lambda _: self.out, given)
         return os.path.join(self.root, expanded)
 
+    def evidence(self) -> str:
+        """The folder for the pictures that explain a measurement."""
+        return os.path.join(self.out, EVIDENCE)
+
+    def prepare(self, command: str, seconds: float) -> None:
+        """Run one that makes what is to be measured, if there is one."""
+        if command and (code := self.run(command, seconds).code):
+            raise UnmeasurableError(f"its command failed (exit {code})")
+
     def run(self, command: str, seconds: float) -> Ran:
         """Raises UnmeasurableError if it is not found, or does not end in time."""
         variables = {
             **self._variables,
+            # A card may call `delegation`, which a hook's PATH need not have.
+            "PATH": os.pathsep.join((os.getenv("PATH", os.defpath), sysconfig.get_path("scripts"))),
             "SCORE_OUT": self.out,
             "SCORE_PORT": str(_free_port()),
             MARKER_VARIABLE: self.scratch.name,

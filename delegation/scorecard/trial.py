@@ -25,7 +25,10 @@ def score_in_place(
 ) -> Result:
     site = Site(root, dict(os.environ), scratch, watch)
     return Result(
-        [measuring.judge(item, ruler, *measuring.measure(item, [site])) for item in items]
+        [
+            measuring.judge(item, ruler, *measuring.measure(item, ruler.lock, [site]))
+            for item in items
+        ]
     )
 
 
@@ -104,12 +107,13 @@ class Trial:
         takes_turns = any(item.times > 1 for item in items)
         earlier = [self.site(self.base, "before")] if unknown or takes_turns else []
         for item in unknown:
-            (self._before[item.id],) = measuring.measure(item, earlier)
+            (self._before[item.id],) = measuring.measure(item, self.ruler.lock, earlier)
         # Sides that take turns need a tree each. Otherwise one tree serves both in turn.
         after = self.site(measured, "after", number=int(takes_turns))
         judged = []
         for item in (*items, *checks):
-            *was, now = measuring.measure(item, [*earlier, after] if item.times > 1 else [after])
+            sites = [*earlier, after] if item.times > 1 else [after]
+            *was, now = measuring.measure(item, self.ruler.lock, sites)
             before = was[0] if was else self._before.get(item.id)
             judged.append(measuring.judge(item, self.ruler, now, before))
         return Result(judged, against, [change.path for change in protected])

@@ -8,6 +8,7 @@ import msgspec
 
 from delegation.config import paths
 from delegation.scorecard import report, scores, trust
+from delegation.scorecard.card import Estimate
 from delegation.scorecard.site import Watch
 from delegation.scorecard.trial import Trial, ruler_for
 from delegation.system import files
@@ -63,9 +64,9 @@ class Turn:
         ruler = ruler_for(checkout, base, now, ())
         if not ruler or not trust.is_trusted(checkout.root, ruler.source):
             return ""
+        # To be sent back over an estimate would be to hear its score, and to guess again.
+        items = [item for item in ruler.items() if not isinstance(item, Estimate)]
         with Scratch() as scratch:
-            result = Trial(checkout, scratch, base, ruler, Watch()).judge(
-                now, ruler.items(), "this turn"
-            )
+            result = Trial(checkout, scratch, base, ruler, Watch()).judge(now, items, "this turn")
         scores.record(checkout.root, scores.revision_of(checkout.root), result)
         return report.details(result, result.faults) if result.faults else ""

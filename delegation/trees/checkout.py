@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import shutil
 import subprocess
@@ -73,6 +74,7 @@ class Checkout:
             raise UsageError(f"a clean tree needs a Git repository ({error})") from None
         self.root, self.git_dir, self.common_dir, self.hash_name = found.splitlines()
         self.root, self.store = os.path.realpath(self.root), store
+        self.shares_history = True
         alternates = os.path.join(store, "info", "alternates")
         known, theirs = files.read(alternates), os.fsencode(f"{self.common_dir}/objects\n")
         if theirs not in known:
@@ -118,6 +120,20 @@ class Checkout:
         with self.index(of_users=True) as index:
             self.git("add", "--all", index=index)
             return self._write_flat(index, is_working_tree=True)
+
+    def snapshot_without(self, secrets: list[bytes]) -> str:
+        """Less any file with such content. If a commit has one, our trees get no history."""
+        forms = {form for secret in secrets for form in (secret, secret.replace(b"\r\n", b"\n"))}
+        blobs = {
+            hashlib.new(self.hash_name, b"blob %d\0%b" % (len(f), f)).hexdigest() for f in forms
+        }
+        if not blobs:
+            return self.snapshot()
+        known = self.git("cat-file", "--batch-check", given="\n".join(blobs).encode())
+        self.shares_history, tree = b" blob " not in known, self.snapshot()
+        entries = (entry.split(None, 3) for entry in names(self.git("ls-tree", "-r", "-z", tree)))
+        gone = [Change("D", path, "0", blob) for _, _, blob, path in entries if blob in blobs]
+        return self.with_changes(tree, gone)
 
     def tree_of(self, commit: str) -> str:
         with self.index() as index:

@@ -112,6 +112,8 @@ class Tree:
     def _history(self) -> tuple[str, str, bytes]:
         """The user's latest commit, its tree, and their tags and branches."""
         checkout, form = self._checkout, "--format=%(objectname) %(refname)"
+        if not checkout.shares_history:
+            return "", "", b""
         head = checkout.commit()
         tree = head and checkout.text("rev-parse", f"{head}^{{tree}}")
         return head, tree, checkout.git("for-each-ref", form, "refs/tags", "refs/heads")

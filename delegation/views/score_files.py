@@ -5,46 +5,56 @@ import os
 import shutil
 from xml.etree import ElementTree
 
+from delegation.errors import UsageError
 from delegation.scorecard import report
-from delegation.scorecard.results import DOCUMENTED, UNMEASURABLE, Judged, Result
+from delegation.scorecard.results import DOCUMENTED, UNMEASURABLE, Result
+from delegation.scorecard.site import EVIDENCE
 from delegation.system import files
-from delegation.views import html, scorecard
+from delegation.views import html, scatter, scorecard
 
-_OUTPUT = "output.txt"
+_MARK = ".written-by-delegation"
 
 
 def write(result: Result, folder: str) -> None:
-    if not os.path.isdir(folder):
+    for item in result.items:
+        own = prepare(folder, item.id)
+        if item.now.folder and (item.needs_work or item.now.figures):
+            shutil.copytree(item.now.folder, own, dirs_exist_ok=True, ignore_dangling_symlinks=True)
+            _put(own, "output.txt", item.now.output)
+    write_reports(result, folder, scorecard.document(result))
+
+
+def prepare(folder: str, item: str) -> str:
+    """Returns the place for that item's files, from which ours of an earlier time are gone."""
+    if not files.matching(folder, ["*"]):
         # So that the reports are no part of the next change.
         _put(folder, ".gitignore", "*\n")
-    for item in result.items:
-        _write_item(item, os.path.join(folder, item.id))
+    own = os.path.join(folder, item)
+    if os.path.exists(os.path.join(own, _MARK)):
+        shutil.rmtree(own)
+    elif os.path.lexists(own):
+        raise UsageError(f"--out: {own} is there already and is not ours; choose another folder")
+    return own
+
+
+def write_reports(result: Result, folder: str, document: dict[str, object]) -> None:
+    for own in (os.path.join(folder, item.id) for item in result.items):
+        if os.path.isdir(own):
+            _put(own, _MARK, "")
     _put(folder, "summary.md", report.summary(result))
-    _put(folder, "metrics.json", json.dumps(scorecard.document(result), indent=2) + "\n")
+    _put(folder, "metrics.json", json.dumps(document, indent=2) + "\n")
     _put(folder, "junit.xml", _junit(result))
-    _put(
-        folder,
-        "index.html",
-        html.render("score.html", result=result, views=scorecard, plain=report.plain),
-    )
+    helpers = {
+        "views": scorecard,
+        "plain": report.plain,
+        "scatter": scatter.of,
+        "evidence": EVIDENCE,
+    }
+    _put(folder, "index.html", html.render("score.html", result=result, **helpers))
 
 
 def _put(folder: str, name: str, text: str) -> None:
     files.replace(os.path.join(folder, name), text.encode(errors="replace"), durable=False)
-
-
-def _write_item(item: Judged, folder: str) -> None:
-    mark = os.path.join(folder, ".written-by-delegation")
-    if os.path.exists(mark):
-        shutil.rmtree(folder)
-    if item.needs_work:
-        if not os.path.exists(folder):
-            files.replace(mark, b"", durable=False)
-        if item.now.folder:
-            shutil.copytree(
-                item.now.folder, folder, dirs_exist_ok=True, ignore_dangling_symlinks=True
-            )
-        _put(folder, _OUTPUT, item.now.output)
 
 
 def _junit(result: Result) -> str:

@@ -6,14 +6,16 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from delegation.phrases import listing, plural
-from delegation.scorecard import report
+from delegation.pictures.records import RATIOS, Region, Scene
+from delegation.scorecard import fitting, report
+from delegation.scorecard.fitting import Errors
 from delegation.scorecard.results import DOCUMENTED, PASS, Judged, Measurement, Result
 
 if TYPE_CHECKING:
     from delegation.queries.scores import Score
     from delegation.views.terminal import Terminal
 
-_STYLES = {PASS: "green", DOCUMENTED: "yellow"}
+_STYLES = {PASS: "green", DOCUMENTED: "yellow", "skipped": "yellow"}
 _OUTPUT_LINES = 12
 _MAX_SCORES = 20
 
@@ -30,6 +32,7 @@ def document(result: Result) -> dict[str, object]:
             "before": _measurement(item.before) if item.before else None,
             "change": item.change,
             "regression": item.regression or None,
+            "remark": item.now.remark or None,
             "details": {**item.now.details, **({"broken": item.broken} if item.broken else {})},
         }
         for item in result.items
@@ -52,6 +55,8 @@ def headline(result: Result) -> str:
 def value_of(found: Measurement) -> str:
     if tests := found.details.get("tests"):
         return f"{found.value:g} of {tests:,} fail" if found.value else f"{tests:,} ran"
+    if found.value is not None and (found.pairs or found.plot):
+        return f"{found.value:.1%} {'changed' if found.pairs else 'median error'}"
     return "" if found.value is None else f"{found.value:g}"
 
 
@@ -81,19 +86,92 @@ def render(result: Result, out: str | None) -> str:
     for item in result.faults:
         _show_fault(terminal, item)
     terminal.line()
+    for item in result.items:
+        for remark in filter(None, (_rivals(item.now), item.now.remark)):
+            terminal.paragraph((f"{item.id}: ", "bold"), f"{remark}.", hanging=2)
     if result.protected_changes:
         terminal.paragraph(f"Undone to measure, as protected: {listing(result.protected_changes)}.")
     style = "bold green" if result.verdict == PASS else "bold red"
     terminal.paragraph((f"{result.verdict.capitalize()}. ", style), headline(result))
+    return _ended(terminal, out)
+
+
+def _ended(terminal: Terminal, out: str | None) -> str:
     if out:
         terminal.line(f"The reports are in {out}: index.html for you, summary.md for an agent.")
+    return terminal.text()
+
+
+def figure(value: float | None) -> str:
+    return "" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.4g}"
+
+
+def estimators(found: Measurement) -> dict[str, Errors]:
+    """The answer's errors, and then each baseline's."""
+    plot = found.plot
+    named = {"the answer": plot.estimates, **plot.baselines} if plot else {}
+    return {name: fitting.errors(of, plot.answers) for name, of in named.items() if plot}
+
+
+def _rivals(found: Measurement) -> str:
+    errors = [
+        f"{name} {of.median:.1%} and {of.worst:.1%}" for name, of in estimators(found).items()
+    ]
+    return (
+        f"attempt {found.details['attempt']}. Median and worst error: {'; '.join(errors)}"
+        if errors
+        else ""
+    )
+
+
+def render_pairs(found: Measurement, out: str | None) -> str:
+    from rich.text import Text
+
+    from delegation.views.terminal import Terminal
+
+    terminal = Terminal()
+    rows: list[list[str | Text]] = []
+    for pair in found.pairs:
+        of = pair.difference
+        measures = (
+            [f"{of.changed_ratio:.1%}", figure(of.ssim), figure(of.largest_stray)]
+            if of
+            else [""] * 3
+        )
+        rows.append([pair.name, Text(pair.status, _STYLES.get(pair.status, "bold red")), *measures])
+    terminal.table(["Design", "Status", ">Changed", ">SSIM", ">Stray"], rows, shrink=[0])
+    for name, message in found.messages.items():
+        terminal.heading(name)
+        for line in message.splitlines():
+            terminal.paragraph(line, indent=2, hanging=2)
+    terminal.line()
+    cause = "" if found.messages or not found.reason else f" {found.reason.capitalize()}."
+    terminal.line(("Pass.", "bold green") if found.status == PASS else ("Fail.", "bold red"), cause)
+    return _ended(terminal, out)
+
+
+def render_scene(scene: Scene) -> str:
+    from delegation.views.terminal import Terminal
+
+    terminal = Terminal()
+    regions = {"Object": scene.mask, "Outside": scene.outside, "Frame": scene.frame}
+    regions |= {"Box": scene.in_rect} if scene.in_rect else {}
+    rows = [
+        [name, *(figure(getattr(of, name)) for of in regions.values())]
+        for name in Region.__struct_fields__
+    ]
+    rows += [[name, figure(getattr(scene, name)), *[""] * (len(regions) - 1)] for name in RATIOS]
+    terminal.table(["Measure", *(f">{name}" for name in regions)], rows)
     return terminal.text()
 
 
 def _show_fault(terminal: Terminal, item: Judged) -> None:
     terminal.line()
     terminal.paragraph((f"{item.id}: ", "bold"), item.regression or item.now.reason, hanging=2)
-    if not item.regression and item.now.failing():
+    for name, message in item.now.messages.items() if item.now.pairs else ():
+        for line in message.splitlines()[1:3]:
+            terminal.paragraph(f"{name}: {line}", indent=2, hanging=2)
+    if not item.regression and item.now.failing() and not item.now.pairs:
         terminal.paragraph(listing(item.now.failing()), indent=2)
     for line in report.plain(item.now.output).splitlines()[-_OUTPUT_LINES:]:
         terminal.line((f"  {line[:400]}", "dim"))

@@ -3,12 +3,14 @@
 import json
 import os
 import platform
+import shutil
 import socket
 import subprocess
 import sys
 from contextlib import contextmanager
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from tests.e2e.mock_anthropic import MockAnthropic, content_blocks
 from tests.e2e.mock_responses import MockResponses
@@ -47,6 +49,21 @@ def clients(home, monkeypatch):
     monkeypatch.setenv("SHELL", "/bin/bash")
     monkeypatch.setenv("PWD", str(home.project))
     git(home.project, "init")
+
+
+@pytest.fixture
+def browser():
+    """Opens a file in Chromium, at a width."""
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+        def show(path, width, **options):
+            page = chromium.new_page(viewport={"width": width, "height": 800}, **options)
+            page.goto(path.as_uri())
+            return page
+
+        yield show
+        chromium.close()
 
 
 @contextmanager

@@ -23,6 +23,11 @@ _COMMANDS = {
     "waive": "Record that an item is out of reach, with its measurement.",
     "retire": "Take out an item whose subject is gone.",
     "log": "List each item's past values.",
+    "pictures": "Hold shots to their designs, with no card.",
+    "object": "Give every measure of an object in a scene, with no card.",
+    "capture": "Take repeatable pictures of a Storybook or a page.",
+    "approve": "Make a design item's present shots its reference, to the pixel.",
+    "hold": "Copy a CSV of held-out answers to the data folder.",
 }
 
 

@@ -9,6 +9,7 @@ from delegation.cli.asking import updated
 from delegation.cli.output import json_option, print_json, say
 from delegation.cli.score import root_folder
 from delegation.queries.scores import past
+from delegation.scorecard.held_out import is_asked_by_a_delegate
 from delegation.views.scorecard import render_log
 
 
@@ -17,6 +18,8 @@ from delegation.views.scorecard import render_log
 @json_option
 def log(name: str | None, as_json: bool) -> None:
     """List each item's past values."""
+    if is_asked_by_a_delegate():
+        raise click.ClickException("past scores are not shown inside a run")
     found = past(updated().ledger, root_folder(), name)
     if as_json:
         print_json({"schema": 1, "scores": to_builtins(found)})

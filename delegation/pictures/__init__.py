@@ -1,0 +1,17 @@
+"""Measure pictures, and take them. All but `records` and `pairing` need an extra."""
+
+from importlib.util import find_spec
+
+from delegation.errors import DelegationError
+
+_MODULES = {"pictures": ("numpy", "PIL", "cv2"), "browser": ("numpy", "PIL", "cv2", "playwright")}
+
+
+class PictureError(DelegationError):
+    """It cannot be measured, and the message names the file and the cause."""
+
+
+def require(extra: str) -> None:
+    if not all(map(find_spec, _MODULES[extra])):
+        how = f"in the folder that you installed from, run `uv tool install '.[{extra}]'`"
+        raise PictureError(f"this needs delegation[{extra}]; {how}, or the same with pip")

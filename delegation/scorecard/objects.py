@@ -1,0 +1,47 @@
+"""The `object` item: one measure of what a rendered scene loses when the object is hidden."""
+
+import os
+
+from msgspec import to_builtins
+
+from delegation import pictures
+from delegation.pictures.records import RATIOS, Scene
+from delegation.scorecard.card import Object
+from delegation.scorecard.results import PASS, UNMEASURABLE, Measurement, UnmeasurableError
+from delegation.scorecard.site import EVIDENCE, Site
+
+EMPTY_MASK = "the mask is empty: hiding the object changed nothing"
+
+
+def document(scene: Scene) -> dict[str, object]:
+    fields: dict[str, object] = to_builtins(scene)
+    return {name: value for name, value in fields.items() if name != "drawn"}
+
+
+def measure(item: Object, site: Site) -> Measurement:
+    pictures.require("pictures")
+    from delegation.pictures import objects
+
+    site.prepare(item.run, item.seconds)
+    scene = objects.measure(site.path(item.on), site.path(item.off), folder=site.evidence())
+    value = getattr(scene if item.measure in RATIOS else scene.mask, item.measure)
+    found = Measurement(PASS, value, details=document(scene), scene=scene)
+    if not scene.mask.pixels or value is None:
+        cause = (
+            f"{item.measure} cannot be taken: the mask is too thin, or a region is flat or empty"
+        )
+        found.status, found.value = UNMEASURABLE, None
+        found.reason = cause if scene.mask.pixels else EMPTY_MASK
+    return found
+
+
+def check_repeatable(samples: list[Measurement]) -> None:
+    from delegation.pictures.objects import REPEATABLE, unsteadiness
+
+    first, *others = (
+        os.path.join(s.folder, EVIDENCE, s.scene.drawn["on"]) for s in samples if s.scene
+    )
+    apart = max((unsteadiness(first, other) for other in others), default=0)
+    if apart > REPEATABLE:
+        cause = f"they differ by {apart:.2f} in mean luma (at most {REPEATABLE})"
+        raise UnmeasurableError(f"its shots are not repeatable: {cause}")
