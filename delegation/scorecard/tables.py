@@ -16,7 +16,7 @@ _GROUPING = "[ \u00a0\u202f'\u2019{}]"
 def _number_form(decimal: str, grouping: str) -> re.Pattern[str]:
     mark = _GROUPING.format(grouping)
     whole = rf"[1-9]\d{{0,2}}(?:{mark}\d{{2,3}})*{mark}\d{{3}}|\d*"
-    return re.compile(rf"([-+]?)(?=\D?\d)({whole})(?:[{decimal}](\d*))?([eE][-+]?\d+)?", re.ASCII)
+    return re.compile(rf"([-+]?)(?=\D?\d)({whole})(?:[{decimal}](\d*))?([eE][-+]?\d+)?")
 
 
 _FORMS = {".": _number_form(".", ","), ",": _number_form(",", ".")}
@@ -26,7 +26,7 @@ def _read_as(cell: str, decimal: str) -> float | None:
     if not (match := _FORMS[decimal].fullmatch(cell.replace("\u2212", "-"))):
         return None
     sign, whole, fraction, exponent = match.groups("")
-    return float(f"{sign}0{re.sub('[^0-9]', '', whole)}.{fraction}{exponent}")
+    return float(f"{sign}0{''.join(filter(str.isdigit, whole))}.{fraction}{exponent}")
 
 
 class Table(NamedTuple):

@@ -134,7 +134,11 @@ def render_pairs(found: Measurement, out: str | None) -> str:
     for pair in found.pairs:
         of = pair.difference
         measures = (
-            [f"{of.changed_ratio:.1%}", figure(of.ssim), figure(of.largest_stray)]
+            [
+                f"{of.changed_ratio:.1%}",
+                "" if of.ssim is None else f"{of.ssim:.3f}",
+                figure(of.largest_stray),
+            ]
             if of
             else [""] * 3
         )
@@ -167,10 +171,15 @@ def render_scene(scene: Scene) -> str:
 
 def _show_fault(terminal: Terminal, item: Judged) -> None:
     terminal.line()
-    terminal.paragraph((f"{item.id}: ", "bold"), item.regression or item.now.reason, hanging=2)
-    for name, message in item.now.messages.items() if item.now.pairs else ():
-        for line in message.splitlines()[1:3]:
-            terminal.paragraph(f"{name}: {line}", indent=2, hanging=2)
+    problem = item.regression or item.now.reason
+    if item.now.pairs and item.now.messages:
+        terminal.paragraph((f"{item.id}: ", "bold"), item.regression, hanging=2)
+        for name, message in item.now.messages.items():
+            terminal.paragraph(
+                f"{name}: {'. '.join(message.splitlines()[:2])}", indent=2, hanging=2
+            )
+    else:
+        terminal.paragraph((f"{item.id}: ", "bold"), problem, hanging=2)
     if not item.regression and item.now.failing() and not item.now.pairs:
         terminal.paragraph(listing(item.now.failing()), indent=2)
     for line in report.plain(item.now.output).splitlines()[-_OUTPUT_LINES:]:

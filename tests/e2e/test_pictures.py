@@ -107,7 +107,7 @@ def test_a_component_from_its_design_to_a_stopped_push(home, repository):
     dot = "i { position: fixed; left: 3px; top: 3px; width: 1px; height: 1px; background: #ddd }"
     repository.commit({"src/card.css": STYLE + dot})
     stopped = push()
-    assert (stopped.returncode, "1 pixel changed" in stopped.stdout) == (1, True)
+    assert (stopped.returncode, "1 pixel changed" in stopped.stdout) == (1, True), stopped
 
 
 def capture(home, html, *options, code=0):

@@ -11,7 +11,6 @@ from delegation.pictures.records import Limits
 from delegation.scorecard import designs
 from delegation.scorecard.results import PASS, UNMEASURABLE, Judged, Result
 from delegation.scorecard.site import EVIDENCE
-from delegation.views import score_files
 from delegation.views.scorecard import render_pairs
 
 _ITEM = "pictures"
@@ -34,6 +33,8 @@ def pictures(reference: str, candidate: str, strict: bool, out: str | None, as_j
     pairs = pairing.pair_up(reference, candidate)
     for pair in pairs:
         pair.is_strict = strict
+    if out:
+        from delegation.views import score_files
     folder = os.path.join(score_files.prepare(out, _ITEM), EVIDENCE) if out else ""
     Gate(Limits(), folder, is_thorough=not os.path.isdir(reference)).judge(pairs)
     found = designs.of_pairs(pairs)
