@@ -1,16 +1,19 @@
-"""The Python API: `count` a tool call, and `report` a window."""
+"""The Python API: `count` a tool call, and give a window's `report` and `savings`."""
 
-from collections.abc import Mapping, Sequence
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 from datetime import date
 from typing import Any
 
 from delegation.config import settings
 from delegation.errors import UsageError
-from delegation.ingest.update import update
+from delegation.ingest.update import Update, update
 from delegation.queries import explanation, team
 from delegation.queries import report as reports
-from delegation.queries.catalog import GROUPINGS, METRICS
+from delegation.queries.catalog import GROUPINGS, METRICS, USAGE_GROUPINGS, is_of_usage
+from delegation.queries.savings import build as build_savings
 from delegation.queries.window import Window, Zone
 from delegation.views import documents
 
@@ -40,12 +43,44 @@ def report(
 
     Raises delegation.errors.DelegationError, with a message for the user.
     """
-    for name, value, known in (("by", by, GROUPINGS), ("metric", metric, METRICS)):
-        if value not in known:
-            raise UsageError(f"{name} cannot be {value!r}; use one of {', '.join(known)}")
-    zone = Zone(timezone or settings.load()["timezone"])
-    window = Window.of(zone, days, since, until, all_time)
-    # One process: workers that are spawned would run the caller's script again.
-    with closing(update(tokens=metric == "tokens", parallel=False)) as updated:
+    _check(by=(by, GROUPINGS), metric=(metric, METRICS))
+    window = _window(days, since, until, all_time, timezone)
+    with _updated(is_of_usage(metric)) as updated:
         selection = team.select(updated.ledger, window, project, include)
         return documents.report(reports.build(updated.ledger, selection, metric, by), updated.scan)
+
+
+def savings(
+    *,
+    days: int | None = None,
+    since: date | None = None,
+    until: date | None = None,
+    all_time: bool = False,
+    timezone: str | None = None,
+    project: str | None = None,
+    by: str = "day",
+    include: Sequence[str] = (),
+) -> dict[str, Any]:
+    """As `report`, for what `delegation savings --json` prints."""
+    _check(by=(by, USAGE_GROUPINGS))
+    window = _window(days, since, until, all_time, timezone)
+    with _updated(usage=True) as updated:
+        selection = team.select(updated.ledger, window, project, include)
+        return documents.savings(build_savings(updated.ledger, selection, by))
+
+
+def _check(**choices: tuple[str, Collection[str]]) -> None:
+    for name, (value, known) in choices.items():
+        if value not in known:
+            raise UsageError(f"{name} cannot be {value!r}; use one of {', '.join(known)}")
+
+
+def _window(
+    days: int | None, since: date | None, until: date | None, all_time: bool, timezone: str | None
+) -> Window:
+    return Window.of(Zone(timezone or settings.load()["timezone"]), days, since, until, all_time)
+
+
+def _updated(usage: bool) -> closing[Update]:
+    # One process: workers that are spawned would run the caller's script again.
+    return closing(update(usage=usage, parallel=False))

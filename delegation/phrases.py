@@ -1,11 +1,22 @@
 """How figures and untrusted text are put into words, the same in every view."""
 
+# Spaces that are not ASCII, and what joins emoji, flags and some scripts' letters.
+_HARMLESS = frozenset(
+    map(chr, (0xA0, *range(0x2000, 0x200B), 0x200C, 0x200D, 0x202F, 0x205F, 0x3000))
+)
+_FLAG = "\U0001f3f4"
+
 
 def printable(text: str) -> str:
     """Make text from a log inert: escapes and other controls are spelled out."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    shown, in_flag = [], False
+    for c in text:
+        in_flag = c == _FLAG or (in_flag and "\U000e0020" <= c <= "\U000e007f")
+        is_plain = c.isprintable() or c in _HARMLESS or in_flag
+        shown.append(c if is_plain else c.encode("unicode_escape").decode())
+    return "".join(shown)
 
 
 def storable(name: str) -> str:
@@ -20,6 +31,13 @@ def percent(rate: float | None) -> str:
     # A rate just under a round threshold, or under 100%, is not shown as having reached it.
     tenths -= tenths % 50 == 0 and tenths > rate * 1000 + 1e-9
     return "<0.1%" if rate and not tenths else f"{tenths / 10:.1f}%"
+
+
+def money(dollars: float | None) -> str:
+    if dollars is None:
+        return "no price"
+    digits = 4 if 0.00005 <= abs(dollars) < 0.01 else 2
+    return f"{'-' if dollars <= -0.00005 else ''}${abs(dollars):,.{digits}f}"
 
 
 def threshold(rate: float) -> str:

@@ -30,6 +30,7 @@ ANY_CALL = 1
 
 _WRITER_NAME = re.compile(r"write|edit|patch|replace|create_?file|shell|bash|exec", re.IGNORECASE)
 _REMOTE = re.compile(r"(?:[\w+]+://)?+(?:.*@)?+([^/:]{2,})(?::\d+(?=/))?[:/]+([^?#]+)")
+_OUR_DENIAL = re.compile(r"\b(?:hook|denied)\b.*?\bdelegat", re.IGNORECASE | re.DOTALL)
 _PATH_KEYS = frozenset(("file_path", "filePath", "path", "file", "filename"))
 _TEXT_KEYS = frozenset(("content", "contents", "file_text", "new_string", "new_str", "patch"))
 _LATEST_TIME = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
@@ -98,6 +99,7 @@ class Collector:
         self.folders: set[rows.Folder] = set()
         self.unreadable: set[str] = set()
         self._replies: dict[str, rows.Reply] = {}
+        self._made: dict[str, list[str]] = {}
         self._signs: list[rows.Sign] = []
         self._launches: list[rows.Launch] = []
         self._hours: dict[tuple[int, int], list[int]] = {}
@@ -123,7 +125,10 @@ class Collector:
             "contexts": self.contexts(),
             "typed": self.writes,
             "outcomes": self.outcomes,
-            "replies": list(self._replies.values()),
+            "replies": [
+                reply._replace(calls=" ".join(self._made[name])) if name in self._made else reply
+                for name, reply in self._replies.items()
+            ],
             "quotas": self.quotas,
             "main_models": self.main_models,
             "signs": self._signs,
@@ -256,8 +261,16 @@ class Collector:
         """Note a tool call of any kind."""
         self._hours.setdefault((context, at // _HOUR_MS), []).append(at)
 
+    def made(self, reply_id: str, call_ids: Iterable[str]) -> None:
+        """Note the reply whose tokens paid for these calls."""
+        self._made.setdefault(reply_id, []).extend(call_ids)
+
+    def refused(self, context: int, call_id: str, timestamp: object, reason: str) -> None:
+        if _OUR_DENIAL.search(reason, 0, 400):
+            self.sign(context, call_id, timestamp, rows.OUR_DENIAL)
+
     def reply(self, reply: rows.Reply) -> None:
-        counts = reply[3:-1]
+        counts = reply[3:-2]
         if min(counts) >= 0 and 0 < max(counts) <= _MAX_TOKENS:
             earlier = self._replies.get(reply.reply_id)
             if earlier is None:

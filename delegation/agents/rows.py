@@ -19,6 +19,9 @@ UNEXPLAINED_WRITE = "unexplained write"
 PATCH_IN_CODE = "patch in code mode"
 # And signs of other things.
 OUR_FAULT = "our fault"
+OUR_DENIAL = "our denial"
+# Among a reply's calls, for any that starts a subagent.
+SUBAGENT_CALL = "subagent"
 
 
 class Context(NamedTuple):
@@ -85,6 +88,8 @@ class Reply(NamedTuple):
     searches: int = 0
     # Empty at the usual price.
     speed: str = ""
+    # The ids of its calls that write or may hand work over, with a space between them.
+    calls: str = ""
 
 
 class Activity(NamedTuple):

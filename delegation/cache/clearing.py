@@ -9,6 +9,7 @@ _ANSWERS = ("answer-[0-9]", "answer-1[0-5]")
 _NAMES = (
     "positions",
     "snapshot",
+    *("ledger", "ledger-cast", "ledger-lines", "ledger-usage", "tariffs"),
     "settings",
     "fault",
     "nudged",
@@ -29,3 +30,8 @@ def clear() -> None:
 def drop_answers() -> None:
     with suppress(OSError):
         files.remove_all(files.matching(paths.cache(), _ANSWERS))
+
+
+def drop_derived() -> None:
+    with suppress(OSError):
+        files.remove(paths.cache("ledger"))

@@ -35,16 +35,20 @@ def release() -> list[object]:
     return [delegation.__version__, COUNTING_VERSION, signature(delegation.__file__)]
 
 
-def setup(variables: Iterable[str]) -> list[object]:
-    """The package, the settings file and the environment."""
+def folders(variables: Iterable[str]) -> list[str]:
     temporary = folder_in("TMPDIR")
     # Sandboxes move TMPDIR about inside folders that count as temporary anyway.
     if temporary.removeprefix("/private").startswith(("/tmp/", "/var/folders/")):
         temporary = ""
-    folders = [temporary, *map(folder_in, (*variables, "HOME"))]
+    return [temporary, *map(folder_in, (*variables, "HOME"))]
+
+
+def setup(variables: Iterable[str]) -> list[object]:
+    """The package, the settings file and the environment."""
     # Two zones can share their offsets and abbreviations, and differ in name and in history.
     zone = [os.environ.get("TZ"), signature("/etc/localtime"), time.timezone, *time.tzname]
-    return [release(), paths.config_file(), signature(paths.config_file()), folders, zone]
+    config = paths.config_file()
+    return [release(), config, signature(config), folders(variables), zone]
 
 
 def store_signature() -> Signature:

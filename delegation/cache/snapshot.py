@@ -51,6 +51,16 @@ if TYPE_CHECKING:
         # Empty while it runs.
         ending: str
 
+    class Quota(TypedDict):
+        """Times are in seconds."""
+
+        agent: str
+        # 0 for a refusal that names no limit.
+        window_minutes: int
+        used_percent: float
+        at: float
+        resets: float
+
     class Figures(TypedDict):
         overall: Rates
         projects: dict[str, Rates]
@@ -65,6 +75,7 @@ if TYPE_CHECKING:
         supervisors: list[Supervisor]
         # By agent, when a quota that is used up resets.
         spent_until: dict[str, float]
+        quotas: list[Quota]
         # Why the gate must only warn, for all sessions.
         obstacle: str
 

@@ -33,6 +33,11 @@ def main(arguments: list[str]) -> int:
         return 1
     except BaseException as error:
         show_if_debugging(error)
+        if type(error).__module__ == "_duckdb":
+            from delegation.cache.clearing import drop_derived
+
+            # In case the disk has damaged it unseen.
+            drop_derived()
         message, code = _explain(error)
         print(f"delegation: {printable(message)}", file=sys.stderr)
         return code

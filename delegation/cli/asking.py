@@ -36,10 +36,10 @@ class Scope(NamedTuple):
         since, until = (day.date() if day else None for day in (self.since, self.until))
         return Window.of(zone, self.days, since, until, self.all_time)
 
-    def select(self, tokens: bool = False) -> tuple[Ledger, Selection]:
+    def select(self, usage: bool = False) -> tuple[Ledger, Selection]:
         """Update, unless the window is wrong."""
         window = self.window()
-        ledger = updated(tokens).ledger
+        ledger = updated(usage).ledger
         return ledger, ledger.select(window, self.project)
 
 
@@ -62,10 +62,25 @@ def scope_options(command: Callable[..., object]) -> Callable[..., object]:
     return with_scope
 
 
-def updated(tokens: bool = False, thorough: bool = False) -> Update:
+def with_exports(command: Callable[..., object]) -> Callable[..., object]:
+    """Paths after --include are included too, so that a shell pattern works."""
+    words = "Add other machines' Parquet exports: files, or folders of them."
+    option = click.option("--include", multiple=True, type=click.Path(), help=words)
+    return option(click.argument("more", nargs=-1, type=click.Path(), metavar="[PATH]...")(command))
+
+
+def included(include: tuple[str, ...], more: tuple[str, ...]) -> tuple[str, ...]:
+    if more and not include:
+        raise click.UsageError(
+            f"unexpected argument {more[0]!r}; did you mean --project or --include?"
+        )
+    return (*include, *more)
+
+
+def updated(usage: bool = False, thorough: bool = False) -> Update:
     """Update, with a progress bar on a terminal and any trouble on standard error."""
     with _progress_bar() as progress:
-        done = update(tokens=tokens, thorough=thorough, progress=progress)
+        done = update(usage=usage, thorough=thorough, progress=progress)
     for note in notes_of(done):
         click.echo(note, err=True)
     return done

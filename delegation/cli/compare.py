@@ -15,7 +15,8 @@ from delegation.views import documents
 @json_option
 def compare(scope: Scope, as_json: bool) -> None:
     """Set the real rate beside the measures that mislead."""
-    comparison = build(*scope.select(tokens=True))
+    ledger, selection = scope.select(usage=True)
+    comparison = build(ledger, selection, "day" if as_json else ledger.period_for(selection))
     if as_json:
         print_json(documents.comparison(comparison))
     else:

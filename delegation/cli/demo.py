@@ -40,17 +40,15 @@ def demo(home: str | None, verify: bool, report_options: tuple[str, ...]) -> Non
                 report.invoke(context)
     if home:
         say(err=True)
-        say(f"Explore it with DELEGATION_HOME={home} and any command, such as top.", err=True)
+        say(f"Explore it with DELEGATION_HOME={home} and any command, such as savings.", err=True)
 
 
 def _show_verified_runs(home: Path) -> None:
     from delegation.demo import verifying
 
     root = verifying.build_repository(home)
-    say(
-        "A tiny repository with a bug, a test that shows it, and a scorecard. The two delegates are"
-    )
-    say("scripted stand-ins, not models. Their brief:")
+    say("A tiny repository with a bug, a test that shows it, and a scorecard.")
+    say("The two delegates are scripted stand-ins, not models. Their brief:")
     say(f"    {verifying.BRIEF}")
     for stand_in in verifying.STAND_INS:
         say()

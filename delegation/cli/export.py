@@ -30,16 +30,18 @@ _FORMATS = ("parquet", "csv", "json")
 @click.option(
     "--anonymize", is_flag=True, help="Drop paths, and the names of projects and of this machine."
 )
-def export(scope: Scope, form: str | None, out: str, anonymize: bool) -> None:
+@click.option("--usage", is_flag=True, help="Write tokens and their cost instead, as a table.")
+def export(scope: Scope, form: str | None, out: str, anonymize: bool, usage: bool) -> None:
     """Write the counted lines to a file, a row per call and file.
 
-    With no window it exports all of the history.
+    With no window it exports all of the history. A Parquet file also carries usage, for --include.
     """
     extension = out.rpartition(".")[2].lower()
     form = form or (extension if extension in _FORMATS else "parquet")
     windowed = scope.days or scope.since or scope.until
-    ledger, selection = (scope if windowed else scope._replace(all_time=True)).select()
-    rows = exports.prepare(ledger, selection, anonymize)
+    scope = scope if windowed else scope._replace(all_time=True)
+    ledger, selection = scope.select(usage=usage or form == "parquet")
+    rows = exports.prepare(ledger, selection, anonymize, usage)
     with output_file(out) as file:
         if form == "csv":
             text = io.TextIOWrapper(file, encoding="utf-8", newline="")

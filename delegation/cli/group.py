@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 COMMANDS = {
     "report": "Show the delegation rate, and what lies behind it.",
     "demo": "Report on a sample week of logs, in a home of its own.",
+    "savings": "Estimate what delegating saved, at API prices.",
     "top": "List the supervisor's largest hand-typed writes.",
     "handoffs": "List what supervisors handed over, to whom, and what came of it.",
     "compare": "Set the real rate beside the measures that mislead.",

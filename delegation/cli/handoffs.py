@@ -15,7 +15,7 @@ from delegation.views import documents
 @json_option
 def handoffs(scope: Scope, as_json: bool) -> None:
     """List what supervisors handed over, to whom, and what came of it."""
-    ledger, selection = scope.select()
+    ledger, selection = scope.select(usage=True)
     found = listed(ledger, selection)
     if as_json:
         print_json(documents.handoffs(selection, found))

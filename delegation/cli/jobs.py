@@ -8,7 +8,7 @@ import click
 
 from delegation.cli.output import json_option, print_json, say, show
 from delegation.cli.run import idle_option
-from delegation.cli.summary import fate, plain_lines, still_running, summarize
+from delegation.cli.summary import fate, lines_of, plain_lines, still_running, summarize
 from delegation.jobs import control, records, strays
 from delegation.phrases import duration, listing
 from delegation.system import files
@@ -25,6 +25,7 @@ def jobs(context: click.Context, idle: float, as_json: bool) -> None:
     if context.invoked_subcommand:
         return
     runs, stuck = records.prune(), strays.find(idle)
+    lines = lines_of(runs)
     if as_json:
         listed = [
             {
@@ -36,9 +37,10 @@ def jobs(context: click.Context, idle: float, as_json: bool) -> None:
                 "applied": job.isolation and job.is_applied,
                 "rounds": job.isolation and job.isolation.round,
                 "files": job.isolation and [file.path for file in job.isolation.edited],
+                "lines": written,
                 "last_progress": job.last_progress(),
             }
-            for job in runs
+            for job, written in zip(runs, lines, strict=True)
         ]
         print_json({"schema": 1, "jobs": listed, "strays": [stray._asdict() for stray in stuck]})
         return
@@ -46,8 +48,8 @@ def jobs(context: click.Context, idle: float, as_json: bool) -> None:
         from delegation.views.terminal import Terminal
 
         terminal = Terminal()
-        header = ["Job", "Status", ">Started", ">Took", ">Exit", "Program", "Folder"]
-        terminal.table(header, map(_row, runs), shrink=[5, 6])
+        header = ["Job", "Status", ">Lines", ">Started", ">Took", ">Exit", "Program", "Folder"]
+        terminal.table(header, map(_row, runs, lines), shrink=[6, 7])
         sys.stdout.write(terminal.text())
     else:
         say("No runs yet. Start one with `delegation run -- COMMAND`.")
@@ -63,7 +65,7 @@ def _print(content: bytes) -> None:
         sys.stdout.buffer.write(content)
 
 
-def _row(job: records.Job) -> list[str]:
+def _row(job: records.Job, lines: int | None) -> list[str]:
     started = f"{duration(time.time() - job.started)} ago"
     took = duration((job.ended or time.time()) - job.started)
     exit_code = "" if job.exit_code is None else str(job.exit_code)
@@ -73,7 +75,16 @@ def _row(job: records.Job) -> list[str]:
         if plan and plan.conflict
         else (job.ended and plan and plan.verdict) or job.status
     )
-    return [job.id, status, started, took, exit_code, job.program, job.cwd]
+    return [
+        job.id,
+        status,
+        "" if lines is None else f"{lines:,}",
+        started,
+        took,
+        exit_code,
+        job.program,
+        job.cwd,
+    ]
 
 
 @jobs.command()

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from delegation.cli.asking import Scope, notes_of, scope_options, updated
+from delegation.cli.asking import Scope, included, notes_of, scope_options, updated, with_exports
 from delegation.cli.output import json_option, output_file, say, to_json
 from delegation.ingest.summary import ScanSummary
 from delegation.queries import report as reports
-from delegation.queries import team
-from delegation.queries.catalog import GROUPINGS, METRICS
+from delegation.queries import savings, team
+from delegation.queries.catalog import GROUPINGS, METRICS, is_of_usage
 from delegation.queries.ledger import Ledger
 from delegation.views import documents
 from delegation.views.spreadsheet import write_csv
@@ -24,22 +24,16 @@ if TYPE_CHECKING:
 
 @click.command()
 @scope_options
-@click.option("--by", type=click.Choice(list(GROUPINGS)), default="day", help="How to group.")
+@click.option("--by", type=click.Choice(list(GROUPINGS)), help="How to group.  [default: by date]")
 @click.option("--metric", type=click.Choice(list(METRICS)), default="lines", help="What to count.")
-@click.option(
-    "--include",
-    multiple=True,
-    type=click.Path(),
-    help="Add other machines' Parquet exports: files, or folders of them.",
-)
+@with_exports
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print the groups as CSV.")
 @click.option("--html", type=click.Path(dir_okay=False), help="Write a self-contained page.")
 @click.option("--open", "opens", is_flag=True, help="Open that page in the browser.")
-@click.argument("more", nargs=-1, type=click.Path(), metavar="[PATH]...")
 def report(
     scope: Scope,
-    by: str,
+    by: str | None,
     metric: str,
     include: tuple[str, ...],
     more: tuple[str, ...],
@@ -52,30 +46,29 @@ def report(
 
     Paths after --include are included too, so that a shell pattern works.
     """
-    if more and not include:
-        raise click.UsageError(
-            f"unexpected argument {more[0]!r}; did you mean --project or --include?"
-        )
+    include = included(include, more)
     if as_json and as_csv:
         raise click.UsageError("choose one of --json and --csv")
     if opens and not html:
         raise click.UsageError("--open needs --html FILE")
     window = scope.window()
     today = window.zone.today()
-    done = updated(tokens=metric == "tokens" or bool(html and not include))
-    selection = team.select(done.ledger, window, scope.project, (*include, *more))
+    is_for_people = not (as_json or as_csv)
+    done = updated(usage=is_for_people or bool(html) or is_of_usage(metric))
+    selection = team.select(done.ledger, window, scope.project, include)
+    by = by or (done.ledger.period_for(selection) if is_for_people else "day")
     answer = reports.build(done.ledger, selection, metric, by)
     if html:
         _write_page(done.ledger, answer, done.scan, html, opens)
-    if html and not (as_json or as_csv):
+    if html and is_for_people:
         return None
-    output = _render(answer, done.scan, as_json, as_csv)
+    output = _render(done.ledger, answer, done.scan, as_json, as_csv)
     sys.stdout.write(output)
     # Other people's files could change unseen.
     if include or html or not done.fingerprint:
         return None
     if as_json:
-        output = _render(answer, done.scan.with_nothing_new(), as_json, as_csv)
+        output = _render(done.ledger, answer, done.scan.with_nothing_new(), as_json, as_csv)
     # It holds only while it is still the same day in the zone that was asked for, too.
     fingerprint = done.fingerprint
     fingerprint["starts"] = max(fingerprint["starts"], window.zone.start(today) / 1000)
@@ -83,7 +76,9 @@ def report(
     return {"output": output, "notes": notes_of(done), "fingerprint": fingerprint}
 
 
-def _render(answer: reports.Report, scan: ScanSummary, as_json: bool, as_csv: bool) -> str:
+def _render(
+    ledger: Ledger, answer: reports.Report, scan: ScanSummary, as_json: bool, as_csv: bool
+) -> str:
     if as_json:
         return to_json(documents.report(answer, scan))
     if as_csv:
@@ -93,7 +88,8 @@ def _render(answer: reports.Report, scan: ScanSummary, as_json: bool, as_csv: bo
         return text.getvalue()
     from delegation.views.report import render
 
-    return render(answer, scan)
+    saved = savings.total(ledger, answer.selection)
+    return render(answer, scan, saved, savings.verified(ledger, answer.selection))
 
 
 def _write_page(

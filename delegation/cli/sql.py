@@ -20,9 +20,9 @@ from delegation.views.spreadsheet import write_csv
 def sql(query: str, timezone: str | None, as_json: bool, as_csv: bool) -> None:
     """Run a read-only SQL query.
 
-    The views are writes, days and log_days.
+    The views are writes, days, log_days and usage.
     """
-    ledger = updated().ledger
+    ledger = updated(usage="usage" in query.lower()).ledger
     columns, rows = user_sql.run(ledger, query, Zone(timezone or ledger.settings["timezone"]))
     if as_json:
         print_json([dict(zip(columns, map(_as_json, row), strict=True)) for row in rows])

@@ -2,11 +2,13 @@
 
 import os
 import time
+from contextlib import suppress
 
 import click
 
 from delegation import agents, faults
 from delegation.cli.output import say, show
+from delegation.errors import DelegationError
 from delegation.jobs import message, records
 from delegation.jobs.records import ACCEPTED, DONE, Isolation, Job
 from delegation.phrases import duration, listing, plural
@@ -53,9 +55,10 @@ def _show_end_of_output(job: Job, said: set[str]) -> None:
 def _work(job: Job) -> list[str]:
     succeeded, plan = job.exit_code == 0, job.isolation
     if not job.logs and plan:
-        lines = sum(file.added + file.removed for file in plan.edited if file.is_typed)
         return [
-            f"Wrote {plural(lines, 'line')}, by its diff." if plan.edited else "It changed nothing."
+            f"Wrote {plural(plan.lines, 'line')}, by its diff."
+            if plan.edited
+            else "It changed nothing."
         ]
     if not job.logs:
         lead = "It succeeded but wrote nothing that we can count" if succeeded else "Wrote 0 lines"
@@ -66,6 +69,21 @@ def _work(job: Job) -> list[str]:
         # The run's own result matters more than our count of it.
         faults.record("run", error, disables_gate=False)
         return [f"Its lines could not be counted: {faults.describe(error)}"]
+
+
+def lines_of(jobs: list[Job]) -> list[int | None]:
+    """None where they cannot be counted, which must not keep runs from being listed."""
+    counted: dict[str, int] = {}
+    if logged := [job for job in jobs if job.logs]:
+        from delegation.ingest.update import update
+        from delegation.queries import run_work
+
+        with suppress(DelegationError):
+            counted = run_work.lines_of(logged, update().ledger)
+    return [
+        counted.get(job.id, job.isolation.lines if job.isolation and job.ended else None)
+        for job in jobs
+    ]
 
 
 def _logged_work(job: Job) -> list[str]:

@@ -6,7 +6,7 @@ import click
 
 from delegation.cli.asking import Scope, scope_options
 from delegation.cli.output import json_option, print_json
-from delegation.queries.top import largest_writes
+from delegation.queries.top import largest_writes, typed_files
 from delegation.views import documents
 
 
@@ -26,9 +26,10 @@ def top(scope: Scope, limit: int, as_json: bool) -> None:
     """List the supervisor's largest hand-typed writes."""
     ledger, selection = scope.select()
     writes = largest_writes(ledger, selection, limit)
+    files = typed_files(ledger, selection, limit)
     if as_json:
-        print_json(documents.top(selection, writes))
+        print_json(documents.top(selection, writes, files))
     else:
         from delegation.views.top import render
 
-        sys.stdout.write(render(selection, writes))
+        sys.stdout.write(render(selection, writes, files))

@@ -24,8 +24,11 @@ def _known_zone(name: str) -> str:
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[int, Field(ge=0)]
+Dollars = Annotated[float, Field(ge=0, le=1e6)]
 Name = Annotated[str, Field(min_length=1)]
-Metric = Literal["lines", "code-lines", "accepted-lines", "patch-lines", "edit-tools", "tokens"]
+Metric = Literal[
+    "lines", "code-lines", "accepted-lines", "patch-lines", "edit-tools", "tokens", "cost"
+]
 
 
 @with_config(_STRICT)
@@ -41,6 +44,17 @@ class Rule(TypedDict):
 @with_config(_STRICT)
 class Count(TypedDict):
     exclude: list[Name]
+
+
+@with_config(_STRICT)
+class Price(TypedDict):
+    """In dollars for each million tokens."""
+
+    input: Dollars
+    output: Dollars
+    cache_read: NotRequired[Dollars]
+    cache_write: NotRequired[Dollars]
+    cache_write_1h: NotRequired[Dollars]
 
 
 @with_config(_STRICT)
@@ -63,10 +77,17 @@ class Settings(TypedDict):
     logs: dict[str, list[Name]]
     count: Count
     roles: list[Rule]
+    prices: dict[str, Price]
     gate: Gate
 
 
-_SECTIONS: dict[str, type] = {"": Settings, "count": Count, "gate": Gate, "roles": Rule}
+_SECTIONS: dict[str, type] = {
+    "": Settings,
+    "count": Count,
+    "gate": Gate,
+    "roles": Rule,
+    "prices": Price,
+}
 
 
 def validate(path: str, content: bytes, defaults: Settings) -> Settings:
@@ -115,6 +136,8 @@ def _describe(error: ErrorDetails) -> str:
         return f"{key}: missing; add it"
     if error["type"] == "extra_forbidden":
         name, section = str(place[-1]), str(place[0]) if place[1:] else ""
+        if section == "prices" and name[:1].isdigit():
+            return f'{key}: unknown key; put a name that has a dot in "quotes"'
         if name in Gate.__annotations__:
             return f"{key}: unknown key here; move it under [gate]"
         if name in Settings.__annotations__:

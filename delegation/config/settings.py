@@ -19,6 +19,7 @@ DEFAULTS: Settings = {
     "logs": {},
     "count": {"exclude": []},
     "roles": [],
+    "prices": {},
     "gate": {
         "metric": "lines",
         "reference": [],

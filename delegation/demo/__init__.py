@@ -7,6 +7,7 @@ from pathlib import Path
 import orjson
 
 from delegation import agents
+from delegation.demo.runs import write_runs
 from delegation.demo.week import write_week
 from delegation.errors import UsageError
 
@@ -27,5 +28,6 @@ def build_home(folder: str) -> str:
         f"{name} = {orjson.dumps([str(home / 'logs' / name)]).decode()}\n" for name in agents.NAMES
     )
     config.write_bytes(f"{_MARK}[logs]\n{''.join(folders)}".encode())
-    write_week(home / "logs" / "claude", home / "logs" / "codex", datetime.now())
+    handed = write_week(home / "logs" / "claude", home / "logs" / "codex", datetime.now())
+    write_runs(home / "data" / "jobs", handed)
     return str(home)

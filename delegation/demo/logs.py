@@ -15,6 +15,8 @@ class _Log:
     def __init__(self, path: Path, session: str, cwd: str, at: datetime) -> None:
         self.path, self.session, self.cwd, self.at = path, session, cwd, at
         self._random = random.Random(str(path.name))
+        # The tokens of the conversation so far, which each reply reads from the cache.
+        self.context = 0
         path.parent.mkdir(parents=True, exist_ok=True)
 
     def _id(self, prefix: str) -> str:
@@ -63,6 +65,10 @@ class ClaudeLog(_Log):
 
     def reply(self, block: Json, tokens: int = 50) -> None:
         usage = {"output_tokens": tokens}
+        if self.context:
+            usage |= {"input_tokens": 4, "cache_read_input_tokens": self.context}
+            usage |= {"cache_creation_input_tokens": tokens}
+            self.context += tokens
         message = {"id": self._id("msg"), "model": self.model, "content": [block], "usage": usage}
         self.row("assistant", message)
 
@@ -95,6 +101,7 @@ class CodexLog(_Log):
         source: object = "exec",
         originator: str = "codex_exec",
         session: str = "",
+        model: str = "gpt-5.5",
         **header: object,
     ) -> None:
         session = session or str(uuid.uuid4())
@@ -103,7 +110,7 @@ class CodexLog(_Log):
         self._tokens = 0
         launch = {"originator": originator, "cli_version": "0.177.4", "source": source}
         self.row("session_meta", {"id": session, "cwd": cwd, **launch, **header})
-        self.row("turn_context", {"cwd": cwd, "model": "gpt-5.5"})
+        self.row("turn_context", {"cwd": cwd, "model": model})
 
     def row(self, kind: str, payload: Json) -> None:
         self.append({"timestamp": self._timestamp(), "type": kind, "payload": payload})
@@ -115,10 +122,22 @@ class CodexLog(_Log):
         self._tokens += tokens
         usage = {
             "total_token_usage": {"input_tokens": 9 * self._tokens, "output_tokens": self._tokens},
-            "last_token_usage": {"input_tokens": 9 * tokens, "output_tokens": tokens},
+            "last_token_usage": {
+                "input_tokens": 9 * tokens + self.context,
+                "cached_input_tokens": self.context,
+                "output_tokens": tokens,
+            },
         }
         self.row("event_msg", {"type": "token_count", "info": usage})
         return call_id
+
+    def quota(self, used: float, minutes: int, resets: datetime) -> None:
+        limit = {
+            "used_percent": used,
+            "window_minutes": minutes,
+            "resets_at": int(resets.timestamp()),
+        }
+        self.row("event_msg", {"type": "token_count", "rate_limits": {"primary": limit}})
 
     def patch(self, body: str, error: str = "", call_id: str = "") -> str:
         fields = {"name": "apply_patch", "input": f"*** Begin Patch\n{body}*** End Patch"}

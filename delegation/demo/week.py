@@ -12,6 +12,7 @@ _PROJECTS = {
     "/home/dev/billing-api": ("invoices", "refunds", "ledger", "webhooks", "tax"),
     "/home/dev/ops-tools": ("backup", "deploy", "alerts"),
 }
+_DELEGATES = ("gpt-5.4-mini", "gpt-5.3-codex")
 # For each day, oldest first: the tasks that the supervisor typed, and those that it handed over.
 _DAYS = ((5, 1), (5, 2), (3, 2), (1, 1), (3, 4), (2, 6), (1, 4))
 
@@ -20,6 +21,8 @@ class _Week:
     def __init__(self, claude: Path, codex: Path) -> None:
         self._claude, self._codex = claude, codex
         self._random = random.Random(11)
+        # Each delegate's log, with its supervisor's session.
+        self.handed: list[tuple[CodexLog, str]] = []
 
     def _id(self) -> str:
         return str(uuid.UUID(int=self._random.getrandbits(128), version=4))
@@ -55,17 +58,25 @@ class _Week:
         log.call("Bash", {"command": f"python3 - <<'PY'\n{script}PY"})
 
     def _hand_it_over(self, log: ClaudeLog, topic: str) -> None:
+        if len(self.handed) % 6 == 1:
+            draft = {"file_path": f"{log.cwd}/src/{topic}.py", "content": "pass\n" * 900}
+            log.call("Write", draft, error="PreToolUse hook: Denied. The delegation rate is low.")
         brief = f"Rework src/{topic}.py.\nKeep its interface.\nAdd tests, and run them.\n"
         if self._random.random() < 0.15:
             helper = ClaudeLog(
                 self._claude, log.cwd, log.at, "claude-haiku-5-5", log.session, self._id()[:8]
             )
-            path = f"{log.cwd}/tests/test_{topic}.py"
+            path, helper.context = f"{log.cwd}/tests/test_{topic}.py", 9000
             helper.call("Write", {"file_path": path, "content": self._code(topic, 60, 160)})
             return
         log.call("Bash", {"command": f"cat > /tmp/brief.md <<'EOF'\n{brief}EOF"})
         log.call("Bash", {"command": "delegation run -- codex exec < /tmp/brief.md"})
-        delegate = CodexLog(self._codex, log.cwd, log.at, session=self._id())
+        model = _DELEGATES[len(self.handed) % 3 == 2]
+        delegate = CodexLog(self._codex, log.cwd, log.at, session=self._id(), model=model)
+        self.handed.append((delegate, log.session))
+        for step in range(20):
+            delegate.context = 12_000 + 1500 * step
+            delegate.shell(f"rg -n -C {step} '{'|'.join([topic] * 80)}' src tests")
         old, new = self._code(topic, 5, 30, "-"), self._code(topic, 50, 170, "+")
         delegate.patch(f"*** Update File: src/{topic}.py\n@@\n{old}{new}")
         test = self._code(topic, 30, 110)
@@ -79,7 +90,7 @@ class _Week:
             (cwd,) = self._random.choices(list(_PROJECTS), weights=(5, 3, 1))
             at = begins + (ends - begins) * number / len(tasks)
             log = ClaudeLog(self._claude, cwd, at, session=self._id())
-            topic = self._random.choice(_PROJECTS[cwd])
+            topic, log.context = self._random.choice(_PROJECTS[cwd]), 40_000
             log.say(f"I will read the {topic} code and plan the change.", tokens=6000)
             task(log, topic)
             message = f"Rework {topic}\n\nIt failed on empty input.\n"
@@ -91,11 +102,17 @@ class _Week:
         log.patch(f"*** Add File: src/rotate.py\n{self._code('rotate', 120, 150, '+')}")
 
 
-def write_week(claude: Path, codex: Path, now: datetime) -> None:
-    """The same lines every time, over the seven local days that end at `now`."""
+def write_week(claude: Path, codex: Path, now: datetime) -> list[tuple[CodexLog, str]]:
+    """The same lines every time, over the seven local days that end at `now`.
+
+    Returns each delegate's log, with its supervisor's session.
+    """
     week, today = _Week(claude, codex), now.replace(hour=0, minute=0, second=0, microsecond=0)
     for back, (typed, handed_over) in enumerate(reversed(_DAYS)):
         day = today - timedelta(days=back)
         hours = (day + timedelta(hours=9), day + timedelta(hours=18)) if back else (day, now)
         week.write_day(*hours, typed, handed_over)
     week.write_own_session(today - timedelta(days=3, hours=-20))
+    week.handed.sort(key=lambda handed: handed[0].at)
+    week.handed[-1][0].quota(41, 10080, now + timedelta(days=3, hours=5))
+    return week.handed

@@ -22,7 +22,7 @@ def compare(store: Store, packs: Packs, skipped_logs: list[str]) -> Audit:
 
     def writes(prefix: str) -> str:
         return schema.with_effect(
-            f"FROM {prefix}typed JOIN {prefix}contexts USING (context)", prefix
+            f"FROM {prefix}typed JOIN {prefix}contexts USING (context)", f"{prefix}outcomes"
         )
 
     # A result that has left the logs still counts, so the history may know of more effects.

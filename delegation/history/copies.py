@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from delegation.errors import DelegationError
 from delegation.history import location, schema, tombstones
-from delegation.history.database import Database, may_be_damage
-from delegation.history.store import FOR_WRITING, Store
+from delegation.history.database import Database, MissingError, may_be_damage
+from delegation.history.store import Store
 from delegation.system import files
 
 
@@ -37,11 +37,9 @@ class Contents(NamedTuple):
 
 def identify(database: Database, path: str) -> Contents:
     """Which history the attached file is."""
-    import duckdb
-
     try:
         rows = database.rows("SELECT format_version, store_id, commit_number FROM meta")
-    except (duckdb.CatalogException, duckdb.BinderException):
+    except MissingError:
         return Contents(path, is_foreign=True)
     found = Contents(path, *rows[0]) if rows else Contents(path)
     if found.version > schema.FORMAT_VERSION:
@@ -99,7 +97,7 @@ def write(store: Store, target: str) -> Contents:
     """Write a store that is in memory to a file."""
 
     def fill(draft: str) -> None:
-        store.attach(draft, "draft", FOR_WRITING)
+        store.attach(draft, "draft", schema.FOR_WRITING)
         try:
             os.chmod(draft, 0o600)
             store.db.execute("BEGIN")

@@ -4,12 +4,15 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-import duckdb
+# The package around it adds only what we do not use, and takes twice as long to import.
+import _duckdb as duckdb
 
 from delegation.config import paths
 from delegation.errors import DelegationError
 from delegation.history import schema
 
+Error = duckdb.Error
+MissingError = (duckdb.CatalogException, duckdb.BinderException)
 Record = TypeVar("Record")
 
 _FOREIGN_LOCK_SECONDS = 3
@@ -49,6 +52,7 @@ class Database:
     def __init__(self, one_thread: bool = True, frugal: bool = False) -> None:
         self.db = duckdb.connect(
             config={
+                **({"threads": 1} if one_thread else {}),
                 # Extensions would be fetched from the network. Those that we use are built in.
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
@@ -62,8 +66,6 @@ class Database:
             " 'compressed_materialization,join_filter_pushdown,statistics_propagation';"
             "SET disabled_compression_methods = 'fsst,zstd'"
         )
-        if one_thread:
-            self.db.execute("SET threads = 1")
         if frugal:
             self.db.execute(
                 "SET allocator_flush_threshold = '1MB';"
@@ -110,7 +112,12 @@ class Database:
     def define(self, name: str, declaration: str, rows: Sequence[Sequence[object]]) -> None:
         """Make a temporary table of rows that Python worked out."""
         table = schema.columns(declaration)
-        self.load(name, table, [schema.pack(table, rows)])
+        if 0 < len(rows) <= schema.FEW_ROWS:
+            self.db.execute(
+                f"CREATE OR REPLACE TEMP TABLE {name} AS {schema.as_values(table, rows)}"
+            )
+        else:
+            self.load(name, table, [schema.pack(table, rows)])
 
     def load(self, name: str, table: schema.Columns, packs: Sequence[bytes]) -> None:
         query, parameters = schema.unpack(table, packs)

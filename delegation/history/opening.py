@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 from delegation.history import copies, journal, location, rebuild, schema, witness
 from delegation.history.lock import history_lock
-from delegation.history.store import FOR_WRITING, Packs, Staged, Store
+from delegation.history.store import Added, Packs, Store
 from delegation.system import files
 
 # Under this size, more threads cost more than they save.
@@ -23,7 +23,7 @@ class FileStore(Store):
         """False if it must be rebuilt first."""
         if not os.path.exists(self._path):
             return False
-        self.attach(self._path, "history", FOR_WRITING)
+        self.attach(self._path, "history", schema.FOR_WRITING)
         found = copies.identify(self, self._path)
         self.id, self.commit = found.store, found.commit
         if found.version == schema.FORMAT_VERSION and rebuild.is_whole(found, witness.load()):
@@ -43,18 +43,18 @@ class FileStore(Store):
             finally:
                 self.let_go()
 
-    def add(self, packs: Packs) -> Staged:
+    def add(self, packs: Packs) -> Added:
         seen = witness.load()
         was_copied = seen.is_copied(self.id, self.commit)
-        staged = super().add(packs)
-        if "typed" in staged.tables and (first := self.value("SELECT min(ts) FROM new_typed")):
+        added = super().add(packs)
+        if first := added.first_write:
             seen.oldest = min(seen.oldest or first, first)
         # Packs that hold forgotten names stay out of the journal; a new backup is made instead.
-        is_copied = was_copied and not staged.dropped.rows and journal.append(self.commit, packs)
+        is_copied = was_copied and not added.dropped.rows and journal.append(self.commit, packs)
         seen.store, seen.commit = self.id, self.commit
         seen.copies = witness.signature() if is_copied else []
         seen.save()
-        return staged
+        return added
 
 
 def open_history(frugal: bool = False) -> Store:

@@ -7,7 +7,11 @@ import orjson
 from delegation.agents.rows import NUMBERED_ID
 
 FORMAT_VERSION = 2
-STORAGE_VERSION = "v1.2.0"
+# An append writes the table's last group of rows again, so the groups are kept small.
+FOR_WRITING = "STORAGE_VERSION 'v1.2.0', ROW_GROUP_SIZE 16384"
+
+# Up to here, rows are given as VALUES.
+FEW_ROWS = 30
 
 Columns = dict[str, str]
 
@@ -32,7 +36,8 @@ TABLES = {
     "outcomes": columns("agent, call_id, digest BIGINT, level TINYINT, counting_version SMALLINT"),
     "replies": columns(
         "context BIGINT, reply_id, ts BIGINT, input INTEGER, cache_read INTEGER,"
-        "cache_write INTEGER, long_cache_write INTEGER, output INTEGER, searches INTEGER, speed"
+        "cache_write INTEGER, long_cache_write INTEGER, output INTEGER, searches INTEGER, speed,"
+        "calls"
     ),
     "quotas": columns(
         "context BIGINT, ts BIGINT, window_minutes INTEGER, used_percent DOUBLE, resets BIGINT"
@@ -64,7 +69,8 @@ READ_AS = {
         "signs": "FROM signs WHERE kind <> 'quota'",
         **{name: f"SELECT *, 0 AS digest FROM {name}" for name in ("typed", "outcomes")},
         "replies": """SELECT *, tokens AS output, 0 AS input, 0 AS cache_read, 0 AS cache_write,
-                             0 AS long_cache_write, 0 AS searches, '' AS speed FROM replies""",
+                             0 AS long_cache_write, 0 AS searches, '' AS speed, '' AS calls
+                      FROM replies""",
         # It kept no trace of calls that wrote nothing. These are the times that it does know.
         "activity": """
             SELECT context, unnest([min(ts), max(ts)]) AS ts FROM (
@@ -81,7 +87,7 @@ IS_NUMBERED = f"regexp_matches(call_id, '{NUMBERED_ID}')"
 FULL_ID = "call_id || '#' || lower(hex(digest))"
 
 
-def with_effect(writes: str, prefix: str = "") -> str:
+def with_effect(writes: str, outcomes: str) -> str:
     """A query for typed writes that have their agent, with whether each `took_effect`."""
     # A result with no digest was read apart from its call. A newer reading overrules an older.
     reached = "max(counting_version * 10 + level)"
@@ -89,41 +95,52 @@ def with_effect(writes: str, prefix: str = "") -> str:
         SELECT * EXCLUDE (own, unbound),
                coalesce(greatest(own, unbound) % 10 >= needs, false) AS took_effect
         FROM ({writes})
-        LEFT JOIN (SELECT agent, call_id, digest, {reached} AS own FROM {prefix}outcomes
+        LEFT JOIN (SELECT agent, call_id, digest, {reached} AS own FROM {outcomes}
                    WHERE digest <> 0 GROUP BY ALL) USING (agent, call_id, digest)
-        LEFT JOIN (SELECT agent, call_id, {reached} AS unbound FROM {prefix}outcomes
+        LEFT JOIN (SELECT agent, call_id, {reached} AS unbound FROM {outcomes}
                    WHERE digest = 0 GROUP BY ALL) USING (agent, call_id)
     """
 
 
-# Few ids occur twice, so only those are ranked. Typed text is preferred to an event about it. An
-# event, and a row from format 1, has no digest and takes that of the call that it is a copy of.
-_EACH_CALL_ONCE = f"""
-    WITH copied AS (
-        SELECT call_id FROM typed GROUP BY call_id
-        HAVING min(hash({_COPY.replace("call_id, ", "")}))
-            <> max(hash({_COPY.replace("call_id, ", "")}))),
-    copies AS (
-        SELECT typed.*, agent, log, log_started, coalesce(
-            nullif(digest, 0), nullif(max(digest) OVER (PARTITION BY agent, call_id, paths), 0),
-            if(from_event OR NOT {IS_NUMBERED}, max(digest) OVER (PARTITION BY agent, call_id), 0)
-        ) AS identity
-        FROM typed SEMI JOIN copied USING (call_id) JOIN contexts USING (context))
-    SELECT typed.*, agent, false AS is_repeated
-    FROM typed ANTI JOIN copied USING (call_id) JOIN contexts USING (context)
-    UNION ALL SELECT * EXCLUDE (log, log_started, identity) REPLACE (identity AS digest),
-                     min(identity) OVER same_id <> max(identity) OVER same_id
-    FROM copies WINDOW same_id AS (PARTITION BY agent, call_id)
-    QUALIFY rank() OVER (PARTITION BY agent, call_id, identity
-        ORDER BY from_event, ts, counting_version DESC, log_started, log, context, copies.digest
-    ) = 1
-"""
-# Each call once, whether or not it took effect, under an id that is its alone.
-ATTEMPTS = f"""
-    SELECT context, if(is_repeated, {FULL_ID}, call_id) AS call_id, digest, ts, part, channel,
-           paths, added, removed, visible, counting_version, took_effect
-    FROM ({with_effect(_EACH_CALL_ONCE)})
-"""
+def _each_call_once(typed: str) -> str:
+    """Few ids occur twice, so only those are ranked. Typed text is preferred to an event about it.
+
+    An event, and a row from format 1, has no digest and takes that of the call that it copies.
+    """
+    copy = f"hash({_COPY.replace('call_id, ', '')})"
+    return f"""
+        WITH asked AS ({typed}),
+        copied AS (SELECT call_id FROM asked GROUP BY call_id HAVING min({copy}) <> max({copy})),
+        copies AS (
+            SELECT asked.*, agent, log, log_started, coalesce(
+                nullif(digest, 0), nullif(max(digest) OVER (PARTITION BY agent, call_id, paths), 0),
+                if(from_event OR NOT {IS_NUMBERED}, max(digest) OVER same_id, 0)) AS identity
+            FROM asked SEMI JOIN copied USING (call_id) JOIN contexts USING (context)
+            WINDOW same_id AS (PARTITION BY agent, call_id))
+        SELECT asked.*, agent, false AS is_repeated
+        FROM asked ANTI JOIN copied USING (call_id) JOIN contexts USING (context)
+        UNION ALL SELECT * EXCLUDE (log, log_started, identity) REPLACE (identity AS digest),
+                         min(identity) OVER same_id <> max(identity) OVER same_id
+        FROM copies WINDOW same_id AS (PARTITION BY agent, call_id)
+        QUALIFY rank() OVER (PARTITION BY agent, call_id, identity
+            ORDER BY from_event, ts, counting_version DESC, log_started, log, context, copies.digest
+        ) = 1
+    """
+
+
+def attempts(typed: str = "FROM typed", outcomes: str = "outcomes") -> str:
+    """Each call once, whether or not it took effect, under an id that is its alone.
+
+    `typed` must give every row that has an id, or none.
+    """
+    return f"""
+        SELECT context, if(is_repeated, {FULL_ID}, call_id) AS call_id, digest, ts, part, channel,
+               paths, added, removed, visible, counting_version, took_effect
+        FROM ({with_effect(_each_call_once(typed), outcomes)})
+    """
+
+
+ATTEMPTS = attempts()
 
 
 def log_days(dated_writes: str) -> str:
@@ -159,5 +176,22 @@ def unpack(table: Columns, packs: Iterable[bytes]) -> tuple[str, list[str]]:
     return query, [f"[{b','.join(packs).decode()}]"]
 
 
+def as_values(table: Columns, rows: Iterable[Sequence[object]]) -> str:
+    """A query for a few rows, which is planned much sooner than `unpack` is."""
+    literals = ", ".join(f"({', '.join(map(_literal, row))})" for row in rows)
+    typed = ", ".join(f'col{n}::{kind} AS "{name}"' for n, (name, kind) in enumerate(table.items()))
+    return f"SELECT {typed} FROM (VALUES {literals})"
+
+
+def _literal(value: object) -> str:
+    if isinstance(value, str):
+        return quoted(value)
+    return "NULL" if value is None else f"'{value}'" if isinstance(value, float) else str(value)
+
+
 def quoted(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
+    return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def is_among(column: str, texts: Iterable[str]) -> str:
+    return f"{column} IN ({', '.join(map(quoted, sorted({*texts}))) or 'NULL'})"

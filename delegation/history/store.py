@@ -5,21 +5,50 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
+import orjson
+
 from delegation.counting import COUNTING_VERSION
 from delegation.history import schema, tombstones
+from delegation.history.changes import NEVER, Changes
 from delegation.history.database import Database
 from delegation.history.tombstones import Dropped, Tombstone
 
 # By table, rows as `schema.pack` gives them.
 Packs = Mapping[str, Sequence[bytes]]
 
-# An append writes the table's last group of rows again, so the groups are kept small.
-FOR_WRITING = f"STORAGE_VERSION '{schema.STORAGE_VERSION}', ROW_GROUP_SIZE 16384"
+
+# No line depends on these.
+_APART = {"replies", "quotas", "scores"}
+_WITH_CALLS = ("typed", "signs", "launches")
+_SMALL_PACK_BYTES = 8 << 10
 
 
-class Staged(NamedTuple):
-    tables: list[str]
+class Added(NamedTuple):
     dropped: Dropped
+    # No new write is earlier. 0 if there is none.
+    first_write: int
+
+
+class _New(NamedTuple):
+    ts: int
+    call_id: str
+
+
+class _Source(NamedTuple):
+    """A query for rows to add, none of which is earlier than `earliest`."""
+
+    query: str
+    parameters: Sequence[str] = ()
+    earliest: int = 0
+
+    @classmethod
+    def of(cls, name: str, packs: Sequence[bytes]) -> "_Source":
+        table = schema.TABLES[name]
+        if len(packs) == 1 and len(packs[0]) < _SMALL_PACK_BYTES:
+            given = orjson.loads(packs[0])
+            if rows := list(zip(*(given.get(column, ()) for column in table), strict=True)):
+                return cls(schema.as_values(table, rows), (), min(given.get("ts", [0])))
+        return cls(*schema.unpack(table, packs))
 
 
 class Store(Database):
@@ -27,6 +56,11 @@ class Store(Database):
     id = ""
     # Rises with every change, also across rebuilds.
     commit = 0
+
+    @cached_property
+    def changes(self) -> Changes:
+        """Since it was opened. All counts as changed, unless someone puts new `Changes` here."""
+        return Changes(since=0)
 
     @property
     def origin(self) -> str:
@@ -56,22 +90,38 @@ class Store(Database):
             f" {tables} {schema.VIEWS}"
         )
 
-    def stage(self, packs: Packs, tables: list[str]) -> Staged:
+    def stage(self, packs: Packs, tables: list[str]) -> Dropped:
         """Load rows, less any that are forgotten, as `new_TABLE`."""
         for name in schema.STAGED if self.tombstones else tables:
             self.load(f"new_{name}", schema.STAGED[name], packs.get(name, ()))
-        return Staged(tables, tombstones.apply(self, self.tombstones, "new_"))
+        return tombstones.apply(self, self.tombstones, "new_")
 
-    def add(self, packs: Packs) -> Staged:
+    def add(self, packs: Packs) -> Added:
         """Add rows in one transaction. Adding the same rows again changes nothing."""
-        staged = self.stage(packs, [name for name in packs if packs[name]])
+        tables = [name for name in schema.STAGED if packs.get(name)]
+        sources = {name: _Source.of(name, packs[name]) for name in tables if name in schema.TABLES}
+        dropped = Dropped(0, [])
+        if self.tombstones or "replaced" in tables:
+            dropped = self.stage(packs, tables)
+            sources = {name: _Source(f"FROM new_{name}") for name in sources}
         self.db.execute("BEGIN")
-        if "replaced" in staged.tables and "contexts" in staged.tables:
-            self._drop_replaced()
-        self._merge(name for name in schema.TABLES if name in staged.tables)
+        replaced = self._drop_replaced() if "replaced" in tables and "contexts" in tables else []
+        new = {name: self._merge(name, source) for name, source in sources.items()}
         self.db.execute("UPDATE meta SET commit_number = commit_number + 1; COMMIT")
         self.commit += 1
-        return staged
+        self._note({**new, "replaced": replaced})
+        return Added(dropped, min((row.ts for row in new.get("typed", ())), default=0))
+
+    def _note(self, new: dict[str, list[_New]]) -> None:
+        changes = self.changes
+        changes.tables |= {name for name in new if new[name]}
+        touched = [row for name in new.keys() - _APART for row in new[name]]
+        changes.since = min([changes.since, *(row.ts for row in touched)])
+        if changes.since and (call_ids := [row.call_id for row in touched if row.call_id]):
+            calls = " UNION ALL ".join(f"SELECT call_id, ts FROM {name}" for name in _WITH_CALLS)
+            query = f"SELECT min(ts) FROM ({calls}) WHERE {schema.is_among('call_id', call_ids)}"
+            earliest = self.value(query)
+            changes.since = min(changes.since, NEVER if earliest is None else earliest)
 
     def take_from(self, path: str, version: int, tables: Iterable[str]) -> None:
         """Add the rows of these tables in another history, of any released format."""
@@ -81,40 +131,51 @@ class Store(Database):
             query += f" FROM ({schema.READ_AS[version][name]})"
             self.db.execute(f"CREATE OR REPLACE TEMP TABLE new_{name} AS {query}")
         self.detach("other")
-        self._merge(tables)
+        for name in tables:
+            self._merge(name)
 
     def bury(self, more: Iterable[Tombstone] = ()) -> None:
         """Remove all that is forgotten. Only a new file is free of deleted text."""
         self.define("new_forgotten", "tombstone", [(stone.text(),) for stone in more])
-        self._merge(["forgotten"])
+        self._merge("forgotten")
         self.tombstones = tombstones.stored_in(self)
         tombstones.apply(self, self.tombstones, "")
 
-    def _drop_replaced(self) -> None:
-        # A log that was moved or compressed is known by its session.
-        self.db.execute(f"""
-            DELETE FROM typed USING contexts, new_replaced AS again
-            WHERE typed.context = contexts.context AND contexts.log = again.log
-                AND typed.call_id = again.call_id;
-            DELETE FROM typed USING contexts AS earlier, (
-                SELECT DISTINCT agent, session, call_id
-                FROM new_replaced JOIN (SELECT DISTINCT agent, session, log FROM new_contexts)
-                USING (log)) AS again
-            WHERE counting_version < {COUNTING_VERSION} AND typed.context = earlier.context
-                AND earlier.agent = again.agent AND earlier.session = again.session
-                AND typed.call_id = again.call_id;
-            DELETE FROM signs USING contexts, new_replaced AS again
-            WHERE signs.context = contexts.context AND contexts.log = again.log
-                AND signs.call_id = again.call_id
-        """)
+    def _drop_replaced(self) -> list[_New]:
+        deletions = (
+            """typed USING contexts, new_replaced AS again
+               WHERE typed.context = contexts.context AND contexts.log = again.log
+                   AND typed.call_id = again.call_id""",
+            # A log that was moved or compressed is known by its session.
+            f"""typed USING contexts AS earlier, (
+                    SELECT DISTINCT agent, session, call_id
+                    FROM new_replaced JOIN (SELECT DISTINCT agent, session, log FROM new_contexts)
+                    USING (log)) AS again
+                WHERE counting_version < {COUNTING_VERSION} AND typed.context = earlier.context
+                    AND earlier.agent = again.agent AND earlier.session = again.session
+                    AND typed.call_id = again.call_id""",
+            """signs USING contexts, new_replaced AS again
+               WHERE signs.context = contexts.context AND contexts.log = again.log
+                   AND signs.call_id = again.call_id""",
+        )
+        statements = (f"DELETE FROM {deletion} RETURNING ts, call_id" for deletion in deletions)
+        return [row for statement in statements for row in self.records(_New, statement)]
 
-    def _merge(self, tables: Iterable[str]) -> None:
-        for name in tables:
-            key = schema.KEYS.get(name) or schema.names(schema.TABLES[name])
-            self.db.execute(
-                f"INSERT INTO {name} SELECT DISTINCT ON ({key}) *"
-                f" FROM new_{name} ANTI JOIN {name} USING ({key})"
-            )
+    def _merge(self, name: str, source: _Source | None = None) -> list[_New]:
+        """Returns the rows that were new. If they are not told apart, one stands for them all."""
+        table, (query, parameters, earliest) = (
+            schema.TABLES[name],
+            source or _Source(f"FROM new_{name}"),
+        )
+        key = schema.KEYS.get(name) or schema.names(table)
+        known = f"(FROM {name} WHERE ts >= {earliest})" if earliest else name
+        insert = f"""INSERT INTO {name} SELECT DISTINCT ON ({key}) *
+                     FROM ({query}) ANTI JOIN {known} USING ({key})"""
+        if name in _APART or (not self.changes.since and name != "typed"):
+            return [_New(NEVER, "")] if self.value(insert, parameters) else []
+        ts = "ts" if "ts" in table else NEVER
+        call_id = "call_id" if "call_id" in table and self.changes.since else "''"
+        return self.records(_New, f"{insert} RETURNING {ts}, {call_id}", parameters)
 
 
 def origin_of(store_id: str) -> str:

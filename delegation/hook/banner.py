@@ -10,6 +10,7 @@ from delegation.cache import snapshot
 from delegation.config import settings
 from delegation.counting.paths import normalize
 from delegation.errors import DelegationError
+from delegation.gate import quotas
 from delegation.gate import state as gate_state
 from delegation.gate.advice import describe_gate, how_to_delegate, sides
 from delegation.gate.assessment import is_low, level_of
@@ -70,7 +71,10 @@ def _lines(cwd: str, caller: Caller) -> list[str]:
     jobs = latest["job_notice"] and f"{latest['job_notice']}: see `delegation jobs`."
     told = trouble or describe_gate(gate, action, reason)
     loss = "" if latest["loss"] in told else f"Note: {latest['loss']}; see `delegation history`."
-    status = (told, loss, jobs, _references(latest))
+    scarce = (
+        [] if "quota" in told else quotas.in_force(latest["figures"]["quotas"], quotas.NEARLY_GONE)
+    )
+    status = (told, loss, jobs, *map(quotas.describe, scarce), _references(latest))
     return [
         _figures(latest, gate, cwd, is_current=current is not None),
         " ".join(filter(None, status)),

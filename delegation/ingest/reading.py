@@ -140,7 +140,7 @@ def _start_pool(workers: int) -> ProcessPoolExecutor | None:
 
     # Forking saves each worker its imports, but is safe only while there is one thread.
     forks = (
-        sys.platform == "linux" and threading.active_count() == 1 and "duckdb" not in sys.modules
+        sys.platform == "linux" and threading.active_count() == 1 and "_duckdb" not in sys.modules
     )
     context = multiprocessing.get_context("fork" if forks else "spawn")
     try:

@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from delegation.phrases import plural
-from delegation.queries.ledger import LostCalls
+from delegation.queries.derived.stamp import LostCalls
 
 _MAX_NOTES = 5
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from delegation import agents, faults
 from delegation.agents.listing import Listing
-from delegation.cache import fingerprint, snapshot
+from delegation.cache import clearing, fingerprint, snapshot
 from delegation.config import paths, settings
 from delegation.errors import DelegationError
 from delegation.history.lock import history_lock
@@ -16,6 +16,8 @@ from delegation.ingest.publish import publish
 from delegation.ingest.scan import Progress, Scan
 from delegation.ingest.summary import ScanSummary
 from delegation.queries import gate_figures, keeping
+from delegation.queries.catalog import is_of_usage
+from delegation.queries.derived import stamp
 from delegation.queries.ledger import Ledger
 from delegation.queries.window import Zone
 
@@ -43,7 +45,7 @@ class Update(NamedTuple):
 
 def update(
     *,
-    tokens: bool = False,
+    usage: bool = False,
     thorough: bool = False,
     progress: Progress | None = None,
     parallel: bool = True,
@@ -51,10 +53,10 @@ def update(
 ) -> Update:
     """If the history cannot be saved, the update is made in memory and a note says so.
 
-    With `tokens` the ledger answers questions about those too. With `thorough` every row of the
-    history is checked, and the backup made anew.
+    With `usage` the ledger answers questions about tokens and money too. With `thorough` every row
+    of the history is checked, and the backup made anew.
     """
-    updater = _Updater(tokens, thorough, progress, parallel, frugal)
+    updater = _Updater(usage, thorough, progress, parallel, frugal)
     with ExitStack() as held:
         try:
             held.enter_context(history_lock())
@@ -80,7 +82,7 @@ class _Updater:
     """The history's modules are imported late: while workers read, and so that they carry none."""
 
     def __init__(
-        self, tokens: bool, thorough: bool, progress: Progress | None, parallel: bool, frugal: bool
+        self, usage: bool, thorough: bool, progress: Progress | None, parallel: bool, frugal: bool
     ) -> None:
         # Taken before the settings are read for use, so that a change meanwhile shows as one.
         self._variables = agents.variables(settings.load()["logs"])
@@ -88,7 +90,7 @@ class _Updater:
         self._settings = settings.load()
         self._zone = Zone(self._settings["timezone"])
         judged = self._settings["gate"]
-        self._tokens = tokens or "tokens" in (judged["metric"], *judged["reference"])
+        self._usage = usage or any(map(is_of_usage, (judged["metric"], *judged["reference"])))
         self._thorough, self._progress = thorough, progress
         self._parallel, self._frugal = parallel, frugal
         self._began = time.time()
@@ -101,15 +103,16 @@ class _Updater:
         with closing(scan), ExitStack() as unless_done:
             store, recovery = self._open(saves)
             unless_done.callback(store.close)
+            derived = stamp.load(store, self._settings)
             scan.run(store, self._progress, saves)
-            ledger = Ledger(store, self._settings, self._tokens)
+            ledger = Ledger(store, self._settings, derived, self._usage, saves)
             figures = gate_figures.figures(ledger)
             store.let_go()
             if saves:
                 self._back_up(store)
             unless_done.pop_all()
         summary = scan.summary()
-        summary.faults = ledger.faults
+        summary.faults = ledger.cast.faults
         if recovery and recovery.short_since is not None:
             summary.loss = keeping.describe(recovery, zone)
             figures["obstacle"] = f"{summary.loss}; see `delegation history`"
@@ -157,6 +160,7 @@ class _Updater:
         try:
             if not (database.may_be_damage(error) or isinstance(error, copies.DamageError)):
                 raise error
+            clearing.drop_derived()
             # If it is sound, DuckDB mended it on closing, or else the error comes again.
             if not copies.inspect(location.history()).is_sound:
                 rebuild.run()

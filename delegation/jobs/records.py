@@ -59,6 +59,11 @@ class Isolation(msgspec.Struct):
     held_back: list[str] = []
     conflict: str = ""
 
+    @property
+    def lines(self) -> int:
+        """By its diff."""
+        return sum(file.added + file.removed for file in self.edited if file.is_typed)
+
 
 class Job(msgspec.Struct):
     id: str

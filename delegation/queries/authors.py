@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from delegation.agents.adapter import Author
+from delegation.counting.writes import DIFF
 from delegation.gate.roles import role_of
 from delegation.queries import origins
 from delegation.queries.leads import IS_HELPER
@@ -47,14 +48,34 @@ def is_watched(ts: str) -> str:
     return f"coalesce({ts} >= watched_from OR {ts} <= watched_until, false)"
 
 
-def define_watch(store: Store, name: str, condition: str = "true") -> None:
+def moments(since: int = 0, condition: str = "true") -> str:
+    """A query for supervisors' calls, with all that bear on a call from that time on."""
+    recent = f"ts >= {since - WATCH_MS}"
     # Context 0 stands for supervisors that were forgotten.
-    moments = f"""
-        SELECT ts FROM activity JOIN authors USING (context)
-        WHERE role = 'supervisor' AND ts >= starts AND ts < ends AND {condition}
-        UNION ALL SELECT ts FROM activity WHERE context = 0
+    return f"""
+        SELECT ts, model FROM activity JOIN authors USING (context)
+        WHERE role = 'supervisor' AND ts >= starts AND ts < ends AND {recent} AND {condition}
+        UNION ALL SELECT ts, '' FROM activity WHERE context = 0 AND {recent}
     """
-    store.db.execute(f"CREATE TEMP TABLE {name} AS {watch(moments)}")
+
+
+def with_authors(rows: str) -> str:
+    """The ledger's rows, with what it leaves out of how their sessions were started."""
+    more = "context, starts, ends, launch, originator, parent, main_model, inherited"
+    return f"""(FROM {rows} JOIN (SELECT {more} FROM authors) USING (context)
+                WHERE ts >= starts AND ts < ends)"""
+
+
+def _lineages(store: Store) -> list[tuple[str, str]]:
+    """Each session that was forked or spawned, with its first ancestor."""
+    query = """SELECT DISTINCT session, coalesce(nullif(forked_from, ''), parent) AS origin
+               FROM contexts WHERE origin <> '' ORDER BY ALL"""
+    links, lineages = dict(store.rows(query)), []
+    for session, ancestor in links.items():
+        for _ in range(origins.MAX_ANCESTORS):
+            ancestor = links.get(ancestor, ancestor)
+        lineages.append((session, ancestor))
+    return lineages
 
 
 def define(store: Store, rules: Rules, projects: Projects) -> None:
@@ -75,7 +96,7 @@ def define(store: Store, rules: Rules, projects: Projects) -> None:
     store.define("origins", origins.COLUMNS, origins.Origins(store, rules, projects).rows())
     traced = """
         SELECT spans.*, coalesce(inherited, '') AS inherited, supervisor, handoff,
-               coalesce(verdict, '') AS verdict
+               coalesce(verdict, '') AS verdict, coalesce(supervisor_model, '') AS supervisor_model
         FROM spans LEFT JOIN origins USING (agent, session)
     """
     roles = [
@@ -83,7 +104,12 @@ def define(store: Store, rules: Rules, projects: Projects) -> None:
         for *author, inherited in store.rows(f"SELECT DISTINCT {AUTHOR} FROM ({traced})")
     ]
     store.define("roles", AUTHOR.replace("subagent", "subagent BOOLEAN") + ", role", roles)
-    store.define("folders", "cwd, project", [(cwd, projects.name(cwd)) for cwd in projects.roots])
+    folders = [
+        (cwd, projects.name(cwd), root, projects.as_own(cwd))
+        for cwd, root in projects.roots.items()
+    ]
+    store.define("folders", "cwd, project, root, own_cwd", folders)
+    store.define("lineages", "session, lineage", _lineages(store))
     # A subagent that shares its session's id is told from the main thread by its log.
     thread = f"if({IS_HELPER}, session || '/' || parse_filename(log, true), session)"
     is_cheap_helper = f"{IS_HELPER} AND role = 'delegate' AND main_role IS DISTINCT FROM 'delegate'"
@@ -94,10 +120,14 @@ def define(store: Store, rules: Rules, projects: Projects) -> None:
                    CASE WHEN role = 'supervisor' OR ({is_cheap_helper}) THEN session
                         WHEN role = 'delegate' THEN coalesce(supervisor, '')
                         ELSE '' END AS supervisor,
-                   if({is_cheap_helper}, thread, coalesce(handoff, '')) AS handoff)
-        FROM (SELECT *, {thread} AS thread FROM judged)
+                   if({is_cheap_helper}, thread, coalesce(handoff, '')) AS handoff,
+                   if({is_cheap_helper}, main_model, supervisor_model) AS supervisor_model,
+                   coalesce(lineage, session) AS lineage),
+               -- A run's diff stands in only for a log, and that may turn up later.
+               launch = '{DIFF}'
+                   AND cwd IN (SELECT cwd FROM spans WHERE launch <> '{DIFF}') AS has_a_log
+        FROM (SELECT *, {thread} AS thread FROM judged) LEFT JOIN lineages USING (session)
         LEFT JOIN (SELECT agent, session, max(role) AS main_role FROM judged
                    WHERE NOT subagent AND model <> '' GROUP BY ALL) USING (agent, session);
         DROP TABLE spans
     """)
-    define_watch(store, "watch")

@@ -33,9 +33,17 @@ METRICS = {
         "channel NOT IN ('shell-file', 'inline')",
     ),
     "tokens": Metric("tokens", "Usually too low: a supervisor's talk and planning are tokens too."),
+    "cost": Metric(
+        "cost", "Lowest where delegating pays best, since a cheap delegate costs little."
+    ),
 }
 LANDED = "landed"
 LANDED_CAVEAT = "Saturates, and can pass 100%: delegates rewrite lines that never reach a commit."
+
+
+def is_of_usage(metric: str) -> bool:
+    return metric in METRICS and METRICS[metric].unit != "lines"
+
 
 # What `--by` takes, as SQL.
 GROUPINGS = {
@@ -45,4 +53,6 @@ GROUPINGS = {
     **{name: name for name in ("project", "supervisor", "session", "agent", "model")},
     **{name: name for name in ("channel", "kind", "file", "host")},
 }
+# A reply belongs to no file.
+USAGE_GROUPINGS = [name for name in GROUPINGS if name not in ("channel", "kind", "file")]
 CALENDAR_GROUPINGS = ("day", "week", "month")

@@ -33,21 +33,23 @@ class Day(Struct):
 class Comparison(Struct):
     selection: Selection
     metrics: dict[str, Measured]
+    # Or weeks or months.
     days: list[Day]
+    period: str
 
 
-def build(ledger: Ledger, selection: Selection) -> Comparison:
-    """The ledger must have been made with tokens."""
+def build(ledger: Ledger, selection: Selection, period: str = "day") -> Comparison:
+    """The ledger must have been made with usage."""
     metrics: dict[str, Measured] = {}
     daily: dict[str, Rates] = defaultdict(lambda: dict.fromkeys((*METRICS, LANDED)))
     for name, (unit, caveat, _) in METRICS.items():
-        summed = report.sums(ledger, selection, name)
+        summed = report.sums(ledger, selection, name, period)
         totals = summed.totals
         sides = (totals.delegate, "supervisor", totals.supervisor)
         metrics[name] = Measured(totals.rate, None, unit, *sides, caveat)
-        for day in summed.days:
+        for day in summed.groups:
             daily[day.key][name] = day.rate
-    overall, days = landed(ledger, selection)
+    overall, days = landed(ledger, selection, period)
     sides = (overall.delegate, "committed", overall.committed)
     metrics[LANDED] = Measured(overall.rate, None, "lines", *sides, LANDED_CAVEAT)
     for commits in days:
@@ -58,7 +60,7 @@ def build(ledger: Ledger, selection: Selection) -> Comparison:
         Day(key, rates, {name: _difference(rate, rates["lines"]) for name, rate in rates.items()})
         for key, rates in sorted(daily.items())
     ]
-    return Comparison(selection, metrics, compared)
+    return Comparison(selection, metrics, compared, period)
 
 
 def _difference(rate: float | None, real: float | None) -> float | None:

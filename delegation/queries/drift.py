@@ -27,7 +27,7 @@ class Versions(NamedTuple):
 
 def signs(ledger: Ledger, since: int) -> list[Sign]:
     """By agent, role, kind and tool."""
-    if ledger.last_sign < since:
+    if ledger.cast.last_sign < since:
         return []
     query = f"""
         WITH latest AS (SELECT role, max(ts) AS last_line FROM lines GROUP BY ALL),

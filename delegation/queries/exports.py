@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from typing import IO
 
+from delegation.queries import usage_table
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection, literal
 
@@ -25,26 +26,42 @@ def project_ids(ledger: Ledger) -> dict[str, str]:
     return {name: digest(projects.remotes.get(name) or name) for name in projects.names()}
 
 
-def prepare(ledger: Ledger, selection: Selection, anonymize: bool) -> int:
+def prepare(ledger: Ledger, selection: Selection, anonymize: bool, of_usage: bool) -> int:
     """Gather the rows of an export, and return their number."""
-    ledger.store.define("project_ids", "project, project_id", list(project_ids(ledger).items()))
+    store = ledger.store
+    store.define("project_ids", "project, project_id", list(project_ids(ledger).items()))
     host, project, session, file = literal(ledger.host), "project", "session", "nullif(file, '')"
     supervisor = "nullif(supervisor, '')"
     if anonymize:
-        host = literal(f"host-{digest(ledger.store.origin)[:8]}")
+        host = literal(f"host-{digest(store.origin)[:8]}")
         project, file = "'project-' || project_id[:8]", "NULL::VARCHAR"
-        session, supervisor = "sha256(session)[:16]", f"sha256({supervisor})[:16]"
-    count: int = ledger.store.value(f"""
-        CREATE OR REPLACE TEMP TABLE export AS
+        session, supervisor = usage_table.SESSION_ID, f"sha256({supervisor})[:16]"
+    chosen = f"JOIN project_ids USING (project) WHERE {selection.sql()}"
+    if ledger.has_usage:
+        store.db.execute(f"""
+            CREATE OR REPLACE TEMP VIEW export_verdicts AS FROM verdicts {chosen};
+            CREATE OR REPLACE TEMP VIEW export_spending AS
+            SELECT * REPLACE ({host} AS host, {project} AS project, {session} AS session,
+                              coalesce({supervisor}, '') AS supervisor),
+                   {usage_table.SESSION_ID} AS session_id FROM spending {chosen}
+        """)
+    usage = f"""
+        SELECT {EXPORT_VERSION} AS schema_version, host, epoch_ms(ts) AS time, agent, role, project,
+               project_id, session, model, nullif(supervisor, '') AS supervisor_session,
+               nullif(verdict, '') AS verdict, {usage_table.COLUMNS}
+        FROM export_spending ORDER BY ALL
+    """
+    writes = f"""
         SELECT {EXPORT_VERSION} AS schema_version, {host} AS host, epoch_ms(ts) AS time, agent,
                call_id, part, role, {project} AS project, project_id, {session} AS session, model,
                subagent, channel, {file} AS file, added, removed, lines,
                counting_version::INTEGER AS counting_version, kind,
                {supervisor} AS supervisor_session, nullif(verdict, '') AS verdict
-        FROM lines JOIN project_ids USING (project) WHERE {selection.sql()}
-        ORDER BY ts, call_id, part
-    """)
-    return count
+        FROM lines {chosen} ORDER BY ts, call_id, part
+    """
+    return int(
+        store.value(f"CREATE OR REPLACE TEMP TABLE export AS {usage if of_usage else writes}")
+    )
 
 
 def copy_to(ledger: Ledger, form: str, file: IO[bytes]) -> None:
@@ -53,6 +70,8 @@ def copy_to(ledger: Ledger, form: str, file: IO[bytes]) -> None:
     import tempfile
 
     query, options = _COPIES[form]
+    if form == "parquet" and ledger.has_usage:
+        options += f", KV_METADATA {{{usage_table.KEY}: unhex('{usage_table.pack(ledger).hex()}')}}"
     with tempfile.TemporaryDirectory() as folder:
         draft = os.path.join(folder, "export")
         ledger.store.db.execute(f"COPY ({query}) TO ? (FORMAT {options})", [draft])

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING, cast
 
 from delegation.agents.adapter import COMMAND, MCP, SUBAGENT
 from delegation.cache.snapshot import NO_LINES
-from delegation.queries import drift, quota, uncounted
+from delegation.queries import drift, uncounted
 from delegation.queries.catalog import LANDED
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection, gate_facts, rate, total
 from delegation.queries.window import Window, Zone
 
 if TYPE_CHECKING:
-    from delegation.cache.snapshot import Figures, Rates, Route, Supervisor
+    from delegation.cache.snapshot import Figures, Quota, Rates, Route, Supervisor
 
 _MAX_ROUTES = 12
 
@@ -39,7 +38,6 @@ def rates_from(columns: Sequence[object]) -> Rates:
 
 
 def figures(ledger: Ledger) -> Figures:
-    """The history must be held."""
     gate, window = ledger.settings["gate"], gate_window(ledger)
     zone = window.zone
     before = Window.of(zone, gate["days"], until=zone.today() - timedelta(days=gate["days"]))
@@ -56,6 +54,8 @@ def figures(ledger: Ledger) -> Figures:
     projects = {name: rates_from(columns) for name, _, *columns in others}
     projects = {name: rates for name, rates in projects.items() if rates != NO_LINES}
     folders, used = ledger.projects.folders(), _routes(ledger) if last_delegated else []
+    quotas = _quotas(ledger, used)
+    spent = sorted((q for q in quotas if q["used_percent"] >= 100), key=lambda q: q["resets"])
     return {
         "overall": rates_from(overall),
         "projects": projects,
@@ -65,7 +65,8 @@ def figures(ledger: Ledger) -> Figures:
         "last_delegated_in": {name: at / 1000 for name, at, *_ in others if name in projects},
         "routes": [route for _, route in used],
         "supervisors": _supervisors(ledger),
-        "spent_until": _spent_until(ledger, used),
+        "spent_until": {quota["agent"]: quota["resets"] for quota in spent},
+        "quotas": quotas,
         "obstacle": _obstacle(ledger, window),
     }
 
@@ -104,14 +105,16 @@ def _supervisors(ledger: Ledger) -> list[Supervisor]:
     ]
 
 
-def _spent_until(ledger: Ledger, used: list[tuple[int, Route]]) -> dict[str, float]:
+def _quotas(ledger: Ledger, used: list[tuple[int, Route]]) -> list[Quota]:
     """An agent that has written since is plainly not out of quota."""
-    spent: dict[str, float] = {}
-    for reading in quota.current(ledger, int(time.time() * 1000)):
-        wrote = any(route["agent"] == reading.agent and at > reading.at for at, route in used)
-        if reading.used_percent >= 100 and not wrote:
-            spent[reading.agent] = max(spent.get(reading.agent, 0), reading.resets / 1000)
-    return spent
+    return [
+        quota
+        for quota in ledger.quotas
+        if quota["used_percent"] < 100
+        or not any(
+            route["agent"] == quota["agent"] and at > quota["at"] * 1000 for at, route in used
+        )
+    ]
 
 
 def _reference(ledger: Ledger, window: Window, metric: str) -> float | None:
@@ -124,7 +127,7 @@ def _reference(ledger: Ledger, window: Window, metric: str) -> float | None:
 
 
 def _obstacle(ledger: Ledger, window: Window) -> str:
-    if any(lost.latest >= window.starts for lost in ledger.faults):
+    if any(lost.latest >= window.starts for lost in ledger.cast.faults):
         return "a fault of ours kept a call from being counted; see `delegation doctor`"
     for work in uncounted.seen(ledger, Selection(window)):
         if work.kind == uncounted.AGENT:

@@ -7,10 +7,11 @@ from msgspec import Struct
 from delegation.agents.adapter import SUBAGENT, Author
 from delegation.errors import UsageError
 from delegation.gate.roles import role_and_reason
-from delegation.queries.authors import AUTHOR
+from delegation.queries.authors import AUTHOR, with_authors
 from delegation.queries.ledger import Ledger
 from delegation.queries.origins import Origin
 from delegation.queries.rate import Selection
+from delegation.queries.savings import dollars
 
 
 class Handoff(Struct):
@@ -27,6 +28,8 @@ class Handoff(Struct):
     verdict: str | None
     lines: int
     files: list[str]
+    # In dollars at API prices.
+    cost: float | None
 
 
 class Part(Struct):
@@ -64,11 +67,14 @@ def listed(ledger: Ledger, selection: Selection) -> list[Handoff]:
         work AS (
             SELECT agent, handoff, sum(lines)::BIGINT AS lines,
                    list(DISTINCT file ORDER BY file) FILTER (file <> '') AS files
-            FROM lines WHERE handoff <> '' GROUP BY ALL)
+            FROM lines WHERE handoff <> '' GROUP BY ALL),
+        costs AS (
+            SELECT agent, handoff, {dollars()} AS cost FROM spending
+            WHERE handoff <> '' GROUP BY ALL)
         SELECT ts, coalesce(origins.supervisor, asked_by), handed.handoff, project, handed.agent,
                model, role, coalesce(how, '{SUBAGENT}'), nullif(run, ''), nullif(verdict, ''),
-               coalesce(lines, 0), coalesce(files, [])
-        FROM handed LEFT JOIN work USING (agent, handoff)
+               coalesce(lines, 0), coalesce(files, []), cost
+        FROM handed LEFT JOIN work USING (agent, handoff) LEFT JOIN costs USING (agent, handoff)
         LEFT JOIN origins ON (origins.agent, origins.session) = (handed.agent, handed.handoff)
         WHERE {selection.sql()} ORDER BY ts DESC, handed.handoff
     """)
@@ -102,7 +108,7 @@ def _parts(ledger: Ledger, agent: str, name: str) -> list[Part]:
     its_own = "WHERE agent = $1 AND session = $2"
     query = f"""
         SELECT {AUTHOR}, sum(lines)::BIGINT, sum(if(role = 'unsupervised', lines, 0))::BIGINT
-        FROM (SELECT {AUTHOR}, role, lines FROM lines {its_own}
+        FROM (SELECT {AUTHOR}, role, lines FROM {with_authors("lines")} {its_own}
               UNION ALL SELECT {AUTHOR}, role, 0 FROM authors {its_own} AND thread = session)
         GROUP BY ALL ORDER BY subagent, model
     """

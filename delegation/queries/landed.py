@@ -15,10 +15,12 @@ class Landed(NamedTuple):
     committed: int
 
 
-def landed(ledger: Ledger, selection: Selection) -> tuple[Landed, list[Landed]]:
+def landed(
+    ledger: Ledger, selection: Selection, period: str = "day"
+) -> tuple[Landed, list[Landed]]:
     """Delegate lines over committed lines, unclipped, in the repositories that are on this disk.
 
-    Returns the whole window, and each day.
+    Returns the whole window, and each period.
     """
     window, active = selection.window, f"SELECT DISTINCT cwd FROM lines WHERE {selection.sql()}"
     commits: set[git.Commit] = set()
@@ -35,8 +37,9 @@ def landed(ledger: Ledger, selection: Selection) -> tuple[Landed, list[Landed]]:
     """
     delegate, committed = total("delegate"), total("git")
     query = f"""
-        SELECT day::VARCHAR, {delegate} / nullif({committed}, 0), {delegate}, {committed}
-        FROM ({ledger.define_days(both, window.zone)}) GROUP BY ROLLUP (day) ORDER BY day NULLS LAST
+        SELECT {ledger.grouping(period)} AS key, {delegate} / nullif({committed}, 0),
+               {delegate}, {committed}
+        FROM ({ledger.define_days(both, window.zone)}) GROUP BY ROLLUP (key) ORDER BY key NULLS LAST
     """
     *days, overall = ledger.store.records(Landed, query)
     return overall, days

@@ -11,7 +11,7 @@ from delegation.history.schema import IS_NUMBERED
 if TYPE_CHECKING:
     from delegation.history.store import Store
 
-_AFTER_COMMAND_MS = 120_000
+AFTER_COMMAND_MS = 120_000
 # A log's first record can be stamped a moment before the run's own start is.
 _RUN_SLACK_MS = 2000
 
@@ -43,19 +43,20 @@ _IN_RUNS = f"""
     WHERE started >= r.ts - {_RUN_SLACK_MS} AND r.session IN ('', s.session)
     GROUP BY ALL HAVING max(r.ended) = 0 OR min(started) <= max(r.ended)
 """
-# The caller's context is that of its nearest call, which tells its model and folder.
+# The caller's context is that of its nearest call until then, which tells its model and folder.
 _FROM_CALLERS = f"""
     SELECT r.agent, r.session, 1 AS rank, '{RUN}' AS how, is_sure, run, '' AS call_id,
-           '' AS tool, r.ts, arg_min(c.context, abs(c.ts - r.ts)) AS context
-    FROM in_runs AS r LEFT JOIN (
-        SELECT context, session, ts FROM activity JOIN contexts USING (context) WHERE NOT subagent
-    ) AS c ON c.session = caller GROUP BY r.agent, r.session, is_sure, run, r.ts, caller
+           '' AS tool, r.ts,
+           arg_min(c.context, (a.ts IS NULL, abs(a.ts - r.ts), c.model = '', c.context)) AS context
+    FROM in_runs AS r LEFT JOIN contexts AS c ON c.session = caller AND NOT c.subagent
+    LEFT JOIN activity AS a ON a.context = c.context AND a.ts <= r.ts + {AFTER_COMMAND_MS}
+    GROUP BY r.agent, r.session, is_sure, run, r.ts, caller
 """
 # Not every client tells its commands the session's id.
 _FROM_RUN_COMMANDS = f"""
     SELECT agent, session, 1, how, is_sure, run, call_id, '', l.ts, context
     FROM in_runs AS r JOIN launched AS l
-    ON how = '{RUN}' AND caller = '' AND r.ts BETWEEN l.ts AND l.ts + {_AFTER_COMMAND_MS}
+    ON how = '{RUN}' AND caller = '' AND r.ts BETWEEN l.ts AND l.ts + {AFTER_COMMAND_MS}
 """
 _FROM_BRIDGES = """
     SELECT agent, session, 2, how, true, '', call_id, program, ts, context
@@ -65,10 +66,10 @@ _FROM_COMMANDS = f"""
     SELECT agent, session, 3, if(how = '{RUN}', how, '{COMMAND}'), false, '', call_id, '', ts,
            context
     FROM sessions JOIN (
-        SELECT *, ts // {_AFTER_COMMAND_MS} + unnest([0, 1]) AS slot FROM launched
+        SELECT *, ts // {AFTER_COMMAND_MS} + unnest([0, 1]) AS slot FROM launched
         WHERE how <> '{MCP}'
-    ) ON program = agent AND slot = started // {_AFTER_COMMAND_MS}
-        AND started BETWEEN ts AND ts + {_AFTER_COMMAND_MS}
+    ) ON program = agent AND slot = started // {AFTER_COMMAND_MS}
+        AND started BETWEEN ts AND ts + {AFTER_COMMAND_MS}
 """
 _LEADS = f"""
     WITH sessions AS MATERIALIZED (

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from delegation.history.projects import Projects
     from delegation.history.store import Store
 
-COLUMNS = "agent, session, inherited, how, supervisor, handoff, call_id, run, tool, verdict"
-
-_MAX_ANCESTORS = 64
+COLUMNS = """agent, session, inherited, how, supervisor, handoff, call_id, run, tool, verdict,
+             supervisor_model"""
+MAX_ANCESTORS = 64
 
 
 class Origin(NamedTuple):
@@ -31,6 +31,7 @@ class Origin(NamedTuple):
     run: str = ""
     tool: str = ""
     verdict: str = ""
+    supervisor_model: str = ""
 
 
 class _Family(NamedTuple):
@@ -79,12 +80,14 @@ class Origins:
             return origin
         family = self._families.get((agent, session))
         parent = self._families.get((agent, family.parent)) if family else None
-        if not (family and parent) or depth > _MAX_ANCESTORS:
+        if not (family and parent) or depth > MAX_ANCESTORS:
             return Origin(self._kept.get((agent, session), ""))
         above = self._of(agent, family.parent, depth + 1)
         role = role_of(parent.author, self._rules, above.inherited)
         if role == SUPERVISOR:
-            return Origin(role, SUBAGENT, family.parent, session)
+            return Origin(
+                role, SUBAGENT, family.parent, session, supervisor_model=parent.author.model
+            )
         return above._replace(inherited=role)
 
     def _choose(self, leads: list[Lead]) -> Origin | None:
@@ -103,10 +106,19 @@ class Origins:
         lead = min(
             nearby or asked, key=lambda lead: (lead.distance, lead.caller_session, lead.call_id)
         )
-        role = role_when_handed_off(lead.author, lead.caller.model if lead.caller else "")
+        model = lead.caller.model if lead.caller else ""
+        role = role_when_handed_off(lead.author, model)
         run = lead.run or next((other.run for other in leads if other.run), "")
         return Origin(
-            role, lead.how, lead.caller_session, lead.session, lead.call_id, run, lead.tool
+            role,
+            lead.how,
+            lead.caller_session,
+            lead.session,
+            lead.call_id,
+            run,
+            lead.tool,
+            "",
+            model,
         )
 
     def _is_believable(self, lead: Lead) -> bool:

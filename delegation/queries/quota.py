@@ -1,39 +1,46 @@
 """How much of each agent's quota is used."""
 
-from msgspec import Struct
+from __future__ import annotations
 
-from delegation.queries.ledger import Ledger
+import time
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from delegation.cache.snapshot import Quota
+    from delegation.history.store import Store
+
+# A bare refusal lasts no longer, so no reading that was reset before then bears on one.
+_REFUSAL_SECONDS = 6 * 3600
 
 
-class Reading(Struct):
-    agent: str
-    window_minutes: int
-    used_percent: float
-    # In milliseconds.
-    at: int
-    resets: int
-
-
-def current(ledger: Ledger, now: int) -> list[Reading]:
-    """The latest word on each limit that has not been reset since. The history must be held."""
+def current(store: Store) -> list[Quota]:
+    """The latest word on each limit that has not been reset since."""
+    now = int(time.time())
     # A fork repeats old readings at a later time, but with their old resets.
-    query = """
-        SELECT agent, window_minutes, used_percent, ts, resets
-        FROM quotas JOIN contexts USING (context)
+    rows = store.rows(f"""
+        SELECT agent, window_minutes, used_percent, ts / 1000, resets / 1000
+        FROM quotas JOIN contexts USING (context) WHERE resets > {(now - _REFUSAL_SECONDS) * 1000}
         QUALIFY row_number() OVER (PARTITION BY agent, window_minutes
             ORDER BY resets // 600000 DESC, ts DESC, used_percent DESC) = 1
         ORDER BY agent, window_minutes
-    """
-    readings = ledger.store.records(Reading, query)
-    # A bare refusal says less than a limit that is full, or than any later reading.
-    return [
-        reading
-        for reading in readings
-        if reading.resets > now
-        and not any(
-            other.agent == reading.agent
-            and other.window_minutes > reading.window_minutes == 0
-            and (other.used_percent >= 100 or other.at > reading.at)
-            for other in readings
-        )
+    """)
+    readings: list[Quota] = [
+        {
+            "agent": agent,
+            "window_minutes": minutes,
+            "used_percent": used,
+            "at": at,
+            "resets": resets,
+        }
+        for agent, minutes, used, at, resets in rows
     ]
+    return [r for r in readings if r["resets"] > now and not _is_outdone(r, readings)]
+
+
+def _is_outdone(reading: Quota, others: list[Quota]) -> bool:
+    """A bare refusal says less than a limit that is full, or than any later reading."""
+    return not reading["window_minutes"] and any(
+        other["used_percent"] >= 100 or other["at"] > reading["at"]
+        for other in others
+        if other["agent"] == reading["agent"] and other["window_minutes"]
+    )

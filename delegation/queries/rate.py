@@ -9,6 +9,11 @@ from delegation.queries.catalog import METRICS
 from delegation.queries.window import Window
 
 IN_RATE = "role IN ('delegate', 'supervisor')"
+# Money is counted in millionths of a dollar.
+MILLION = 1_000_000
+
+_AMOUNTS = {"lines": "lines", "tokens": "output", "cost": "coalesce(cost, 0)"}
+_NO_FILE = "'' AS channel, '' AS file, '' AS kind"
 
 
 def literal(text: str) -> str:
@@ -24,6 +29,10 @@ class Selection(NamedTuple):
     lines: str = "lines"
     # The time of the first supervisor's line in those exports.
     supervised_from: int | None = None
+    # As `lines`, for tokens and money and for verified runs.
+    spending: str = "spending"
+    verdicts: str = "verdicts"
+    exports_without_usage: int = 0
 
     @property
     def has_exports(self) -> bool:
@@ -55,8 +64,10 @@ SHARES = Totals.__struct_fields__[1:]
 def facts(metric: str, selection: Selection) -> str:
     """A query for a metric's rows, each with its `amount`."""
     unit, _, kept = METRICS[metric]
-    source = selection.lines if unit == "lines" else unit
-    return f"SELECT *, {unit} AS amount FROM {source} WHERE {kept} AND {selection.sql()}"
+    source = (
+        selection.lines if unit == "lines" else f"(SELECT *, {_NO_FILE} FROM {selection.spending})"
+    )
+    return f"SELECT *, {_AMOUNTS[unit]} AS amount FROM {source} WHERE {kept} AND {selection.sql()}"
 
 
 def gate_facts(metric: str, condition: str) -> str:
@@ -66,7 +77,9 @@ def gate_facts(metric: str, condition: str) -> str:
     judged = kept if unit == "lines" else "false"
     columns = f"ts, project, role, lines AS amount, {judged} AS judged, true AS counted"
     rows = f"SELECT {columns} FROM lines {where}"
-    tokens = f" UNION ALL SELECT ts, project, role, tokens, true, false FROM tokens {where}"
+    tokens = (
+        f" UNION ALL SELECT ts, project, role, {_AMOUNTS[unit]}, true, false FROM spending {where}"
+    )
     return rows if unit == "lines" else rows + tokens
 
 

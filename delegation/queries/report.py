@@ -7,22 +7,28 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from delegation.errors import UsageError
 from delegation.gate.assessment import assess
 from delegation.queries import uncounted
-from delegation.queries.catalog import CALENDAR_GROUPINGS, GROUPINGS, METRICS
-from delegation.queries.ledger import SLOT_MS, Ledger
-from delegation.queries.rate import IN_RATE, Selection, Totals, facts, literal, rate, totals
+from delegation.queries.catalog import CALENDAR_GROUPINGS, METRICS
+from delegation.queries.ledger import Ledger
+from delegation.queries.rate import IN_RATE, Selection, Totals, facts, rate, totals
 from delegation.queries.uncounted import Uncounted
+from delegation.queries.window import SLOT_MS
 
 if TYPE_CHECKING:
     from delegation.gate.assessment import Thresholds
+
+
+FOR_REFERENCE = "reference"
 
 
 class Group(Totals):
     key: str
     # For dates only. False where delegates wrote and no supervisor was there.
     supervisor_logs: bool | None = None
+    # For sessions only: where and when each began.
+    project: str | None = None
+    day: str | None = None
 
 
 class Sums(Struct):
@@ -57,6 +63,8 @@ class Report(Struct):
     level: str
     uncounted: list[Uncounted]
     supervised_since: date | None
+    # The models that the `cost` metric leaves out.
+    unpriced: list[str]
 
 
 def build(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = "day") -> Report:
@@ -68,19 +76,30 @@ def build(ledger: Ledger, selection: Selection, metric: str = "lines", by: str =
         WHERE took_effect AND excluded <> '' AND {selection.sql()} GROUP BY ALL ORDER BY ALL
     """)
     dominant = _dominant(ledger, facts(metric, selection), summed) if unit == "lines" else []
-    level = assess(summed.totals.rate, counted.both_sides, gate)
+    # The thresholds mean nothing for another unit, unless the gate itself goes by that.
+    is_judged = unit == "lines" or metric == gate["metric"]
+    level = assess(summed.totals.rate, counted.both_sides, gate) if is_judged else FOR_REFERENCE
+    unknown = (
+        f"SELECT DISTINCT model FROM ({facts(metric, selection)}) WHERE cost IS NULL ORDER BY 1"
+    )
+    unpriced = (
+        [model or "(unknown)" for (model,) in ledger.store.rows(unknown)] if unit == "cost" else []
+    )
     found = (dominant, dict(excluded), gate, level, uncounted.seen(ledger, selection))
     return Report(
-        selection, metric, unit, by, summed, *found, _first_supervisor_day(ledger, selection)
+        selection,
+        metric,
+        unit,
+        by,
+        summed,
+        *found,
+        _first_supervisor_day(ledger, selection),
+        unpriced,
     )
 
 
 def sums(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = "day") -> Sums:
-    unit, by_date, key = METRICS[metric].unit, by in CALENDAR_GROUPINGS, GROUPINGS[by]
-    if unit == "tokens" and selection.has_exports:
-        raise UsageError("exports hold no tokens, so --include cannot go with --metric tokens")
-    if by == "host":
-        key = f"coalesce(nullif(host, ''), {literal(ledger.host)})"
+    unit, by_date, key = METRICS[metric].unit, by in CALENDAR_GROUPINGS, ledger.grouping(by)
     # One pass over the rows, which may be a company's, leaves a smaller table for the rest.
     ledger.store.db.execute(f"""
         CREATE OR REPLACE TEMP TABLE slots AS
@@ -111,12 +130,24 @@ def sums(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = 
         if kind == "day" or (kind == "group" and by_date):
             group.supervisor_logs = group.rate is not None or not group.unsupervised
         parts[kind].append(group)
+    if by in ("session", "supervisor"):
+        _place_sessions(ledger, facts(metric, selection), key, parts["group"], selection)
     channels = parts["channel"] if unit == "lines" else []
     return Sums(overall, *others, parts["day"], parts["group"], channels)
 
 
+def _place_sessions(
+    ledger: Ledger, rows: str, key: str, groups: list[Group], selection: Selection
+) -> None:
+    query = f"SELECT {key}, arg_min(project, (ts, project)), min(ts) FROM ({rows}) GROUP BY 1"
+    begun = {name: (project, ts) for name, project, ts in ledger.store.rows(query)}
+    for group in filter(lambda group: group.key, groups):
+        group.project, ts = begun[group.key]
+        group.day = selection.window.zone.moment(ts / 1000).date().isoformat()
+
+
 def _first_supervisor_day(ledger: Ledger, selection: Selection) -> date | None:
-    starts = (ledger.store.value("SELECT min(watched_from) FROM watch"), selection.supervised_from)
+    starts = (max(0, ledger.cast.first_supervised), selection.supervised_from)
     first = min(filter(None, starts), default=0)
     return selection.window.zone.moment(first / 1000).date() if first else None
 

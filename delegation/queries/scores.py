@@ -4,7 +4,10 @@ from msgspec import Struct
 
 from delegation.counting.paths import normalize
 from delegation.queries.ledger import Ledger
+from delegation.queries.rate import Selection
 from delegation.queries.window import Zone
+
+_MAX_POINTS = 30
 
 
 class Score(Struct):
@@ -30,3 +33,25 @@ def past(ledger: Ledger, folder: str, item: str | None) -> list[Score]:
     with ledger.store.held_again():
         rows = ledger.store.rows(query, [folders, item])
     return [Score(zone.timestamp(ts / 1000), *rest) for ts, *rest in rows]
+
+
+class Trend(Struct):
+    project: str
+    item: str
+    # The oldest first.
+    statuses: list[str]
+    values: list[float | None]
+
+
+def trends(ledger: Ledger, selection: Selection) -> list[Trend]:
+    """The latest scores of each item. Those of rejected work were never the project's."""
+    ledger.store.define("named", "cwd, project", list(ledger.projects.folders().items()))
+    query = f"""
+        SELECT project, item, list(status ORDER BY ts)[-{_MAX_POINTS}:],
+               list(value ORDER BY ts)[-{_MAX_POINTS}:]
+        FROM scores JOIN named USING (cwd) WHERE {selection.sql()}
+            AND run NOT IN (SELECT run FROM verdicts WHERE verdict = 'rejected')
+        GROUP BY project, item ORDER BY project, item
+    """
+    with ledger.store.held_again():
+        return ledger.store.records(Trend, query)

@@ -9,11 +9,12 @@ from delegation.agents.adapter import ROLES
 from delegation.counting.kinds import kind_of
 from delegation.errors import UsageError
 from delegation.history.schema import IS_NUMBERED, quoted
+from delegation.queries import usage_table
 from delegation.queries.authors import WATCH_MS, is_watched, watch
 from delegation.queries.exports import EXPORT_VERSION, digest, project_ids
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
-from delegation.queries.window import LAST_MOMENT, Window
+from delegation.queries.window import LAST_MOMENT, SLOT_MS, Window
 
 _NAMES = (
     "agent",
@@ -59,8 +60,13 @@ def select(
     files = sorted({file for source in sources for file in _parquet_files(source)})
     # Named for its files, so that an earlier selection stays good.
     team = f"team_{digest(ascii(files))}"
-    found = _read(ledger, team, files)
-    names = _project_names(ledger, [(row.id, row.name) for row in found])
+    found, named, without_usage = _read(ledger, team, files), [], 0
+    if ledger.has_usage:
+        without_usage = _read_usage(ledger, team, files)
+        named = ledger.store.rows(
+            f"SELECT DISTINCT project_id, project FROM {team}_in_spending ORDER BY ALL"
+        )
+    names = _project_names(ledger, [*((row.id, row.name) for row in found), *named])
     ledger.store.define(f"{team}_names", "project_id, project", list(names.items()))
     exported = _brought_up_to_date(ledger, team, found)
     # Repeated rows are few, so they are found by their hash and only they are ranked.
@@ -81,7 +87,42 @@ def select(
     """)
     known = sorted({*ledger.projects.names(), *names.values()})
     first = min(filter(None, (row.supervised_from for row in found)), default=None)
-    return Selection(window, ledger.project_named(project, known) if project else None, team, first)
+    chosen = ledger.project_named(project, known) if project else None
+    if ledger.has_usage:
+        _join_usage(ledger, team)
+    return Selection(
+        window, chosen, team, first, f"{team}_spending", f"{team}_verdicts", without_usage
+    )
+
+
+def _read_usage(ledger: Ledger, team: str, files: list[str]) -> int:
+    """Returns how many of the files have none."""
+    query = f"SELECT file_name, value FROM parquet_kv_metadata({_listed(files)})"
+    carried = ledger.store.rows(f"{query} WHERE key = '{usage_table.KEY}'")
+    usage_table.load(ledger, f"{team}_in", carried)
+    return len(files) - len(carried)
+
+
+def _join_usage(ledger: Ledger, team: str) -> None:
+    """A quarter of an hour of one session is taken from the one source that has the most of it."""
+    same = f"agent, session_id, ts // {SLOT_MS}"
+    ledger.store.db.execute(f"""
+        CREATE OR REPLACE TEMP TABLE {team}_spending AS
+            FROM (SELECT *, sum(output) OVER (PARTITION BY {same}, source) AS known FROM (
+                SELECT *, {usage_table.SESSION_ID} AS session_id, '' AS source FROM spending
+                UNION ALL BY NAME FROM (SELECT * EXCLUDE (project) FROM {team}_in_spending)
+                JOIN {team}_names USING (project_id)))
+            QUALIFY rank() OVER (PARTITION BY {same} ORDER BY known DESC, source) = 1;
+        CREATE OR REPLACE TEMP TABLE {team}_verdicts AS
+            SELECT DISTINCT ON (run) * FROM (FROM verdicts UNION ALL BY NAME
+                FROM {team}_in_verdicts JOIN {team}_names USING (project_id))
+    """)
+
+
+def _listed(files: list[str]) -> str:
+    # DuckDB reads a name as a pattern, so its special characters are bracketed.
+    patterns = ["".join(f"[{c}]" if c in "*?[" else c for c in file) for file in files]
+    return f"[{', '.join(map(quoted, patterns))}]"
 
 
 def _brought_up_to_date(ledger: Ledger, team: str, found: list[_Project]) -> str:
@@ -107,12 +148,9 @@ def _brought_up_to_date(ledger: Ledger, team: str, found: list[_Project]) -> str
 
 def _read(ledger: Ledger, team: str, files: list[str]) -> list[_Project]:
     """Define a view of the files' rows, or refuse the first file that is no sound export."""
-    import duckdb
+    from delegation.history.database import Error
 
-    store = ledger.store
-    # DuckDB reads a name as a pattern, so its special characters are bracketed.
-    patterns = ["".join(f"[{c}]" if c in "*?[" else c for c in file) for file in files]
-    listed = f"[{', '.join(map(quoted, patterns))}]"
+    store, listed = ledger.store, _listed(files)
     try:
         columns = defaultdict(set)
         for file, name in store.rows(f"SELECT file_name, name FROM parquet_schema({listed})"):
@@ -142,7 +180,7 @@ def _read(ledger: Ledger, team: str, files: list[str]) -> list[_Project]:
             FROM {team}_files GROUP BY ALL ORDER BY ALL
         """
         found = store.records(_Project, query)
-    except duckdb.Error as error:
+    except Error as error:
         cause = str(error).partition("\n")[0]
         raise UsageError(f"--include: not an export in Parquet form ({cause})") from None
     for row in found:

@@ -24,3 +24,20 @@ def largest_writes(ledger: Ledger, selection: Selection, limit: int = 10) -> lis
         ORDER BY lines DESC, ts DESC, call_id, part LIMIT {limit:d}
     """)
     return [LargeWrite(selection.window.zone.timestamp(ts / 1000), *rest) for ts, *rest in rows]
+
+
+class TypedFile(Struct):
+    lines: int
+    calls: int
+    project: str
+    file: str
+
+
+def typed_files(ledger: Ledger, selection: Selection, limit: int = 10) -> list[TypedFile]:
+    """Also those that took many small edits, none of which is large."""
+    query = f"""
+        SELECT sum(lines)::BIGINT, count(*), min(project), file FROM {selection.lines}
+        WHERE role = 'supervisor' AND file <> '' AND {selection.sql()}
+        GROUP BY file ORDER BY 1 DESC, file LIMIT {limit:d}
+    """
+    return ledger.store.records(TypedFile, query)

@@ -7,6 +7,7 @@ from msgspec import Struct
 from delegation import agents
 from delegation.agents.adapter import TERMINAL
 from delegation.agents.rows import UNKNOWN_TOOL
+from delegation.queries.authors import with_authors
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
 
@@ -32,11 +33,11 @@ class Person(NamedTuple):
 
 def seen(ledger: Ledger, selection: Selection) -> list[Uncounted]:
     queries = []
-    if ledger.last_sign >= selection.window.starts:
+    if ledger.cast.last_sign >= selection.window.starts:
         queries.append(f"""
             SELECT '{TOOL}', tool, count(DISTINCT (call_id, ts)) FROM sightings
             WHERE kind = '{UNKNOWN_TOOL}' AND {selection.sql()} GROUP BY ALL""")
-    if ledger.last_launch >= selection.window.starts:
+    if ledger.cast.last_launch >= selection.window.starts:
         queries.append(f"""
             SELECT '{AGENT}', program, count(*) FROM started
             WHERE program NOT IN {["", *agents.NAMES]} AND {selection.sql()} GROUP BY ALL""")
@@ -46,7 +47,7 @@ def seen(ledger: Ledger, selection: Selection) -> list[Uncounted]:
 
 def without_logs(ledger: Ledger, selection: Selection) -> list[Uncounted]:
     """Agents that we can read, whose commands succeeded and of which no session is found."""
-    if ledger.last_launch < selection.window.starts:
+    if ledger.cast.last_launch < selection.window.starts:
         return []
     query = f"""
         SELECT '{AGENT}', program, count(*) FROM started
@@ -62,12 +63,12 @@ def without_logs(ledger: Ledger, selection: Selection) -> list[Uncounted]:
 
 def independent(ledger: Ledger, selection: Selection) -> list[Person]:
     driven = "false"
-    if ledger.last_launch >= selection.window.starts:
+    if ledger.cast.last_launch >= selection.window.starts:
         driven = (
             f"agent IN (SELECT program FROM started WHERE how = '{TERMINAL}' AND {selection.sql()})"
         )
     query = f"""
-        SELECT agent, originator, sum(lines)::BIGINT AS total, {driven} FROM lines
+        SELECT agent, originator, sum(lines)::BIGINT AS total, {driven} FROM {with_authors("lines")}
         WHERE role = 'independent' AND {selection.sql()} GROUP BY agent, originator
         ORDER BY total DESC, agent, originator
     """

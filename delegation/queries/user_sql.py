@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from delegation.errors import UsageError
 from delegation.history import schema
+from delegation.queries import usage_table
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import SHARES, totals
 from delegation.queries.window import Zone
@@ -34,6 +35,13 @@ def run(ledger: Ledger, query: str, zone: Zone) -> Table:
             FROM (SELECT *, lines AS amount FROM writes) GROUP BY day;
         CREATE OR REPLACE TEMP VIEW log_days AS {schema.log_days("FROM dated")}
     """)
+    if ledger.has_usage:
+        db.execute(f"""
+            CREATE OR REPLACE TEMP TABLE usage AS
+            SELECT epoch_ms(ts) AS time, day, agent, role, project, session, model,
+                   nullif(supervisor, '') AS supervisor_session, nullif(verdict, '') AS verdict,
+                   {usage_table.COLUMNS} FROM ({ledger.define_days("FROM spending", zone)})
+        """)
     if ledger.store.value("SELECT current_setting('enable_external_access')"):
         db.execute("""SET temp_directory = ''; SET enable_external_access = false;
                       SET lock_configuration = true""")
@@ -52,4 +60,4 @@ def run(ledger: Ledger, query: str, zone: Zone) -> Table:
         return Table(result.columns, result.project(", ".join(columns)).fetchall())
     except duckdb.Error as error:
         cause = str(error).partition("\n")[0]
-        raise UsageError(f"{cause} (the views are writes, days and log_days)") from None
+        raise UsageError(f"{cause} (the views are writes, days, log_days and usage)") from None

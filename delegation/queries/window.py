@@ -8,6 +8,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from delegation.errors import UsageError
 
+# Every zone's days begin on a quarter of an hour.
+SLOT_MS = 900_000
 _FIRST_DAY, _LAST_DAY = date(1970, 1, 3), date(2200, 1, 1)
 LAST_MOMENT = (_LAST_DAY - date(1970, 1, 1)).days * 86_400_000
 

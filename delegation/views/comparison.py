@@ -1,7 +1,6 @@
 """The metrics side by side, on a terminal."""
 
-from delegation.phrases import percent
-from delegation.queries.compare import Comparison, Day
+from delegation.queries.compare import Comparison
 from delegation.views import wording
 from delegation.views.terminal import Terminal
 
@@ -14,16 +13,20 @@ def render(comparison: Comparison) -> str:
     terminal.line()
     rows = []
     for name, metric in metrics.items():
-        against = f"{metric.other:,} {metric.against} {metric.unit}"
+        delegate, other = (
+            wording.amount(count, metric.unit) for count in (metric.delegate, metric.other)
+        )
         away = "" if name == "lines" else wording.divergence(metric.divergence)
-        rows.append([name, percent(metric.rate), away, f"{metric.delegate:,}", against])
+        against = f"{other} {metric.against} {metric.unit}"
+        rows.append([name, wording.reference_rate(metric.rate), away, delegate, against])
     terminal.table(["Metric", ">Rate", ">Divergence", ">Delegate", "Against"], rows)
     if comparison.days:
+        titles = (">" + name.partition("-")[0] for name in metrics)
         terminal.line()
         terminal.table(
-            ["Day", *(f">{name.removesuffix('-lines')}" for name in metrics), ">Spread"],
+            [comparison.period.capitalize(), *titles],
             [
-                [wording.day(day.key), *map(percent, day.rates.values()), _widest(day)]
+                [day.key, *map(wording.reference_rate, day.rates.values())]
                 for day in comparison.days
             ],
         )
@@ -31,8 +34,3 @@ def render(comparison: Comparison) -> str:
     for name, metric in list(metrics.items())[1:]:
         terminal.paragraph((f"{name}: ", "bold"), metric.caveat, indent=2, hanging=2)
     return terminal.text()
-
-
-def _widest(day: Day) -> str:
-    differences = [value for value in day.divergence.values() if value is not None]
-    return wording.divergence(max(differences, key=abs, default=None))

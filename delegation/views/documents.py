@@ -1,15 +1,23 @@
 """The JSON that commands print and the Python API returns. Its names are promised to users."""
 
-from msgspec import to_builtins
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from msgspec import structs, to_builtins
 
 from delegation.counting import COUNTING_VERSION
-from delegation.ingest.summary import ScanSummary
-from delegation.queries.check import Outcome
-from delegation.queries.compare import Comparison, Measured
-from delegation.queries.handoffs import Handoff, Session
-from delegation.queries.rate import SHARES, Selection, Totals
-from delegation.queries.report import Group, Report
-from delegation.queries.top import LargeWrite
+from delegation.queries.rate import MILLION, SHARES
+
+if TYPE_CHECKING:
+    from delegation.ingest.summary import ScanSummary
+    from delegation.queries.check import Outcome
+    from delegation.queries.compare import Comparison, Measured
+    from delegation.queries.handoffs import Handoff, Session
+    from delegation.queries.rate import Selection, Totals
+    from delegation.queries.report import Group, Report
+    from delegation.queries.savings import Savings
+    from delegation.queries.top import LargeWrite, TypedFile
 
 Document = dict[str, object]
 
@@ -20,13 +28,21 @@ def _scope(selection: Selection) -> Document:
     return {"window": window, "project": selection.project}
 
 
+def _amount(count: int, unit: str) -> float:
+    return count / MILLION if unit == "cost" else count
+
+
 def figures(totals: Totals, unit: str) -> Document:
-    return {"rate": totals.rate, **{f"{role}_{unit}": getattr(totals, role) for role in SHARES}}
+    return {
+        "rate": totals.rate,
+        **{f"{role}_{unit}": _amount(getattr(totals, role), unit) for role in SHARES},
+    }
 
 
 def _group(group: Group, unit: str) -> Document:
     dated = {} if group.supervisor_logs is None else {"supervisor_logs": group.supervisor_logs}
-    return {"key": group.key, **figures(group, unit), **dated}
+    placed = {"project": group.project, "day": group.day} if group.day else {}
+    return {"key": group.key, **figures(group, unit), **dated, **placed}
 
 
 def report(answer: Report, scan: ScanSummary) -> Document:
@@ -52,6 +68,7 @@ def report(answer: Report, scan: ScanSummary) -> Document:
             "rate_since": sums.totals.rate,
         },
         "uncounted": to_builtins(answer.uncounted),
+        **({"unpriced_models": answer.unpriced} if unit == "cost" else {}),
         "thresholds": {
             "warn_below": limits["warn_below"],
             "block_below": limits["block_below"],
@@ -61,8 +78,22 @@ def report(answer: Report, scan: ScanSummary) -> Document:
     }
 
 
-def top(selection: Selection, writes: list[LargeWrite]) -> Document:
-    return {"schema": 1, **_scope(selection), "writes": to_builtins(writes)}
+def top(selection: Selection, writes: list[LargeWrite], files: list[TypedFile]) -> Document:
+    return {"schema": 1, **_scope(selection), **to_builtins({"writes": writes, "files": files})}
+
+
+def savings(answer: Savings) -> Document:
+    fields = to_builtins(structs.replace(answer, selection=None))
+    del fields["selection"], fields["verified"]
+    return {
+        "schema": 1,
+        **_scope(answer.selection),
+        **fields.pop("total"),
+        **fields,
+        "verified_runs": answer.verified.runs,
+        "accepted_runs": answer.verified.accepted,
+        "exports_without_usage": answer.selection.exports_without_usage,
+    }
 
 
 def handoffs(selection: Selection, listed: list[Handoff]) -> Document:
@@ -90,6 +121,7 @@ def session(found: Session) -> Document:
 
 def _measured(metric: Measured) -> Document:
     fields = to_builtins(metric)
+    fields |= {side: _amount(fields[side], metric.unit) for side in ("delegate", "other")}
     del fields["against"]
     return {metric.against if key == "other" else key: value for key, value in fields.items()}
 

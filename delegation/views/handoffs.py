@@ -1,7 +1,7 @@
 """Hand-offs, and the evidence for a session's role, on a terminal."""
 
 from delegation.agents.adapter import COMMAND, DELEGATE, MCP, RUN, SUBAGENT
-from delegation.phrases import plural
+from delegation.phrases import money, plural
 from delegation.queries.handoffs import Handoff, Session
 from delegation.queries.rate import Selection
 from delegation.views import wording
@@ -43,6 +43,7 @@ def _show(terminal: Terminal, handoff: Handoff, width: int) -> None:
     terminal.line(
         size,
         f"{files} of {handoff.project}, by {who}",
+        "" if handoff.cost is None else f", for {money(handoff.cost)}",
         (f": {handoff.verdict}" if handoff.verdict else "", "bold"),
     )
     # Ids that begin with the time differ only at their ends.

@@ -4,7 +4,7 @@ from importlib import resources
 
 import jinja2
 
-from delegation.phrases import percent, plural, printable, threshold
+from delegation.phrases import money, percent, plural, printable, threshold
 
 
 def render(template: str, **values: object) -> str:
@@ -18,7 +18,7 @@ def render(template: str, **values: object) -> str:
         ),
     )
     environment.filters |= {"percent": percent, "threshold": threshold, "plural": plural}
-    environment.filters["number"] = "{:,}".format
+    environment.filters |= {"number": "{:,}".format, "money": money}
     package = resources.files(__package__)
     page = environment.from_string(package.joinpath(template).read_text("utf-8"))
     return page.render(style=package.joinpath("page.css").read_text("utf-8"), **values)

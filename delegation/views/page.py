@@ -2,12 +2,15 @@
 
 import math
 from datetime import date, timedelta
+from functools import partial
 from typing import NamedTuple
 
+from delegation.gate import quotas
 from delegation.ingest.summary import ScanSummary
 from delegation.queries.page import Details
 from delegation.queries.report import Group, Report
-from delegation.views import html, wording
+from delegation.queries.scores import Trend
+from delegation.views import html, money, wording
 
 # Past this many days a bar would be under three pixels wide on a phone, so it becomes a week.
 _MAX_DAILY_BARS = 92
@@ -37,8 +40,35 @@ def render(report: Report, details: Details, scan: ScanSummary) -> str:
         details=details,
         chart=_chart(report, details),
         wording=wording,
+        money=money,
+        quotas=quotas,
+        spark=_spark,
+        inside=_inside,
+        amount=partial(wording.amount, unit=report.unit),
         max_rows=_MAX_ROWS,
     )
+
+
+def _inside(file: str, project: str) -> str:
+    """The path from the project's folder on, where that can be told."""
+    return file.split(f"/{project}/", 1)[-1] or "(an inline program)"
+
+
+def _spark(trend: Trend) -> list[tuple[float, float, str]]:
+    """Points from 0 to 1, each with its status. With no values, a pass is high and all else low."""
+    known = [value for value in trend.values if value is not None]
+    low, high, last = min(known, default=0), max(known, default=0), max(1, len(trend.values) - 1)
+    points = []
+    for number, (status, value) in enumerate(zip(trend.statuses, trend.values, strict=True)):
+        height = (
+            float(status == "pass")
+            if value is None
+            else (value - low) / (high - low)
+            if high > low
+            else 0.5
+        )
+        points.append((round(number / last, 4), round(1 - height, 4), status))
+    return points
 
 
 def _chart(report: Report, details: Details) -> _Chart | None:

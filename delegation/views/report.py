@@ -3,35 +3,40 @@
 from rich.text import Text
 
 from delegation import agents
-from delegation.gate.assessment import GOOD, LOW, POOR, UNJUDGED
+from delegation.gate.assessment import GOOD, LOW, POOR
 from delegation.ingest.summary import ScanSummary
 from delegation.phrases import percent, threshold
-from delegation.queries.report import Report
-from delegation.views import wording
+from delegation.queries.report import FOR_REFERENCE, Report
+from delegation.queries.savings import Saving, Verified
+from delegation.views import money, wording
 from delegation.views.terminal import SUPERVISOR_STYLE, Cell, Terminal
 
-_LEVEL_STYLES = {GOOD: "bold green", LOW: "bold yellow", POOR: "bold red", UNJUDGED: "bold"}
+_LEVEL_STYLES = {GOOD: "bold green", LOW: "bold yellow", POOR: "bold red"}
 _GAUGE_WIDTH = 60
 _BAR_WIDTH = 24
 _MAX_GROUPS = 40
 
 
-def render(report: Report, scan: ScanSummary) -> str:
+def render(report: Report, scan: ScanSummary, saving: Saving, runs: Verified) -> str:
     terminal = Terminal()
     if not scan.files and not report.sums.groups:
         _show_no_logs(terminal, scan)
         return terminal.text()
     _show_headline(terminal, report)
+    if money.has_any(saving) or runs.runs:
+        terminal.line()
+    if money.has_any(saving):
+        terminal.paragraph(money.headline(saving), " at API prices; see `delegation savings`.")
+    if runs.runs:
+        terminal.line(money.verified(runs))
     if report.sums.groups:
         _show_groups(terminal, report)
-    else:
-        terminal.paragraph("Nothing was written in this window. Try `delegation report --all`.")
     if report.unit == "lines" and report.sums.totals.supervisor:
         _show_channels(terminal, report)
-    for title, notes in wording.notes(report, scan).items():
-        terminal.heading(title)
-        for note in notes:
-            terminal.paragraph(note, indent=2, hanging=2)
+    terminal.sections(wording.notes(report, scan))
+    if step := wording.next_step(report, scan):
+        terminal.line()
+        terminal.paragraph(step)
     return terminal.text()
 
 
@@ -48,16 +53,18 @@ def _show_no_logs(terminal: Terminal, scan: ScanSummary) -> None:
 
 
 def _show_headline(terminal: Terminal, report: Report) -> None:
-    totals, style = report.sums.totals, _LEVEL_STYLES[report.level]
+    totals, style = report.sums.totals, _LEVEL_STYLES.get(report.level, "bold")
     rate = totals.rate
     name = "Delegation rate" + ("" if report.metric == "lines" else f" by {report.metric}")
     terminal.line((f"{name} ", "bold"), (percent(rate), style), "  ", wording.verdict(report))
-    sides = (
-        f"Delegates wrote {totals.delegate:,} {report.unit}, the supervisor {totals.supervisor:,}."
+    delegate, supervisor = (
+        wording.amount(n, report.unit) for n in (totals.delegate, totals.supervisor)
     )
+    did = f"cost {delegate}" if report.unit == "cost" else f"wrote {delegate} {report.unit}"
+    sides = f"Delegates {did}, the supervisor {supervisor}."
     terminal.paragraph(f"{sides} {wording.other_rates(report)}".strip())
     terminal.line((wording.window(report.selection), "dim"))
-    if rate is None:
+    if rate is None or report.level == FOR_REFERENCE:
         return
     width = min(_GAUGE_WIDTH, terminal.width - 12)
     marks = ""
@@ -76,6 +83,7 @@ def _show_headline(terminal: Terminal, report: Report) -> None:
 def _show_groups(terminal: Terminal, report: Report) -> None:
     by, groups = report.by, report.sums.groups
     by_date = groups[0].supervisor_logs is not None
+    is_placed = any(group.day for group in groups)
     rows: list[list[Cell]] = []
     for group in groups if by_date else groups[:_MAX_GROUPS]:
         if group.rate is not None:
@@ -83,9 +91,13 @@ def _show_groups(terminal: Terminal, report: Report) -> None:
         else:
             bar = Text("unsupervised" if group.unsupervised else "independent", "dim")
         key = wording.day(group.key) if by == "day" else group.key or "(none)"
-        rows.append([key, percent(group.rate), bar, f"{group.delegate:,}", f"{group.supervisor:,}"])
+        names = [key, group.project or "", group.day or ""] if is_placed else [key]
+        sides = (wording.amount(count, report.unit) for count in (group.delegate, group.supervisor))
+        rows.append([*names, percent(group.rate), *([] if is_placed else [bar]), *sides])
     terminal.line()
-    terminal.table([by.capitalize(), ">Rate", "", ">Delegate", ">Supervisor"], rows, shrink=[0])
+    titles = ["Project", "Began", ">Rate"] if is_placed else [">Rate", ""]
+    header = [by.capitalize(), *titles, ">Delegate", ">Supervisor"]
+    terminal.table(header, rows, shrink=[0, 1] if is_placed else [0])
     if len(groups) > len(rows):
         terminal.line((f"and {len(groups) - len(rows):,} more; --json and --csv list all", "dim"))
     if report.sums.median_daily_rate is not None:

@@ -57,6 +57,13 @@ class Terminal:
         self.line()
         self.line((title, "bold"))
 
+    def sections(self, notes: dict[str, list[str]]) -> None:
+        """Notes under their headings. A heading with none is left out."""
+        for title in filter(notes.get, notes):
+            self.heading(title)
+            for note in notes[title]:
+                self.paragraph(note, indent=2, hanging=2)
+
     def bar(self, share: float, width: int, style: str = DELEGATE_STYLE, rest: str = "") -> Text:
         """With a style for the `rest`, that part is drawn too."""
         filled = min(width, round(share * width))

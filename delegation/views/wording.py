@@ -4,9 +4,9 @@ from datetime import date
 
 from delegation.gate.assessment import GOOD, LOW, POOR
 from delegation.ingest.summary import ScanSummary
-from delegation.phrases import percent, plural, threshold
-from delegation.queries.rate import Selection
-from delegation.queries.report import Report
+from delegation.phrases import listing, money, percent, plural, threshold
+from delegation.queries.rate import MILLION, Selection
+from delegation.queries.report import FOR_REFERENCE, Report
 from delegation.queries.uncounted import AGENT, Uncounted
 
 CHANNELS = {
@@ -32,8 +32,49 @@ def day(key: str) -> str:
     return f"{key} {date.fromisoformat(key):%a}"
 
 
+def amount(count: int, unit: str) -> str:
+    return money(count / MILLION) if unit == "cost" else f"{count:,}"
+
+
+def reference_rate(rate: float | None) -> str:
+    """Lines can be many times those that were committed."""
+    return "over 100%" if rate and rate > 1 else percent(rate)
+
+
+def next_step(report: Report, scan: ScanSummary) -> str:
+    """Why a side is missing, and what to do about it. Nothing if both are there."""
+    totals, (since, until, _) = report.sums.totals, report.selection.window
+    if totals.delegate:
+        return ""
+    if totals.supervisor:
+        return (
+            "No delegate did any of this work. To hand some over, have the supervisor run "
+            "`delegation run -- codex exec`. If it does, `delegation doctor` says what is not seen."
+        )
+    if totals.unsupervised:
+        return (
+            "No supervisor's logs cover this work, so there is no rate. `delegation config` shows "
+            "where they are looked for. Claude Code deletes its own after 30 days."
+        )
+    if totals.independent:
+        return (
+            "A person drove all of this work, so there is no rate. If Codex is your supervisor, "
+            "run `delegation install --agent codex`."
+        )
+    if since or until:
+        return "Nothing was written in this window. Try `delegation report --all`."
+    if report.selection.project:
+        return "Nothing was written in this project. Try `delegation report --all --by project`."
+    return (
+        f"{plural(scan.files, 'log')} read, with no write that counts. Ask again once an agent has "
+        "changed a file. If one has, `delegation doctor` says why it is not seen."
+    )
+
+
 def verdict(report: Report) -> str:
     limits = report.thresholds
+    if report.level == FOR_REFERENCE:
+        return "for reference, and not judged"
     if report.level == POOR:
         return f"under the {threshold(limits['block_below'])} blocking threshold"
     if report.level == LOW:
@@ -66,14 +107,19 @@ def _left_out(report: Report, scan: ScanSummary) -> list[str]:
     notes = []
     if totals.independent:
         notes.append(
-            f"{totals.independent:,} independent {unit}: a person drove that agent directly."
+            f"{amount(totals.independent, unit)} independent {unit}: "
+            "a person drove that agent directly."
         )
     if totals.unsupervised:
         notes.append(
-            f"{totals.unsupervised:,} unsupervised {unit}: a program ran that agent, but no "
-            "supervisor made a call in the 12 hours before. Either the supervisor's logs are gone, "
-            "or a schedule or a person started it."
+            f"{amount(totals.unsupervised, unit)} unsupervised {unit}: a program ran that agent, "
+            "but no supervisor made a call in the 12 hours before. Either the supervisor's logs "
+            "are gone, or a schedule or a person started it."
         )
+    if unit != "lines":
+        notes += without_usage(report.selection)
+    if report.unpriced:
+        notes.append(unpriced(report.unpriced))
     notes += map(uncounted, report.uncounted)
     notes += [f"{plural(lines, 'line')}: {why}." for why, lines in report.excluded_lines.items()]
     if scan.bad_lines:
@@ -83,6 +129,15 @@ def _left_out(report: Report, scan: ScanSummary) -> list[str]:
     if lost := sum(fault.calls for fault in scan.faults):
         notes.append(f"{plural(lost, 'call')} that a fault of ours kept from being counted.")
     return notes
+
+
+def without_usage(selection: Selection) -> list[str]:
+    count = selection.exports_without_usage
+    return [f"The tokens of {plural(count, 'export')} from 0.1.0, which has none."] if count else []
+
+
+def unpriced(models: list[str]) -> str:
+    return f"The cost of {listing(models)}: no price is known. Set one under [prices]."
 
 
 def uncounted(work: Uncounted) -> str:
@@ -108,4 +163,6 @@ def other_rates(report: Report) -> str:
 
 
 def divergence(difference: float | None) -> str:
-    return "" if difference is None else f"{difference * 100:+.1f} pts"
+    if difference is None or difference > 1:
+        return ""
+    return f"{difference * 100:+.1f} pts" if round(difference, 3) else "same"

@@ -15,6 +15,7 @@ from delegation.agents.rows import (
     PATCHED,
     RAN,
     REFUSED,
+    SUBAGENT_CALL,
     SUCCEEDED,
     UNEXPLAINED_WRITE,
     Context,
@@ -26,6 +27,7 @@ from delegation.counting.calls import WRITING_TOOLS
 from delegation.counting.paths import normalize
 
 _ABSENT = Raw()
+_SUBAGENT_TOOLS = ("Agent", "Task")
 _NEVER_WRITE = frozenset(
     ("Read", "Grep", "Glob", "LS", "Agent", "Task", "Skill", "WebFetch", "WebSearch", "ToolSearch")
 ) | {"TodoWrite", "TaskCreate", "TaskUpdate", "BashOutput", "KillShell", "KillBash", "ExitPlanMode"}
@@ -176,6 +178,8 @@ class Reader(LineReader, dict=True):
         elif name not in _NEVER_WRITE:
             found.other_call(context, block.id, self._at, name, fields)
             digest = ANY_CALL
+        if digest or name in _SUBAGENT_TOOLS:
+            found.made(reply, [block.id if digest else SUBAGENT_CALL])
         self.waiting.expect(block.id, digest, found, alongside=reply == self.calling != "")
         self.calling = reply
 
@@ -195,7 +199,10 @@ class Reader(LineReader, dict=True):
         content = str(memoryview(block.content), "utf-8", "replace")
         if bridge := waiting.bridges.pop(call_id, None):
             found.bridged(call_id, bridge, found.time(row.timestamp), content.replace("\\n", " "))
-        waiting.settle(call_id, _level(row, block, content, is_mcp=bool(bridge)), found)
+        if (level := _level(row, block, content, is_mcp=bool(bridge))) == REFUSED:
+            context = self._context or self._context_of(row, "", found)
+            found.refused(context, call_id, row.timestamp, content)
+        waiting.settle(call_id, level, found)
 
     def _check_for_write(self, row: _Row, call_id: str, found: Collector) -> None:
         details = row.tool_use_result

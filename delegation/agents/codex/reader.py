@@ -38,6 +38,7 @@ from delegation.counting.paths import is_windows, normalize, resolve
 from delegation.counting.shell.programs import NESTED_SHELLS, PATCH_TOOLS
 
 _ABSENT = Raw()
+_MAX_UNPAID = 50
 _KEYS = (
     b'_call"',
     b'"patch_apply_end"',
@@ -128,6 +129,9 @@ class Reader(LineReader, dict=True):
     launch_cwd: str = ""
     called_at: int = 0
     used: tuple[float, ...] = ()
+    # A reply's usage follows its calls. These are the latest reply's id, and the calls since.
+    reply: str = ""
+    unpaid: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         self._context = 0
@@ -219,6 +223,8 @@ class Reader(LineReader, dict=True):
                 found.sign(*where, PATCH_IN_CODE, name, RAN)
         else:
             digest = found.other_call(*where, name, fields)
+        if digest:
+            self.unpaid = (*self.unpaid[-_MAX_UNPAID:], call_id)
         # If the typed text cannot be read, the call is left for its event to count.
         if call_id not in found.unreadable:
             self.waiting.expect(call_id, digest, found)
@@ -256,6 +262,8 @@ class Reader(LineReader, dict=True):
         # Before there were events for MCP calls, the output was all that told.
         if waiting.bridges.pop(call_id, None) and level == RAN:
             level = RAN if mcp.reports_failure(text) or _MCP_ERROR.search(text) else SUCCEEDED
+        if level == REFUSED:
+            found.refused(self._context or self._update(found), call_id, self.called_at, text)
         waiting.settle(call_id, level, found)
 
     def _event(self, event: _Payload, timestamp: object, found: Collector) -> None:
@@ -309,6 +317,10 @@ class Reader(LineReader, dict=True):
             read, written = last.cached_input_tokens or 0, last.cache_write_input_tokens or 0
             usage = (max(0, last.input_tokens - read - written), read, written, 0)
             found.reply(Reply(context, pair, at, *usage, last.output_tokens))
+            if self.unpaid and pair != self.reply:
+                found.made(pair, self.unpaid)
+                self.unpaid = ()
+            self.reply = pair
         readings = limits.readings(event.rate_limits, context, at) if event.rate_limits else []
         if readings and (used := tuple(quota.used_percent for quota in readings)) != self.used:
             self.used = used

@@ -6,7 +6,7 @@ import click
 
 from delegation.cli import figures
 from delegation.cli.output import json_option, print_json, say
-from delegation.gate import advice
+from delegation.gate import advice, quotas
 from delegation.gate.verdict import DENY
 from delegation.hook import dialects
 from delegation.install import outlook
@@ -27,10 +27,11 @@ def status(agent: str | None, as_json: bool) -> None:
     clients = [dialects.every()[agent]] if agent else outlook.in_use(latest)
     outlooks = [outlook.of(dialect, latest, os.getcwd()) for dialect in clients]
     gate = outlooks[0].gate
-    rates, limits = gate.rates, gate.limits
+    rates, limits, used = gate.rates, gate.limits, quotas.in_force(latest["figures"]["quotas"])
     if as_json:
         state = {"armed": gate.state["armed"], "paused_seconds": round(gate.pause_left)}
-        print_json({"schema": 1, **state, **_as_json(outlooks[0]), **rates, "settings": limits})
+        more = {"quotas": used, "settings": limits}
+        print_json({"schema": 1, **state, **_as_json(outlooks[0]), **rates, **more})
         return
     name = "delegation rate" + ("" if limits["metric"] == "lines" else f" by {limits['metric']}")
     today = "" if rates["today_rate"] is None else f" Today it is {percent(rates['today_rate'])}."
@@ -38,6 +39,8 @@ def status(agent: str | None, as_json: bool) -> None:
         f"The {name}{advice.scope(gate)} is {percent(rates['rate'])}: "
         f"in the last {plural(limits['days'], 'day')}, {advice.sides(rates)}.{today}"
     )
+    for quota in used:
+        say(quotas.describe(quota))
     for each in outlooks:
         _show(each)
 

@@ -1,0 +1,33 @@
+"""`savings`."""
+
+import sys
+
+import click
+
+from delegation.cli.asking import Scope, included, scope_options, updated, with_exports
+from delegation.cli.output import json_option, print_json
+from delegation.queries import team
+from delegation.queries.catalog import USAGE_GROUPINGS
+from delegation.queries.savings import build
+from delegation.views import documents
+
+
+@click.command()
+@scope_options
+@click.option("--by", type=click.Choice(USAGE_GROUPINGS), help="How to group.  [default: by date]")
+@with_exports
+@json_option
+def savings(
+    scope: Scope, by: str | None, include: tuple[str, ...], more: tuple[str, ...], as_json: bool
+) -> None:
+    """Estimate what delegating saved, at API prices."""
+    window, sources = scope.window(), included(include, more)
+    ledger = updated(usage=True).ledger
+    selection = team.select(ledger, window, scope.project, sources)
+    answer = build(ledger, selection, by or ("day" if as_json else ledger.period_for(selection)))
+    if as_json:
+        print_json(documents.savings(answer))
+    else:
+        from delegation.views.savings import render
+
+        sys.stdout.write(render(answer))

@@ -1,0 +1,92 @@
+"""The view `ledger` of all typed writes, each with its role, project and exclusion.
+
+The rules run in Python on the distinct paths, and are joined back in SQL.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from delegation.config.settings import exclusions
+from delegation.counting.exclusions import REVIEW
+from delegation.counting.kinds import kind_of
+from delegation.counting.writes import DIFF
+from delegation.history import schema
+from delegation.history.changes import NEVER
+from delegation.queries import authors
+from delegation.queries.derived.recent import Recent
+
+if TYPE_CHECKING:
+    from delegation.config.schema import Settings
+    from delegation.history.projects import Projects
+    from delegation.history.store import Store
+    from delegation.queries.derived.stamp import Kept
+
+_COLUMNS = """ts, context, call_id, part, channel, added, removed, added + removed AS lines,
+              visible, counting_version, took_effect, file, excluded, kind, agent, log, session,
+              cwd, model, subagent, role, project, thread, supervisor, handoff, verdict"""
+_REVIEW = schema.quoted(REVIEW)
+_MAY_BE_REVIEW = f"role IN ('delegate', 'unsupervised') AND excluded IN ('', {_REVIEW})"
+
+
+def refresh(store: Store, settings: Settings, projects: Projects, kept: Kept, saves: bool) -> None:
+    recent = Recent(store, "ledger", "lines", kept)
+    while True:
+        if kept.until < NEVER:
+            _define_files(store, settings, projects, kept.until)
+        recent.define(_judged(kept.until))
+        if kept.until == NEVER or (wrong := _mark_reviews(store, recent.table, kept.until)) is None:
+            break
+        kept.until = wrong
+    if saves:
+        recent.keep()
+    store.db.execute("""CREATE TEMP VIEW lines AS
+                        SELECT *, '' AS host FROM ledger WHERE took_effect AND excluded = ''""")
+
+
+def _judged(since: int) -> str:
+    calls = schema.attempts()
+    if since:
+        # With their earlier copies, which take their place.
+        ids = f"call_id IN (SELECT call_id FROM typed WHERE ts >= {since})"
+        calls = schema.attempts(f"FROM typed WHERE {ids}", "results")
+        calls = f"WITH results AS (FROM outcomes WHERE {ids}) FROM ({calls}) WHERE ts >= {since}"
+    watch = authors.watch(authors.moments(since))
+    return f"""
+        SELECT {_COLUMNS} FROM ({authors.attributed(f"({calls})", f"({watch})")})
+        JOIN files USING (channel, paths, cwd) WHERE channel <> '{DIFF}' OR NOT has_a_log
+    """
+
+
+def _define_files(store: Store, settings: Settings, projects: Projects, since: int) -> None:
+    judge, roots, as_own = exclusions(settings).judge, projects.roots, projects.as_own
+    typed = f"""SELECT DISTINCT channel, paths, cwd
+                FROM typed JOIN authors USING (context) WHERE ts >= {since}"""
+    files = []
+    for channel, paths, cwd in store.rows(typed):
+        named = list(map(as_own, paths.split("\n")))
+        file, excluded = judge(channel, named, as_own(cwd), roots[cwd])
+        files.append((channel, paths, cwd, file, excluded, kind_of(file, roots[cwd])))
+    store.define("files", "channel, paths, cwd, file, excluded, kind", files)
+
+
+def _mark_reviews(store: Store, recent: str, since: int) -> int | None:
+    """A review is known by its whole thread. Returns the time of any kept row that is now wrong."""
+    sources = f"{recent} UNION ALL FROM kept_lines.all_ledger" if since else recent
+    delegated = f"SELECT count(*) FROM (FROM {sources}) WHERE ts >= {since} AND {_MAY_BE_REVIEW}"
+    if not store.value(delegated):
+        return None
+    store.db.execute(f"""
+        CREATE OR REPLACE TEMP TABLE reviews AS
+            SELECT agent, thread, true AS is_review FROM ledger
+            WHERE {_MAY_BE_REVIEW} AND took_effect
+            GROUP BY agent, thread HAVING bool_and(channel = 'inline' AND NOT visible);
+        UPDATE {recent} AS r SET excluded = {_REVIEW} FROM reviews
+            WHERE r.agent = reviews.agent AND r.thread = reviews.thread
+            AND channel = 'inline' AND {_MAY_BE_REVIEW}
+    """)
+    wrong: int | None = store.value(f"""
+        SELECT min(ts) FROM ledger LEFT JOIN reviews USING (agent, thread)
+        WHERE channel = 'inline' AND {_MAY_BE_REVIEW} AND (excluded = '') = (is_review IS NOT NULL)
+    """)
+    return wrong

@@ -1,0 +1,77 @@
+"""What the derived tables in the cache hold, and for which history and settings."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec import Struct
+
+from delegation.cache import fingerprint
+from delegation.config import paths
+from delegation.history.changes import NEVER, Changes
+from delegation.system import files
+
+if TYPE_CHECKING:
+    from delegation.config.schema import Settings
+    from delegation.history.store import Store
+
+
+class LostCalls(Struct):
+    """Those of one log that one fault of ours kept from being counted."""
+
+    path: str
+    what: str
+    calls: int
+    # In milliseconds.
+    latest: int
+
+
+class Cast(Struct):
+    """Who is who. Times are in milliseconds, and -1 for never."""
+
+    file: tuple[int, ...] = ()
+    places: list[tuple[str, str, str, int]] = []
+    models: list[str] = []
+    faults: list[LostCalls] = []
+    last_sign: int = -1
+    last_launch: int = -1
+    first_supervised: int = -1
+    # No new call or result after this time can change it.
+    settled: int = NEVER
+
+
+class Kept(Struct):
+    """A file of rows, which are right up to `until`."""
+
+    file: tuple[int, ...] = ()
+    until: int = 0
+
+
+class Stamp(Struct):
+    policy: str = ""
+    store: str = ""
+    commit: int = 0
+    cast: Cast = msgspec.field(default_factory=Cast)
+    lines: Kept = msgspec.field(default_factory=Kept)
+    usage: Kept = msgspec.field(default_factory=Kept)
+    # How many replies the history had when `usage.until` last took them into account.
+    replies: int = 0
+
+    def save(self, store: Store) -> None:
+        self.store, self.commit = store.id, store.commit
+        files.write_cached(paths.cache("ledger"), msgspec.msgpack.encode(self))
+
+
+def load(store: Store, settings: Settings) -> Stamp:
+    """Call it before adding rows, so that the store follows what they change."""
+    chosen = (settings["roles"], settings["count"], settings["prices"])
+    policy = ascii((fingerprint.release(), fingerprint.folders(()), chosen))
+    if content := files.read_cached(paths.cache("ledger")):
+        with suppress(msgspec.DecodeError):
+            stamp = msgspec.msgpack.decode(content, type=Stamp)
+            if (stamp.policy, stamp.store, stamp.commit) == (policy, store.id, store.commit):
+                store.changes = Changes()
+                return stamp
+    return Stamp(policy)

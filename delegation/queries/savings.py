@@ -1,0 +1,159 @@
+"""What delegating cost, and what it saved. Amounts are dollars, and None has no price."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec import Struct
+
+from delegation.agents.adapter import ROLES
+from delegation.queries.catalog import CALENDAR_GROUPINGS
+from delegation.queries.derived.usage import BRIEFS, DENIED
+from delegation.queries.ledger import Ledger
+from delegation.queries.rate import IN_RATE, MILLION, Selection
+
+if TYPE_CHECKING:
+    from delegation.cache.snapshot import Quota
+
+
+class Spent(Struct):
+    """The input leaves out what was read from the cache or written to it."""
+
+    input_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0
+
+
+class Saving(Struct):
+    """`saved` is the second less all that follow it."""
+
+    saved: float | None
+    at_supervisor_prices: float
+    delegated_cost: float
+    rejected_cost: float
+    briefs_cost: float
+    denied_cost: float
+
+
+class Group(Saving):
+    key: str
+    supervisor_cost: float | None
+
+
+class Verified(NamedTuple):
+    runs: int
+    accepted: int
+
+
+class Delegate(Struct):
+    model: str
+    lines: int
+    cost: float | None
+    cost_per_100_lines: float | None
+    verified_runs: int
+    accepted_share: float | None
+
+
+class Savings(Struct):
+    selection: Selection
+    total: Saving
+    roles: dict[str, Spent]
+    by: str
+    groups: list[Group]
+    delegates: list[Delegate]
+    verified: Verified
+    unpriced_models: list[str]
+    # Replies of which only the output is known, as in a history of release 0.1.0.
+    replies_without_input: int
+    quotas: list[Quota]
+
+
+def dollars(amount: str = "cost", condition: str = "true") -> str:
+    return f"round(sum({amount}) FILTER ({condition}) / {MILLION}, 6)"
+
+
+def _saving() -> str:
+    """Rejected work spared the supervisor nothing. Work with an unknown price is left out whole."""
+    rejected = "role = 'delegate' AND verdict = 'rejected'"
+    useful = "role = 'delegate' AND verdict <> 'rejected'"
+    priced = f"{useful} AND cost + cost_instead IS NOT NULL"
+    parts = [
+        dollars("cost_instead", priced),
+        dollars("cost", priced),
+        dollars("cost", rejected),
+        dollars("output_cost", f"purpose = '{BRIEFS}'"),
+        dollars("output_cost", f"purpose = '{DENIED}'"),
+    ]
+    parts = [f"coalesce({part}, 0)" for part in parts]
+    is_unknown = f"count_if({useful}) > 0 AND count_if({priced}) = 0"
+    return f"if({is_unknown}, NULL, round({' - '.join(parts)}, 6)), {', '.join(parts)}"
+
+
+def total(ledger: Ledger, selection: Selection) -> Saving:
+    query = f"SELECT {_saving()} FROM {selection.spending} WHERE {selection.sql()}"
+    return ledger.store.records(Saving, query)[0]
+
+
+def verified(ledger: Ledger, selection: Selection) -> Verified:
+    query = f"""SELECT count(*), count(*) FILTER (verdict = 'accepted')
+                FROM {selection.verdicts} WHERE {selection.sql()}"""
+    return ledger.store.records(Verified, query)[0]
+
+
+def build(ledger: Ledger, selection: Selection, by: str) -> Savings:
+    """The ledger must have been made with usage."""
+    store, rows = ledger.store, f"FROM {selection.spending} WHERE {selection.sql()}"
+    counts = ("input", "cache_read", "cache_write", "output")
+    found = store.rows(f"""
+        SELECT role, sum(bare_replies)::BIGINT, list(DISTINCT model) FILTER (cost IS NULL),
+               list(DISTINCT instead) FILTER (role = 'delegate' AND cost_instead IS NULL),
+               {", ".join(f"sum({name})::BIGINT" for name in counts)}, {dollars()}
+        {rows} GROUP BY role
+    """)
+    roles = {role: Spent() for role in ROLES} | {row[0]: Spent(*row[4:]) for row in found}
+    unpriced = {model or "(unknown)" for row in found for model in (row[2] or []) + (row[3] or [])}
+    return Savings(
+        selection=selection,
+        total=total(ledger, selection),
+        roles=roles,
+        by=by,
+        groups=_groups(ledger, selection, by),
+        delegates=_delegates(ledger, selection),
+        verified=verified(ledger, selection),
+        unpriced_models=sorted(unpriced),
+        replies_without_input=sum(row[1] for row in found),
+        quotas=ledger.quotas,
+    )
+
+
+def _groups(ledger: Ledger, selection: Selection, by: str) -> list[Group]:
+    rows, by_date = (
+        f"FROM {selection.spending} WHERE {IN_RATE} AND {selection.sql()}",
+        by in CALENDAR_GROUPINGS,
+    )
+    query = f"""
+        SELECT {_saving()}, {ledger.grouping(by)} AS key,
+               {dollars("if(role = 'supervisor', cost, 0)")}
+        FROM ({ledger.define_days(rows, selection.window.zone) if by_date else rows})
+        GROUP BY key ORDER BY {"" if by_date else "sum(cost) DESC NULLS LAST,"} key
+    """
+    return ledger.store.records(Group, query)
+
+
+def _delegates(ledger: Ledger, selection: Selection) -> list[Delegate]:
+    """One that logs no model goes by its agent's name."""
+    delegated = f"WHERE role = 'delegate' AND {selection.sql()} GROUP BY 1"
+    name = "coalesce(nullif(model, ''), agent) AS model"
+    query = f"""
+        SELECT model, coalesce(lines, 0), cost, round(cost * 100 / nullif(lines, 0), 6),
+               coalesce(runs, 0), accepted / runs
+        FROM (SELECT {name}, sum(lines)::BIGINT AS lines FROM {selection.lines} {delegated})
+        FULL JOIN (SELECT {name}, {dollars()} AS cost FROM {selection.spending} {delegated})
+            USING (model)
+        FULL JOIN (SELECT model, count(*) AS runs, count_if(verdict = 'accepted') AS accepted
+                   FROM {selection.verdicts} WHERE {selection.sql()} GROUP BY 1) USING (model)
+        ORDER BY 2 DESC, 1
+    """
+    return ledger.store.records(Delegate, query)
