@@ -14,6 +14,8 @@ def main() -> None:
         return
     # Most of a command's time is imports, which make many objects and no garbage.
     gc.set_threshold(1_000_000)
+    # A thread that is back from DuckDB should not wait long for one that is importing.
+    sys.setswitchinterval(0.0005)
     from delegation import cli
 
     code = cli.main(arguments)

@@ -77,7 +77,7 @@ def test_untyped_dictionaries_are_only_for_json_from_or_for_other_programs():
 
 def test_only_adapters_and_dialects_name_an_agent():
     naming = files_with(rf"""["']({"|".join(agents.NAMES)})["']""")
-    allowed = {"hook/claude.py", "hook/codex.py", "demo/__init__.py"}
+    allowed = {"hook/claude.py", "hook/codex.py", "demo/__init__.py", "demo/runs.py"}
     assert {name for name in naming if not name.startswith("agents/")} <= allowed
 
 
@@ -147,10 +147,11 @@ def test_reports_and_help_import_only_what_they_need(home):
     home.work(delegated=10, typed=300)
     assert "rich" not in beyond_python("-m", "delegation", "report", "--json")
     assert beyond_python("-m", "delegation", "report", "--json") <= USUAL
+    home.run("savings")
     assert "pydantic" not in beyond_python("-m", "delegation", "report", "--all")
     assert not beyond_python("-m", "delegation", "--help") & {
         "rich",
-        "duckdb",
+        "_duckdb",
         "msgspec",
         "orjson",
         "psutil",

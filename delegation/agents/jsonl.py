@@ -14,6 +14,7 @@ from stringzilla import Str
 
 from delegation.agents import lenient
 from delegation.agents.collector import Collector, milliseconds
+from delegation.agents.position import Position
 from delegation.agents.waiting import Waiting
 
 MAX_LINE_BYTES = 64 << 20
@@ -72,6 +73,26 @@ class LineReader(msgspec.Struct):
         return milliseconds(row.timestamp)
 
     @classmethod
+    def enter(cls, agent: str, path: str, whole: Position, near: int) -> Position | None:
+        """A position at a line soon after `near`, as if all before had been read.
+
+        The state comes from the log's start and the lines just before. None if that cannot do.
+        """
+        reader, found = cls(), Collector(agent, path, position := msgspec.structs.replace(whole))
+        with open(path, "rb") as file:
+            for start in (0, near - _BLOCK_BYTES):
+                file.seek(start + _BLOCK_BYTES)
+                found.stop = file.tell() + len(file.readline())
+                file.seek(start)
+                position.offset = start and start + len(file.readline())
+                _Pass(reader, found).read(file)
+            position.checksum = zlib.crc32(b"".join(_edges(file, position.offset)))
+        reader.waiting.trim()
+        position.bad_lines, position.state = 0, msgspec.msgpack.encode(reader)
+        is_sound = position.offset == found.stop and reader.started and not position.problem
+        return position if is_sound and reader.waiting.has_unique_ids() else None
+
+    @classmethod
     def read(cls, found: Collector) -> int:
         """Read on from the collector's position, update it, and return the bytes read."""
         position = found.position
@@ -93,6 +114,23 @@ class LineReader(msgspec.Struct):
             position.state = msgspec.msgpack.encode(reader)
             position.checksum = zlib.crc32(reading.head + reading.tail)
             return checked + file.tell() - start
+
+
+def ends_of(path: str, head: int, tail: int) -> tuple[bytes, bytes]:
+    """A log's first and last bytes. Of a compressed one, only the first."""
+    with open(path, "rb", buffering=0) as file:
+        if path.endswith(".zst"):
+            from delegation.agents.compression import zstd
+
+            try:
+                return zstd.ZstdFile(file).read(head), b""
+            except (zstd.ZstdError, EOFError):
+                return b"", b""
+        first = file.read(head)
+        if len(first) < head:
+            return first, first[-tail:]
+        file.seek(-tail, os.SEEK_END)
+        return first, file.read(tail)
 
 
 def _edges(file: BufferedIOBase, offset: int) -> tuple[bytes, bytes]:
@@ -123,10 +161,7 @@ class _Pass:
         found.started = reader.started
 
     def read_compressed(self, file: BufferedIOBase) -> None:
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
+        from delegation.agents.compression import zstd
 
         limit = max(MIN_DECOMPRESSED_LIMIT, MAX_EXPANSION * os.fstat(file.fileno()).st_size)
         try:
@@ -136,10 +171,10 @@ class _Pass:
         self._position.offset = 0
 
     def read(self, file: BufferedIOBase, limit: int = sys.maxsize) -> None:
-        position = self._position
-        is_small = position.size <= _SMALL_LOG_BYTES
+        position, stop = self._position, self._found.stop
+        first = _BLOCK_BYTES if position.size <= _SMALL_LOG_BYTES else _FIRST_BLOCK_BYTES
         while block := file.read(
-            _BLOCK_BYTES if position.offset or is_small else _FIRST_BLOCK_BYTES
+            min(_BLOCK_BYTES if position.offset else first, stop - position.offset)
         ):
             if position.offset == 0 and block[:2] in (b"\xff\xfe", b"\xfe\xff"):
                 position.problem = "is UTF-16 text; convert it to UTF-8"

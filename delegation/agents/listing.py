@@ -85,6 +85,9 @@ class Listing:
         states = [log.signature for log in self.logs.values()]
         return len(self.logs), len(self.unreadable), names, hash(tuple(states))
 
+    def newest(self, count: int) -> list[LogFile]:
+        return sorted(self.logs.values(), key=lambda log: -log.modified_ns)[:count]
+
     def _check_links(self, folder: str) -> None:
         """A link to a disk that is absent must not pass for a side that wrote nothing."""
         for path in (folder, os.path.dirname(folder)):

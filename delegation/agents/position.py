@@ -35,7 +35,7 @@ class Position(msgspec.Struct, array_like=True, gc=False):
     def resumed(self, log: LogFile) -> "Position":
         """Where to read a log that has changed: from here if it only grew, else from its start."""
         # A database keeps its own place, whatever its size does.
-        grew = log.size > self.size or log.path.endswith(DATABASE)
+        grew = (log.size > self.size and self.state) or log.path.endswith(DATABASE)
         if not grew or self.inode != log.inode or self.problem:
             return self.start_of(log)
         return msgspec.structs.replace(

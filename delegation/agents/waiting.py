@@ -61,6 +61,10 @@ class Waiting(msgspec.Struct):
         elif digest is None:
             found.outcome(call_id, 0, level)
 
+    def has_unique_ids(self) -> bool:
+        """Then a result finds its call even if this has never heard of that."""
+        return bool(self.answered) and not any(map(_IS_NUMBERED, (*self.calls, *self.answered)))
+
     def trim(self) -> None:
         """Bound what is kept between reads. A result whose call is dropped joins by its id."""
         for call_id in list(self.calls)[:-_RECENT_CALLS]:

@@ -13,6 +13,7 @@ _NAMES = (
     "settings",
     "fault",
     "nudged",
+    "watched",
     "turns",
     "refresh.started",
     *_ANSWERS,

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
         variables: list[str]
         roots: list[Root]
         logs: Signature
+        # The logs that are likeliest to have changed, which are looked at before all are listed.
+        newest: dict[str, Signature]
         # Changes with the store's id and its commit number.
         store: Signature
         # The day on which it holds, in seconds.
@@ -68,5 +70,6 @@ def is_current(taken: Fingerprint) -> bool:
     return (
         same_setup(taken)
         and taken["store"] == store_signature()
+        and all(signature(path) == seen for path, seen in taken["newest"].items())
         and taken["logs"] == Listing(taken["roots"]).digest()
     )

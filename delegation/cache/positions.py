@@ -12,6 +12,9 @@ from delegation.config import paths
 from delegation.counting import COUNTING_VERSION
 from delegation.system import files
 
+_RESUMABLE = 300
+_LARGE_BYTES = 8 << 20
+
 
 def _reader() -> str:
     return f"{__version__}/{COUNTING_VERSION}"
@@ -49,6 +52,15 @@ class Positions(msgspec.Struct):
     def put(self, log: LogFile, position: Position) -> None:
         self.roots.setdefault(_key(log.root), {})[_key(log.path)] = position
 
+    def slim(self) -> None:
+        """Readers' states are most of its size, and an old, small log is soon read again whole."""
+        every = (position for root in self.roots.values() for position in root.values())
+        resumable = sorted(
+            (p for p in every if p.state and p.size < _LARGE_BYTES), key=lambda p: -p.modified_ns
+        )
+        for position in resumable[_RESUMABLE:]:
+            position.state = b""
+
     def drop_vanished(self, listing: Listing, known: dict[str, Position]) -> bool:
         """Keep only the `known` ones in the listed folders, and say whether there were others."""
         listed = {_key(root["folder"]) for root in listing.roots} & self.roots.keys()
@@ -71,4 +83,5 @@ def load() -> Positions:
 
 
 def save(positions: Positions) -> bool:
+    positions.slim()
     return files.write_cached(paths.cache("positions"), msgspec.msgpack.encode(positions))

@@ -96,6 +96,9 @@ if TYPE_CHECKING:
         loss: str
 
 
+VOUCHED_SECONDS = 30
+_MANY_LOGS = 1000
+
 NO_LINES: Rates = {
     "rate": None,
     "delegate_lines": 0,
@@ -129,6 +132,30 @@ def is_current(snapshot: Snapshot) -> bool:
         not snapshot["running_jobs"]
         and snapshot["jobs"] == jobs_signature()
         and fingerprint.is_current(snapshot["fingerprint"])
+    )
+
+
+def vouch(watched: Snapshot | None) -> None:
+    """For the watcher: it is keeping snapshots of that set-up current, or has failed to."""
+    files.write_cached(paths.cache("watched"), watched and watched["fingerprint"]["setup"])
+
+
+def vouched_for() -> Snapshot | None:
+    """Where a look at every log is slow, one that a watcher keeps current. It can lag a moment."""
+    from delegation.system.lock import is_held
+
+    latest, word = load(), paths.cache("watched")
+    if not latest or latest["fingerprint"]["logs"] < (_MANY_LOGS,) or latest["running_jobs"]:
+        return None
+    is_watched = abs(time.time() - files.modified(word)) < VOUCHED_SECONDS and is_held(
+        paths.watcher_lock()
+    )
+    is_same = (
+        files.read_cached(word) == latest["fingerprint"]["setup"]
+        and latest["jobs"] == jobs_signature()
+    )
+    return (
+        latest if is_watched and is_same and fingerprint.same_setup(latest["fingerprint"]) else None
     )
 
 

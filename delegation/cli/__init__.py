@@ -14,6 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from delegation.cache.answers import Answer
 
+_ASKING = ("report", "savings", "top", "handoffs", "check", "compare", "sql", "export")
+
 
 def main(arguments: list[str]) -> int:
     """Run a command, and return its exit code."""
@@ -60,6 +62,11 @@ def sweep_trees() -> None:
 
 
 def _run(arguments: list[str]) -> Answer | None:
+    # Before a first scan it would only keep the workers from being forked.
+    if arguments[:1] and arguments[0] in _ASKING and os.path.exists(paths.cache("ledger")):
+        from delegation.history import engine
+
+        engine.warm_up()
     # Imported only now, so that a stored answer does not wait for click.
     from delegation.cli import group
 

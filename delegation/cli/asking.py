@@ -2,9 +2,11 @@
 
 import functools
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import click
@@ -77,10 +79,18 @@ def included(include: tuple[str, ...], more: tuple[str, ...]) -> tuple[str, ...]
     return (*include, *more)
 
 
-def updated(usage: bool = False, thorough: bool = False) -> Update:
+def import_meanwhile(view: str) -> None:
+    """A terminal view needs rich, which can be imported while DuckDB works."""
+    if "_duckdb" in sys.modules:
+        threading.Thread(
+            target=import_module, args=(f"delegation.views.{view}",), daemon=True
+        ).start()
+
+
+def updated(usage: bool = False, thorough: bool = False, needed_from: int = 0) -> Update:
     """Update, with a progress bar on a terminal and any trouble on standard error."""
     with _progress_bar() as progress:
-        done = update(usage=usage, thorough=thorough, progress=progress)
+        done = update(usage=usage, thorough=thorough, progress=progress, needed_from=needed_from)
     for note in notes_of(done):
         click.echo(note, err=True)
     return done

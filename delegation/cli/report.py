@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from delegation.cli.asking import Scope, included, notes_of, scope_options, updated, with_exports
+from delegation.cli.asking import (
+    Scope,
+    import_meanwhile,
+    included,
+    notes_of,
+    scope_options,
+    updated,
+    with_exports,
+)
 from delegation.cli.output import json_option, output_file, say, to_json
 from delegation.ingest.summary import ScanSummary
 from delegation.queries import report as reports
@@ -54,7 +62,12 @@ def report(
     window = scope.window()
     today = window.zone.today()
     is_for_people = not (as_json or as_csv)
-    done = updated(usage=is_for_people or bool(html) or is_of_usage(metric))
+    if is_for_people and not html:
+        import_meanwhile("report")
+    # A project's name depends on all the others, however old.
+    names_projects = scope.project or html or include or by in ("project", "session", "supervisor")
+    usage = is_for_people or bool(html) or is_of_usage(metric)
+    done = updated(usage, needed_from=0 if names_projects else window.starts)
     selection = team.select(done.ledger, window, scope.project, include)
     by = by or (done.ledger.period_for(selection) if is_for_people else "day")
     answer = reports.build(done.ledger, selection, metric, by)

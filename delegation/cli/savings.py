@@ -4,7 +4,14 @@ import sys
 
 import click
 
-from delegation.cli.asking import Scope, included, scope_options, updated, with_exports
+from delegation.cli.asking import (
+    Scope,
+    import_meanwhile,
+    included,
+    scope_options,
+    updated,
+    with_exports,
+)
 from delegation.cli.output import json_option, print_json
 from delegation.queries import team
 from delegation.queries.catalog import USAGE_GROUPINGS
@@ -22,6 +29,8 @@ def savings(
 ) -> None:
     """Estimate what delegating saved, at API prices."""
     window, sources = scope.window(), included(include, more)
+    if not as_json:
+        import_meanwhile("savings")
     ledger = updated(usage=True).ledger
     selection = team.select(ledger, window, scope.project, sources)
     answer = build(ledger, selection, by or ("day" if as_json else ledger.period_for(selection)))

@@ -51,6 +51,10 @@ def watcher_log() -> str:
     return data("watcher.log")
 
 
+def watcher_lock() -> str:
+    return data("watcher.lock")
+
+
 def held_out() -> str:
     return data("held-out")
 

@@ -4,12 +4,10 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-# The package around it adds only what we do not use, and takes twice as long to import.
 import _duckdb as duckdb
 
-from delegation.config import paths
 from delegation.errors import DelegationError
-from delegation.history import schema
+from delegation.history import engine, schema
 
 Error = duckdb.Error
 MissingError = (duckdb.CatalogException, duckdb.BinderException)
@@ -50,22 +48,9 @@ def reason(error: Exception) -> str:
 
 class Database:
     def __init__(self, one_thread: bool = True, frugal: bool = False) -> None:
-        self.db = duckdb.connect(
-            config={
-                **({"threads": 1} if one_thread else {}),
-                # Extensions would be fetched from the network. Those that we use are built in.
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,
-                "python_enable_replacements": False,
-                "temp_directory": paths.data("spill"),
-            }
-        )
-        # On our data these optimizers and codecs take longer than they save.
-        self.db.execute(
-            "SET enable_progress_bar = false; SET disabled_optimizers ="
-            " 'compressed_materialization,join_filter_pushdown,statistics_propagation';"
-            "SET disabled_compression_methods = 'fsst,zstd'"
-        )
+        self.db = engine.connect()
+        if not one_thread:
+            self.db.execute("RESET threads")
         if frugal:
             self.db.execute(
                 "SET allocator_flush_threshold = '1MB';"

@@ -20,6 +20,7 @@ Packs = Mapping[str, Sequence[bytes]]
 # No line depends on these.
 _APART = {"replies", "quotas", "scores"}
 _WITH_CALLS = ("typed", "signs", "launches")
+_MAX_FOLLOWED = 2000
 _SMALL_PACK_BYTES = 8 << 10
 
 
@@ -117,7 +118,10 @@ class Store(Database):
         changes.tables |= {name for name in new if new[name]}
         touched = [row for name in new.keys() - _APART for row in new[name]]
         changes.since = min([changes.since, *(row.ts for row in touched)])
-        if changes.since and (call_ids := [row.call_id for row in touched if row.call_id]):
+        call_ids = {row.call_id for row in touched} - {""}
+        if len(call_ids) > _MAX_FOLLOWED:
+            changes.since = 0
+        if changes.since and call_ids:
             calls = " UNION ALL ".join(f"SELECT call_id, ts FROM {name}" for name in _WITH_CALLS)
             query = f"SELECT min(ts) FROM ({calls}) WHERE {schema.is_among('call_id', call_ids)}"
             earliest = self.value(query)

@@ -50,7 +50,7 @@ def _rules() -> Rules:
 def _lines(cwd: str, caller: Caller) -> list[str]:
     current, trouble = None, ""
     try:
-        current = background.wait_for_refresh(_SECONDS_TO_REFRESH)
+        current = snapshot.vouched_for() or background.wait_for_refresh(_SECONDS_TO_REFRESH)
     except OSError as error:
         trouble = f"The gate cannot refresh its figures: {error}."
     if fault := faults.latest():

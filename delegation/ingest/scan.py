@@ -7,12 +7,13 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from delegation.agents.listing import Listing, LogFile
+from delegation.agents.listing import DATABASE, Listing, LogFile
 from delegation.agents.position import Position
 from delegation.cache import positions, snapshot
 from delegation.cache.positions import Positions
 from delegation.config import paths
 from delegation.history import location, projects, schema
+from delegation.ingest import backlog
 from delegation.ingest.reading import Batch, Reading, Task, packs_of
 from delegation.ingest.runs import Runs
 from delegation.ingest.summary import BadFile, ScanSummary, Unreadable
@@ -27,13 +28,15 @@ Progress = Callable[[int, int], None]
 _BYTES_PER_COMMIT = 3 << 20
 _SECONDS_BETWEEN_SAVES = 5
 _MAX_NAMED = 50
+_NEWEST = 8
 
 
 class Scan:
-    def __init__(self, listing: Listing, parallel: bool) -> None:
+    def __init__(self, listing: Listing, parallel: bool, needed_from: int) -> None:
+        """Of many logs, those that cannot bear on the time from `needed_from` on are left."""
         self.listing = listing
         self.errors = dict(listing.unreadable)
-        self._parallel = parallel
+        self._parallel, self._needed_from = parallel, needed_from
         self._has_history = any(map(os.path.exists, (paths.history_file(), location.backup())))
         self.saved_positions = True
         self._appended = self._misses = self._bytes_read = 0
@@ -42,6 +45,9 @@ class Scan:
     def _start(self, known: Positions) -> None:
         self._positions, self._known = known, known.of(self.listing)
         tasks = [task for log in self.listing.logs.values() if (task := self._plan(log))]
+        # What was read before does not show which of the rest it is kin to.
+        self.backlog = backlog.of(tasks, 0 if self._known else self._needed_from)
+        tasks = [task for task in tasks if task.path not in self.backlog.paths]
         self._changed = len(tasks)
         self._reading = Reading(tasks, self._parallel)
 
@@ -110,6 +116,11 @@ class Scan:
                 self.errors[read.path] = read.error
         batches.clear()
 
+    def likeliest_to_grow(self) -> list[LogFile]:
+        """None that was forgotten, whose name must not be kept. Those have no state."""
+        newest = (log for log in self.listing.newest(_NEWEST) if not log.path.endswith(DATABASE))
+        return [log for log in newest if log.path in self._known and self._known[log.path].state]
+
     def summary(self) -> ScanSummary:
         logs = self.listing.logs
         flawed = {path: at for path, at in self._known.items() if at.bad_lines or at.problem}
@@ -117,7 +128,8 @@ class Scan:
         bad = [BadFile(storable(p), f.bad_lines) for p, f in sorted(flawed.items()) if f.bad_lines]
         return ScanSummary(
             files=len(logs),
-            hits=len(logs) - self._appended - self._misses,
+            hits=len(logs) - self._appended - self._misses - len(self.backlog.paths),
+            waiting=len(self.backlog.paths),
             appended=self._appended,
             misses=self._misses,
             bytes_read=self._bytes_read,

@@ -29,6 +29,8 @@ class ScanSummary(Struct, omit_defaults=True):
     bad_files: list[BadFile]
     unreadable: list[Unreadable]
     folders: list[str]
+    # Old logs that the question did not need, which a detached update is reading.
+    waiting: int = 0
     faults: list[LostCalls] = []
     # Which days may be short after damage, until the user has seen that.
     loss: str = ""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from delegation import agents, faults
@@ -11,7 +11,9 @@ from delegation.agents.listing import Listing
 from delegation.cache import clearing, fingerprint, snapshot
 from delegation.config import paths, settings
 from delegation.errors import DelegationError
+from delegation.history.changes import NEVER
 from delegation.history.lock import history_lock
+from delegation.ingest import background
 from delegation.ingest.publish import publish
 from delegation.ingest.scan import Progress, Scan
 from delegation.ingest.summary import ScanSummary
@@ -19,7 +21,7 @@ from delegation.queries import gate_figures, keeping
 from delegation.queries.catalog import is_of_usage
 from delegation.queries.derived import stamp
 from delegation.queries.ledger import Ledger
-from delegation.queries.window import Zone
+from delegation.queries.window import Window, Zone
 
 if TYPE_CHECKING:
     from delegation.cache.fingerprint import Fingerprint
@@ -43,6 +45,15 @@ class Update(NamedTuple):
         self.ledger.store.close()
 
 
+class _Wishes(NamedTuple):
+    usage: bool
+    thorough: bool
+    progress: Progress | None
+    parallel: bool
+    frugal: bool
+    needed_from: int
+
+
 def update(
     *,
     usage: bool = False,
@@ -50,98 +61,127 @@ def update(
     progress: Progress | None = None,
     parallel: bool = True,
     frugal: bool = False,
+    needed_from: int = 0,
 ) -> Update:
     """If the history cannot be saved, the update is made in memory and a note says so.
 
     With `usage` the ledger answers questions about tokens and money too. With `thorough` every row
-    of the history is checked, and the backup made anew.
+    of the history is checked, and the backup made anew. With `needed_from`, a first scan may leave
+    older logs to a detached update, and the ledger is then right only from that time on.
     """
-    updater = _Updater(usage, thorough, progress, parallel, frugal)
+    updater = _Updater(_Wishes(usage, thorough, progress, parallel, frugal, needed_from))
     with ExitStack() as held:
         try:
             held.enter_context(history_lock())
-            return updater.run()
+            done = updater.run()
         except Exception as error:
-            return updater.recover(error)
+            done = updater.recover(error)
+    if done.scan.waiting:
+        with suppress(OSError):
+            background.start_refresh()
+    return done
 
 
 def refresh(frugal: bool = False) -> None:
-    """Make the snapshot current, doing nothing if it is."""
+    """Make the snapshot current, doing nothing if it is. The gate's own window comes first."""
     latest = snapshot.load()
     if latest and snapshot.is_current(latest):
         snapshot.confirm()
-    else:
-        with closing(update(frugal=frugal)) as done:
-            if done.notes:
-                error = DelegationError(done.notes[0])
-                faults.record("history", error, disables_gate=not done.saved_positions)
+    elif _refresh(frugal, needed_from=0 if frugal else NEVER):
+        _refresh(frugal, needed_from=0)
     faults.clear(faults.REFRESH)
+
+
+def _refresh(frugal: bool, needed_from: int) -> bool:
+    """Returns whether logs were left."""
+    with closing(update(frugal=frugal, needed_from=needed_from)) as done:
+        if done.notes:
+            error = DelegationError(done.notes[0])
+            faults.record("history", error, disables_gate=not done.saved_positions)
+    return done.scan.waiting > 0
 
 
 class _Updater:
     """The history's modules are imported late: while workers read, and so that they carry none."""
 
-    def __init__(
-        self, usage: bool, thorough: bool, progress: Progress | None, parallel: bool, frugal: bool
-    ) -> None:
+    def __init__(self, wishes: _Wishes) -> None:
         # Taken before the settings are read for use, so that a change meanwhile shows as one.
         self._variables = agents.variables(settings.load()["logs"])
         self._setup = fingerprint.setup(self._variables)
         self._settings = settings.load()
         self._zone = Zone(self._settings["timezone"])
         judged = self._settings["gate"]
-        self._usage = usage or any(map(is_of_usage, (judged["metric"], *judged["reference"])))
-        self._thorough, self._progress = thorough, progress
-        self._parallel, self._frugal = parallel, frugal
-        self._began = time.time()
+        self._usage = wishes.usage or any(
+            map(is_of_usage, (judged["metric"], *judged["reference"]))
+        )
+        self._gate_starts = Window.of(self._zone, judged["days"]).starts
+        # The user's own rules can make any log bear on any other.
+        has_rules = self._settings["roles"] or self._settings["count"]["exclude"]
+        self._needed_from = 0 if has_rules else min(wishes.needed_from, self._gate_starts)
+        self._wishes, self._began = wishes, time.time()
         self._notes: list[str] = []
 
     def run(self, saves: bool = True) -> Update:
-        zone, taken_at, today = self._zone, time.time(), self._zone.today()
+        taken_at, wishes = time.time(), self._wishes
         listing = Listing(agents.roots(self._settings["logs"]))
-        scan = Scan(listing, self._parallel)
+        scan = Scan(listing, wishes.parallel, self._needed_from if saves else 0)
         with closing(scan), ExitStack() as unless_done:
             store, recovery = self._open(saves)
             unless_done.callback(store.close)
-            derived = stamp.load(store, self._settings)
-            scan.run(store, self._progress, saves)
-            ledger = Ledger(store, self._settings, derived, self._usage, saves)
-            figures = gate_figures.figures(ledger)
+            derived = stamp.load(store, self._settings, is_trusted=not wishes.thorough)
+            scan.run(store, wishes.progress, saves)
+            keeps = saves and not scan.backlog.paths
+            ledger = Ledger(store, self._settings, derived, self._usage, keeps)
+            if (
+                scan.backlog.paths
+                and not 0 <= ledger.cast.first_supervised <= scan.backlog.supervised_from
+            ):
+                # The earliest logs held no supervisor's call, and a report says when one began.
+                store.close()
+                self._needed_from = 0
+                return self.run()
+            figures = gate_figures.figures(ledger, is_whole=not scan.backlog.paths)
             store.let_go()
-            if saves:
+            if keeps:
+                derived.save(store)
                 self._back_up(store)
             unless_done.pop_all()
         summary = scan.summary()
         summary.faults = ledger.cast.faults
         if recovery and recovery.short_since is not None:
-            summary.loss = keeping.describe(recovery, zone)
+            summary.loss = keeping.describe(recovery, self._zone)
             figures["obstacle"] = f"{summary.loss}; see `delegation history`"
         elif recovery and recovery.at >= int(self._began * 1000):
-            self._notes.append(keeping.describe(recovery, zone))
+            self._notes.append(keeping.describe(recovery, self._zone))
         if not saves:
             return Update(ledger, figures, summary, self._notes, False, None)
-        taken: Fingerprint = {
-            "setup": self._setup,
-            "variables": self._variables,
-            "roots": list(listing.roots),
-            "logs": listing.digest(),
-            "store": fingerprint.store_signature(),
-            "starts": zone.start(today) / 1000,
-            "ends": zone.end(today) / 1000,
-        }
-        if _hides_recent_work(listing, summary, gate_figures.gate_window(ledger).starts):
+        if _hides_recent_work(listing, summary, self._gate_starts):
             figures["obstacle"] = "some logs cannot be read; see `delegation doctor`"
-        publish(self._settings, figures, taken, zone.moment(taken_at), summary.loss)
-        reusable = not scan.errors and not self._notes
+        taken = self._fingerprint(scan, taken_at, is_whole=keeps)
+        publish(self._settings, figures, taken, self._zone.moment(taken_at), summary.loss)
+        reusable = keeps and not scan.errors and not self._notes
         return Update(
             ledger, figures, summary, self._notes, scan.saved_positions, taken if reusable else None
         )
+
+    def _fingerprint(self, scan: Scan, taken_at: float, is_whole: bool) -> Fingerprint:
+        listing, today = scan.listing, self._zone.moment(taken_at).date()
+        return {
+            "setup": self._setup,
+            "variables": self._variables,
+            "roots": list(listing.roots),
+            "logs": listing.digest() if is_whole else (),
+            "newest": {log.path: log.signature for log in scan.likeliest_to_grow()},
+            "store": fingerprint.store_signature(),
+            "starts": self._zone.start(today) / 1000,
+            "ends": self._zone.end(today) / 1000,
+        }
 
     def _open(self, saves: bool) -> tuple[Store, Recovery | None]:
         from delegation.history import opening, rebuild, witness
 
         if saves:
-            return opening.open_history(self._frugal), witness.load().recovery
+            return opening.open_history(self._wishes.frugal), witness.load().recovery
         gathered = rebuild.gather()
         return gathered.store, gathered.recovery or witness.load().recovery
 
@@ -149,7 +189,7 @@ class _Updater:
         from delegation.history import backup, database
 
         try:
-            if self._thorough or backup.is_due(store):
+            if self._wishes.thorough or backup.is_due(store):
                 backup.renew()
         except OSError as error:
             self._notes.append(f"the history's backup cannot be made: {database.reason(error)}")

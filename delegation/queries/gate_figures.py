@@ -37,18 +37,20 @@ def rates_from(columns: Sequence[object]) -> Rates:
     return cast("Rates", dict(zip(NO_LINES, columns, strict=True)))
 
 
-def figures(ledger: Ledger) -> Figures:
+def figures(ledger: Ledger, is_whole: bool) -> Figures:
+    """Unless the history `is_whole`, only the gate's own window has been read."""
     gate, window = ledger.settings["gate"], gate_window(ledger)
     zone = window.zone
     before = Window.of(zone, gate["days"], until=zone.today() - timedelta(days=gate["days"]))
+    bearing = f"ts < {window.ends} AND (ts >= {before.starts} OR role = 'delegate')"
     # The row with no project is for all of them.
     (_, last_delegated, *overall), *others = ledger.store.rows(f"""
         SELECT project, coalesce(max(latest) FILTER (counted AND role = 'delegate'), 0),
                {rate_columns("now", "earlier")}
         FROM (SELECT project, role, judged, counted, {window.sql()} AS now,
-                     {before.sql()} AS earlier, {Window.of(zone, 1).sql()} AS today,
+                     {is_whole} AND {before.sql()} AS earlier, {Window.of(zone, 1).sql()} AS today,
                      sum(amount) AS amount, max(ts) AS latest
-              FROM ({gate_facts(gate["metric"], f"ts < {window.ends}")}) GROUP BY ALL)
+              FROM ({gate_facts(gate["metric"], bearing)}) GROUP BY ALL)
         GROUP BY ROLLUP (project) ORDER BY project NULLS FIRST
     """)
     projects = {name: rates_from(columns) for name, _, *columns in others}
@@ -67,7 +69,7 @@ def figures(ledger: Ledger) -> Figures:
         "supervisors": _supervisors(ledger),
         "spent_until": {quota["agent"]: quota["resets"] for quota in spent},
         "quotas": quotas,
-        "obstacle": _obstacle(ledger, window),
+        "obstacle": _obstacle(ledger, window) if is_whole else "older logs are still being read",
     }
 
 

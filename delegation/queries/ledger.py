@@ -43,8 +43,6 @@ class Ledger:
         if with_usage:
             usage.refresh(store, settings, stamp, saves)
         self.quotas = quota.current(store)
-        if saves:
-            stamp.save(store)
 
     @cached_property
     def host(self) -> str:

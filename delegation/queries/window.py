@@ -2,9 +2,8 @@
 
 import os
 import time
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, tzinfo
 from typing import NamedTuple
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from delegation.errors import UsageError
 
@@ -17,11 +16,7 @@ LAST_MOMENT = (_LAST_DAY - date(1970, 1, 1)).days * 86_400_000
 class Zone:
     def __init__(self, name: str = "") -> None:
         """With no name, the system's zone."""
-        try:
-            self._info = ZoneInfo(name) if name else None
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            message = f"unknown time zone {name!r}; use an IANA name such as Asia/Tokyo"
-            raise UsageError(message) from None
+        self._info = _named_zone(name) if name else None
         self.name = name or _system_zone_name()
 
     def moment(self, seconds: float) -> datetime:
@@ -41,6 +36,17 @@ class Zone:
 
     def timestamp(self, seconds: float) -> str:
         return self.moment(seconds).isoformat(timespec="seconds")
+
+
+def _named_zone(name: str) -> tzinfo:
+    from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise UsageError(
+            f"unknown time zone {name!r}; use an IANA name such as Asia/Tokyo"
+        ) from None
 
 
 def _system_zone_name() -> str:

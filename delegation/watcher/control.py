@@ -16,10 +16,6 @@ _SECONDS_TO_START = 15
 _SECONDS_TO_STOP = 10
 
 
-def lock_file() -> str:
-    return paths.data("watcher.lock")
-
-
 def status_file() -> str:
     return paths.data("watcher.json")
 
@@ -35,7 +31,7 @@ class Status(NamedTuple):
 
 def status() -> Status | None:
     """None if no watcher runs."""
-    if not is_held(lock_file()):
+    if not is_held(paths.watcher_lock()):
         return None
     try:
         return Status(**json.loads(files.read(status_file())))
@@ -80,7 +76,7 @@ def stop() -> bool:
     while now := status():
         waited = time.monotonic() - began
         if waited > _SECONDS_TO_STOP + 2:
-            raise DelegationError(f"a process that we cannot identify holds {lock_file()}")
+            raise DelegationError(f"a process that we cannot identify holds {paths.watcher_lock()}")
         if now.pid and now.created and (process := processes.find(Process(now.pid, now.created))):
             try:
                 if waited > _SECONDS_TO_STOP:

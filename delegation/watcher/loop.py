@@ -40,12 +40,12 @@ class Watcher:
         self._recent: dict[str, files.Signature] = {}
         self._said = ""
         self._stopping = False
-        self._next_rescan = 0.0
+        self._next_rescan = self._vouched = 0.0
         self._rescan_seconds = _RESCAN_SECONDS
 
     def run(self) -> None:
         """Return when told to stop. After an upgrade, start again as the new version."""
-        only_one = Lock(control.lock_file(), timeout=0.5)
+        only_one = Lock(paths.watcher_lock(), timeout=0.5)
         if not only_one.acquire():
             raise DelegationError("a watcher is already running; `delegation watch stop` ends it")
         # Unlike the other commands, this one lives long enough for garbage to matter.
@@ -84,6 +84,7 @@ class Watcher:
                 self._refresh()
             if self._stopping:
                 raise KeyboardInterrupt
+            self._vouch()
             polled = self._alarm.refusal
             # What changed before a new watch began raised no event, so look once more.
             if self._alarm.watch(self._targets):
@@ -93,6 +94,11 @@ class Watcher:
                 self._say(f"cannot watch the folders ({self._alarm.refusal}); polling instead")
                 self._write_status()
             self._alarm.rung.wait(_TICK_SECONDS / 2 if self._alarm.refusal else _TICK_SECONDS)
+
+    def _vouch(self) -> None:
+        if self._latest and abs(time.time() - self._vouched) > snapshot.VOUCHED_SECONDS / 3:
+            snapshot.vouch(self._latest)
+            self._vouched = time.time()
 
     def _was_upgraded(self) -> bool:
         if fingerprint.release() == self._release:
@@ -130,6 +136,7 @@ class Watcher:
             if message != self._said:
                 faults.record(faults.REFRESH, error)
             self._say(message)
+            snapshot.vouch(None)
             self._latest, self._next_rescan = None, time.time() + _RETRY_SECONDS
             return
         if self._latest:
@@ -147,8 +154,7 @@ class Watcher:
         self._rescan_seconds = max(_RESCAN_SECONDS, 2000 * (time.process_time() - began))
         # A link raises no events for its target, so it is the resolved folders that are watched.
         self._targets = listing.folders | {(folder, True) for folder in listing.linked_folders}
-        latest = sorted(listing.logs.values(), key=lambda log: -log.modified_ns)[:_POLLED_LOGS]
-        self._recent = {log.path: () for log in latest}
+        self._recent = {log.path: () for log in listing.newest(_POLLED_LOGS)}
         suffixes = {suffix for root in listing.roots for suffix in root["suffixes"]}
         self._alarm.suffixes = (*suffixes, "-wal")
 

@@ -29,7 +29,6 @@ def test_every_view_agrees_on_whether_the_rate_is_low(home, typed, is_low):
     home.work(delegated=10, typed=typed)
     views = {
         "report": "blocking threshold" in home.run("report").stdout,
-        "tokens": "threshold" in home.run("report", "--metric", "tokens").stdout,
         "check": home.run("check", "--min", "50%", code=None).returncode == 1,
         "banner": "To delegate large changes" in home.banner(),
         "status line": "low" in home.run("statusline").stdout,

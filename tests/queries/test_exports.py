@@ -69,7 +69,7 @@ def test_the_three_formats_hold_the_documented_columns(home):
     columns = [
         *("schema_version", "host", "time", "agent", "call_id", "part", "role", "project"),
         *("project_id", "session", "model", "subagent", "channel", "file", "added", "removed"),
-        *("lines", "counting_version", "kind", "supervisor_session"),
+        *("lines", "counting_version", "kind", "supervisor_session", "verdict"),
     ]
     assert duckdb.sql("FROM 'out.parquet'").columns == columns
     for rows in (
@@ -148,7 +148,7 @@ def test_a_ledger_answers_any_number_of_questions_and_holds_up_no_one(home):
     for _ in range(2):
         with_team = team.select(ledger, window, None, ["own.parquet"])
         own = ledger.select(window)
-        assert exports.prepare(ledger, own, anonymize=False) == 2
+        assert exports.prepare(ledger, own, anonymize=False, of_usage=False) == 2
         assert [report.build(ledger, asked).sums.totals.rate for asked in (with_team, own)] == [
             0.75
         ] * 2

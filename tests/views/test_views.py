@@ -65,7 +65,15 @@ def test_names_do_nothing_in_the_page_which_loads_nothing(home, hostile):
     assert not page.tags & {"script", "link", "img", "iframe"}
     assert not page.attributes & {"src", "href"}
     assert "url(" not in page.text
-    for title in ("Channels", "Projects", "Models", "Sessions", "hand-typed", "side by side"):
+    for title in (
+        "Channels",
+        "Projects",
+        "Delegates",
+        "Files",
+        "Sessions",
+        "hand-typed",
+        "side by side",
+    ):
         assert title in page.text
 
 

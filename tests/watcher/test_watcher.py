@@ -160,3 +160,17 @@ def test_it_starts_again_after_an_upgrade(home, tmp_path):
             source.write('__version__ = "99.0"\n')
         eventually(lambda: b"99.0" in (home.cache / "snapshot").read_bytes())
         watcher.terminate()
+
+
+def test_it_vouches_for_the_snapshot_only_while_it_runs_on_that_set_up(home, monkeypatch):
+    for _ in range(1000):
+        write(home.claude(), 1)
+    home.report()
+    assert snapshot.vouched_for() is None
+    home.run("watch", "start")
+    assert eventually(snapshot.vouched_for)["figures"]["overall"]["supervisor_lines"] == 1000
+    with monkeypatch.context() as another_shell:
+        another_shell.setenv("CLAUDE_CONFIG_DIR", str(home.path / "work"))
+        assert snapshot.vouched_for() is None
+    psutil.Process(control.status().pid).kill()
+    eventually(lambda: snapshot.vouched_for() is None, 5)

@@ -12,7 +12,7 @@ class Claude(Agent):
     variable = "CLAUDE_CONFIG_DIR"
     default_folder = "~/.claude"
     folders = (("projects", 12),)
-    supervises = True
+    supervises = has_outline = can_split = True
     resume = "claude -p --resume {}"
     cheap_model = "haiku"
     writing_options = ("-p", "--permission-mode", "acceptEdits")

@@ -48,7 +48,7 @@ def _judged(since: int) -> str:
     calls = schema.attempts()
     if since:
         # With their earlier copies, which take their place.
-        ids = f"call_id IN (SELECT call_id FROM typed WHERE ts >= {since})"
+        ids = "call_id IN (SELECT call_id FROM fresh_calls)"
         calls = schema.attempts(f"FROM typed WHERE {ids}", "results")
         calls = f"WITH results AS (FROM outcomes WHERE {ids}) FROM ({calls}) WHERE ts >= {since}"
     watch = authors.watch(authors.moments(since))
@@ -60,8 +60,12 @@ def _judged(since: int) -> str:
 
 def _define_files(store: Store, settings: Settings, projects: Projects, since: int) -> None:
     judge, roots, as_own = exclusions(settings).judge, projects.roots, projects.as_own
-    typed = f"""SELECT DISTINCT channel, paths, cwd
-                FROM typed JOIN authors USING (context) WHERE ts >= {since}"""
+    # In a table, so that DuckDB knows how few they are.
+    typed = f"""
+        CREATE OR REPLACE TEMP TABLE fresh_calls AS
+            SELECT call_id, context, channel, paths FROM typed WHERE ts >= {since};
+        SELECT DISTINCT channel, paths, cwd FROM fresh_calls JOIN contexts USING (context)
+    """
     files = []
     for channel, paths, cwd in store.rows(typed):
         named = list(map(as_own, paths.split("\n")))

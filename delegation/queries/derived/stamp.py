@@ -53,6 +53,7 @@ class Stamp(Struct):
     policy: str = ""
     store: str = ""
     commit: int = 0
+    history: tuple[int, ...] = ()
     cast: Cast = msgspec.field(default_factory=Cast)
     lines: Kept = msgspec.field(default_factory=Kept)
     usage: Kept = msgspec.field(default_factory=Kept)
@@ -60,18 +61,21 @@ class Stamp(Struct):
     replies: int = 0
 
     def save(self, store: Store) -> None:
+        """Once the store has let go of its file."""
         self.store, self.commit = store.id, store.commit
+        self.history = files.signature(paths.history_file())
         files.write_cached(paths.cache("ledger"), msgspec.msgpack.encode(self))
 
 
-def load(store: Store, settings: Settings) -> Stamp:
+def load(store: Store, settings: Settings, is_trusted: bool) -> Stamp:
     """Call it before adding rows, so that the store follows what they change."""
     chosen = (settings["roles"], settings["count"], settings["prices"])
     policy = ascii((fingerprint.release(), fingerprint.folders(()), chosen))
-    if content := files.read_cached(paths.cache("ledger")):
+    now = (policy, store.id, store.commit, files.signature(paths.history_file()))
+    if is_trusted and (content := files.read_cached(paths.cache("ledger"))):
         with suppress(msgspec.DecodeError):
             stamp = msgspec.msgpack.decode(content, type=Stamp)
-            if (stamp.policy, stamp.store, stamp.commit) == (policy, store.id, store.commit):
+            if (stamp.policy, stamp.store, stamp.commit, stamp.history) == now:
                 store.changes = Changes()
                 return stamp
     return Stamp(policy)

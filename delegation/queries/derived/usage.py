@@ -33,16 +33,23 @@ _TARIFFS = "model, speed, " + ", ".join(
 def refresh(store: Store, settings: Settings, stamp: Stamp, saves: bool) -> None:
     kept, (tariffs, are_new) = stamp.usage, prices.tariffs(stamp.cast.models, settings["prices"])
     recent = Recent(store, "spent", "usage", kept)
+    kept.until = 0 if are_new else kept.until
     # Replies are only ever added, so a row's number tells whether it is new.
-    new = f"SELECT reply_id FROM replies WHERE rowid >= {stamp.replies}"
-    first = f"(SELECT min(ts) FROM replies WHERE reply_id IN ({new}))" if kept.until else "0"
-    ((stamp.replies, earliest),) = store.rows(f"SELECT count(*), {first} FROM replies")
-    kept.until = min(kept.until, 0 if are_new else NEVER if earliest is None else earliest)
+    known, stamp.replies = stamp.replies, store.value("SELECT count(*) FROM replies")
+    if kept.until and stamp.replies > known:
+        first = store.value(f"""
+            CREATE TEMP TABLE added_replies AS SELECT reply_id FROM replies WHERE rowid >= {known};
+            SELECT min(ts) FROM replies SEMI JOIN added_replies USING (reply_id)
+        """)
+        kept.until = min(kept.until, first)
     if kept.until < NEVER:
         kept.until -= kept.until % SLOT_MS
         store.define(
             "tariffs", _TARIFFS, [(model, *t) for model in tariffs for t in tariffs[model]]
         )
+        # In a table, so that DuckDB knows how few they are.
+        fresh = f"SELECT context, reply_id, ts, calls FROM replies WHERE ts >= {kept.until}"
+        store.db.execute(f"CREATE TEMP TABLE fresh_replies AS {fresh}")
     recent.define(_totals(kept.until))
     if saves:
         recent.keep()
@@ -56,7 +63,7 @@ def stale_from(since: int) -> int:
 
 def _each_reply_once(since: int) -> str:
     """At its earliest time, for that copy's author, with the largest counts that any copy has."""
-    ids = f"reply_id IN (SELECT reply_id FROM replies WHERE ts >= {since})" if since else "true"
+    ids = "reply_id IN (SELECT reply_id FROM fresh_replies)" if since else "true"
     repeating = [agent.name for agent in agents.every() if not agent.has_unique_reply_ids]
     return f"""
         SELECT min(ts) AS ts, arg_min(context, (ts, log_started, log, launch = '')) AS context,
@@ -74,7 +81,7 @@ def _purposes(since: int) -> str:
     return f"""
         WITH made AS (
             SELECT context, reply_id, ts, unnest(string_split(calls, ' ')) AS call_id
-            FROM replies WHERE calls <> '' AND ts >= {since}),
+            FROM fresh_replies WHERE calls <> ''),
         needless AS (
             SELECT context, call_id, '{DENIED}' AS purpose FROM signs WHERE kind = '{OUR_DENIAL}'
             UNION ALL SELECT context, call_id, '{BRIEFS}' FROM launches

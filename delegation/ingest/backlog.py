@@ -1,0 +1,101 @@
+"""Of many unread logs, those that cannot bear on a recent window, and so can wait.
+
+A log bears on it if it was written to since, is of one family with such a log, or was open when
+one began, since it may have handed that one off.
+"""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from delegation import agents
+from delegation.agents import jsonl
+from delegation.agents.collector import milliseconds
+from delegation.ingest.reading import Task
+from delegation.queries.authors import WATCH_MS
+
+# With less than this to put off, reading it now costs less than a second update does.
+MIN_BYTES = 32 << 20
+
+_HEAD_BYTES = 64 << 10
+_TAIL_BYTES = 4 << 10
+# For clocks that disagree, and for the time that a started delegate takes to open its log.
+_MARGIN_MS = 3_600_000
+_TIME = re.compile(rb'"timestamp": ?"([^"]{10,40})"')
+_SESSION_IN_PATH = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_SESSION_KEYS = (b'"sessionId"', b'"id"', b'"forked_from_id"', b'"parent_thread_id"')
+_VALUE = re.compile(rb'"\w+": ?"([\w-]+)"')
+
+
+class _Outline(NamedTuple):
+    """Times are in milliseconds. `begins` is None where the start shows none."""
+
+    task: Task
+    begins: int | None
+    ends: int
+    sessions: set[str]
+
+
+class Backlog(NamedTuple):
+    paths: set[str]
+    # When the earliest of them that may be a supervisor's begins.
+    supervised_from: int = 1 << 62
+
+
+def _outline(task: Task) -> _Outline:
+    head = tail = b""
+    with suppress(OSError):
+        head, tail = jsonl.ends_of(task.path, _HEAD_BYTES, _TAIL_BYTES)
+    first = _TIME.search(head)
+    begins = milliseconds(first[1].decode(errors="replace")) if first else 0
+    # A file's own time can be set back, so its last records are asked too.
+    times = [milliseconds(time.decode(errors="replace")) for time in _TIME.findall(tail)[-1:]]
+    ends = max(task.position.modified_ns // 1_000_000, begins, *times)
+    named = (_VALUE.match(head, max(0, head.find(key))) for key in _SESSION_KEYS)
+    sessions = {*_SESSION_IN_PATH.findall(task.path), *(name[1].decode() for name in named if name)}
+    is_timeless = not first and 0 < len(head) < _HEAD_BYTES
+    return _Outline(task, ends if is_timeless else begins or None, ends, sessions)
+
+
+def of(tasks: Sequence[Task], needed_from: int) -> Backlog:
+    horizon = needed_from - WATCH_MS - _MARGIN_MS
+    may_wait = [task for task in tasks if agents.get(task.agent).has_outline]
+    old = [task for task in may_wait if task.position.modified_ns // 1_000_000 < horizon]
+    if sum(task.weight for task in old) < MIN_BYTES:
+        return Backlog(set())
+    outlines = list(map(_outline, may_wait))
+    supervising = [o for o in outlines if agents.get(o.task.agent).supervises]
+    # A report says since when there has been a supervisor.
+    first = min((o.begins or 0 for o in supervising), default=0)
+    wanted = [o for o in outlines if o.ends >= horizon]
+    wanted += [o for o in supervising if (o.begins or 0) <= first + _MARGIN_MS]
+    waiting = _without_kin(outlines, wanted, horizon)
+    starts = (o.begins or 0 for o in supervising if o.task.path in waiting)
+    return Backlog(waiting, min(starts, default=1 << 62))
+
+
+def _without_kin(outlines: list[_Outline], wanted: list[_Outline], horizon: int) -> set[str]:
+    waiting, families = {outline.task.path for outline in outlines}, defaultdict(list)
+    for outline in outlines:
+        for session in outline.sessions:
+            families[session].append(outline)
+    while wanted:
+        waiting -= {outline.task.path for outline in wanted}
+        if any(outline.begins is None for outline in wanted):
+            return set()
+        begun = sorted(o.begins or 0 for o in wanted if (o.begins or 0) < horizon + _MARGIN_MS)
+        kin = [
+            other for o in wanted for session in o.sessions for other in families.pop(session, ())
+        ]
+        kin += [o for o in outlines if o.task.path in waiting and _was_open(o, begun)]
+        wanted = [outline for outline in kin if outline.task.path in waiting]
+    return waiting
+
+
+def _was_open(outline: _Outline, moments: list[int]) -> bool:
+    at = bisect_left(moments, outline.begins or 0)
+    could_ask = agents.get(outline.task.agent).supervises
+    return could_ask and at < len(moments) and moments[at] <= outline.ends + _MARGIN_MS

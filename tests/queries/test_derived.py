@@ -1,0 +1,262 @@
+"""What is kept between updates, or read only in part, gives what a query over all rows does."""
+
+import os
+import random
+import shutil
+import uuid
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from delegation.agents.position import Position
+from delegation.ingest import background, backlog, reading
+from delegation.ingest.update import update
+from delegation.queries import report, savings
+from delegation.queries.derived import recent
+from delegation.queries.rate import Selection
+from delegation.queries.window import Window, Zone
+from delegation.views import documents
+from tests.support import (
+    HAIKU,
+    OPUS,
+    SONNET,
+    ago,
+    eventually,
+    patch,
+    posix_only,
+    sides,
+    text,
+    write,
+)
+
+INLINE = "python3 - <<'E'\nprint(1)\nprint(2)\nE"
+
+
+class Life:
+    """Things that happen to logs, at any time in a month and in any order."""
+
+    def __init__(self, home, seed):
+        self.home, self.chance = home, random.Random(seed)
+        self.claudes, self.codexes, self.owed = [], [], []
+        self.supervise()
+        self.hand_over()
+
+    def when(self):
+        return ago(
+            self.chance.choice((0, 1, 2, 6, 7, 8, 15, 29)), hours=self.chance.randrange(1, 24)
+        )
+
+    def new(self, **more):
+        session = str(uuid.UUID(int=self.chance.getrandbits(128)))
+        return {"cwd": self.chance.choice(("/work/a", "/work/b")), "session": session, **more}
+
+    def write(self, log):
+        lines, name = self.chance.randrange(1, 99), self.chance.choice(("a.py", "b.md", "vendor/c"))
+        log.at = min(ago(), log.at + timedelta(hours=self.chance.choice((0, 0, 1, 13, 200))))
+        log.context = 1000
+        (write if log in self.claudes else patch)(log, lines, name)
+
+    def supervise(self):
+        self.claudes.append(log := self.home.claude(self.when(), **self.new()))
+        self.write(log)
+
+    def go_on(self):
+        self.write(self.chance.choice(self.claudes + self.codexes))
+
+    def hand_over(self):
+        (log := self.chance.choice(self.claudes)).call("Bash", {"command": "codex exec go"})
+        self.codexes.append(self.home.codex(log.at, **self.new()))
+        self.codexes[-1].shell(INLINE)
+
+    def run_alone(self):
+        self.codexes.append(log := self.home.codex(self.when(), **self.new()))
+        self.write(log)
+
+    def bridge(self):
+        """Codex looks as if a person drove it, until the supervisor's result turns up."""
+        log, named = self.chance.choice(self.claudes), self.new()
+        call = log.request("mcp__codex__codex", {"prompt": "Go"})
+        self.codexes.append(self.home.codex(log.at, source="vscode", originator="ide", **named))
+        patch(self.codexes[-1], 7)
+        result = {
+            "type": "tool_result",
+            "tool_use_id": call,
+            "content": f"threadId: {named['session']}",
+        }
+        log.at += timedelta(seconds=1)
+        self.owed.append(lambda: log.row("user", {"content": [result]}))
+
+    def start_a_subagent(self):
+        main = self.chance.choice(self.claudes)
+        main.call("Agent", {"prompt": "Go"})
+        name, model = str(len(self.claudes)), self.chance.choice((HAIKU, SONNET))
+        self.claudes.append(
+            self.home.claude(main.at, main.cwd, session=main.session, subagent=name, model=model)
+        )
+        self.write(self.claudes[-1])
+
+    def switch_models(self):
+        (log := self.chance.choice(self.claudes)).model = self.chance.choice((OPUS, SONNET))
+        self.write(log)
+
+    def wait_for_a_result(self):
+        log = self.chance.choice(self.claudes)
+        call = log.request("Write", {"file_path": "late.py", "content": text(5)})
+        error = self.chance.choice(("", "PreToolUse hook: the delegation rate is low"))
+        self.owed.append(lambda: log.result(call, error))
+
+    def fork(self):
+        """The copy is read first, and its original turns up later."""
+        parent, call = self.new(), f"call_{self.chance.getrandbits(64):x}z"
+        early, late = sorted((self.when(), self.when()))
+        self.codexes.append(self.home.codex(late, **self.new(forked_from_id=parent["session"])))
+        patch(self.codexes[-1], 11, call_id=call)
+
+        def original():
+            self.codexes.append(self.home.codex(early, **parent))
+            patch(self.codexes[-1], 11, call_id=call)
+
+        self.owed.append(original)
+
+    def catch_up(self):
+        if self.owed:
+            self.owed.pop(self.chance.randrange(len(self.owed)))()
+
+    def step(self):
+        usual = (self.supervise, self.hand_over, self.run_alone, self.bridge, self.start_a_subagent)
+        rare = (self.switch_models, self.wait_for_a_result, self.fork)
+        self.chance.choice((*usual, *rare, *[self.go_on] * 5, *[self.catch_up] * 3))()
+
+
+def everything(**options):
+    with closing(update(usage=True, parallel=False, **options)) as done:
+        views = ("ledger", "spending", "verdicts", "started", "sightings")
+        rows = {view: done.ledger.store.rows(f"FROM {view} ORDER BY ALL") for view in views}
+    rounded = [[round(v, 3) if type(v) is float else v for v in row] for row in rows["spending"]]
+    return {**rows, "spending": rounded, "figures": done.figures}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_what_is_kept_is_what_all_the_rows_give(home, monkeypatch, seed):
+    monkeypatch.setattr(recent, "MAX_RECENT", (0, 5)[seed % 2])
+    life = Life(home, seed)
+    for step in range(24):
+        life.step()
+        if step == 12 and seed % 2:
+            home.run("forget", "--before", str(ago(10).date()), "--yes")
+        if step == 16 and seed > 1:
+            rule = '[[roles]]\nmodel = "sonnet"\nrole = "supervisor"\n'
+            home.configure(f'timezone = "Asia/Kathmandu"\n[count]\nexclude = ["vendor/**"]\n{rule}')
+        if step % 4:
+            # Usage is not always asked for, so it must catch up with several updates.
+            home.report() if step % 4 == 1 else everything()
+            continue
+        kept = everything()
+        shutil.copytree(
+            home.own, plain := home.path / f"plain-{step}", ignore=shutil.ignore_patterns("ledger*")
+        )
+        with monkeypatch.context() as elsewhere:
+            elsewhere.setenv("DELEGATION_HOME", str(plain))
+            assert kept == everything(), step
+
+
+def test_an_append_is_worked_out_alone(home):
+    for days in range(1, 30):
+        home.work(delegated=3, typed=3, days_ago=days)
+    write(log := home.claude(), 1)
+    everything()
+    write(log, 2)
+    with closing(update(usage=True)) as done:
+        counts = "SELECT (SELECT count(*) FROM recent_ledger), (SELECT count(*) FROM recent_spent)"
+        assert done.ledger.store.rows(counts) == [(1, 1)]
+        assert done.ledger.store.rows("FROM duckdb_tables() WHERE table_name = 'roles'") == []
+
+
+def test_a_review_that_goes_on_to_write_counts_whole(home):
+    home.supervise(ago(1, minutes=1))
+    (log := home.codex(ago(1))).shell(INLINE)
+    assert sides(home.report()) == (0, 0)
+    log.at += timedelta(hours=1)
+    patch(log, 5)
+    assert sides(home.report()) == (7, 0)
+
+
+def the_week(**options):
+    with closing(update(usage=True, parallel=False, **options)) as done:
+        week = Selection(Window.of(Zone(), 7))
+        shown = documents.report(report.build(done.ledger, week, by="model"), done.scan)
+        return shown.pop("scan").get("waiting", 0), shown, savings.total(done.ledger, week)
+
+
+def age(logs):
+    for log in logs:
+        os.utime(log.path, (log.at.timestamp(), log.at.timestamp()))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_partly_read_history_answers_exactly(home, monkeypatch, seed):
+    monkeypatch.setattr(backlog, "MIN_BYTES", 1)
+    monkeypatch.setattr(background, "start_refresh", lambda: None)
+    life = Life(home, seed)
+    for _ in range(40):
+        life.step()
+    while life.owed:
+        life.catch_up()
+    write(first := home.claude(ago(50)), 1)
+    write(idle := home.claude(ago(40)), 1)
+    age([*life.claudes, *life.codexes, first, idle])
+    # A copy that was given an old time.
+    write(restored := home.claude(ago(1)), 13)
+    os.utime(restored.path, (1e9, 1e9))
+    waiting, *partial = the_week(needed_from=Window.of(Zone(), 7).starts)
+    assert (waiting > 0, (0, *partial)) == (True, the_week())
+
+
+@pytest.fixture
+def months(home):
+    """With enough old logs that a first scan leaves them."""
+    for days in (40, 30, 1):
+        write(log := home.claude(ago(days)), 300)
+        patch(delegate := home.codex(ago(days)), 10)
+        log.say("x" * (backlog.MIN_BYTES if days == 30 else 1))
+        log.say("Done")
+        age([log, delegate])
+
+
+@pytest.mark.parametrize("first", ["report", "banner"])
+def test_a_detached_update_reads_the_rest(home, months, first):
+    if first == "report":
+        shown = home.json("report")
+        assert (sides(shown), shown["scan"]["waiting"]) == ((10, 300), 3)
+    else:
+        eventually(lambda: "is 3.2%" in home.banner())
+    eventually((home.data / "history.backup").exists)
+    home.delete_logs()
+    assert sides(home.report()) == (30, 900)
+
+
+@posix_only
+def test_a_long_log_read_in_parts_gives_the_same(home, monkeypatch):
+    monkeypatch.setattr(reading, "SPLIT_BYTES", 1 << 20)
+    monkeypatch.setattr(reading, "_BYTES_PER_WORKER", 1 << 10)
+    monkeypatch.setattr(reading, "_cores", lambda: 3)
+    log = home.claude(datetime(2026, 5, 1, tzinfo=UTC))
+    unanswered = log.request("Write", {"file_path": "slow.py", "content": text(7)})
+    for number in range(900):
+        log.model = SONNET if 300 < number < 700 else OPUS
+        log.say("x" * 9000)
+        write(log, number % 9 + 1, error="" if number % 5 else "<tool_use_error>")
+    with log.path.open("a") as file:
+        file.write("not a record\n")
+    log.result(unanswered)
+    task = reading.Task("claude", str(log.path), Position(log.path.stat().st_size, 0, 0, 0), False)
+    assert len(reading._parts(task, 0)) == 3
+    update().close()
+    write(log, 4)
+    whole, resumed = (
+        home.cold_report(by="model", metric="tokens"),
+        home.report(by="model", metric="tokens"),
+    )
+    assert (resumed["scan"]["appended"], resumed["scan"]["bad_lines"]) == (1, 1)
+    assert (resumed["groups"], sides(home.report())) == (whole["groups"], sides(home.cold_report()))
