@@ -130,7 +130,7 @@ class Collector:
             "typed": self.writes,
             "outcomes": self.outcomes,
             "replies": [
-                reply._replace(calls=" ".join(self._made[name])) if name in self._made else reply
+                rows.Reply(*reply[:-1], " ".join(self._made[name])) if name in self._made else reply
                 for name, reply in self._replies.items()
             ],
             "quotas": self.quotas,
@@ -274,10 +274,8 @@ class Collector:
             self.sign(context, call_id, timestamp, rows.OUR_DENIAL)
 
     def reply(self, reply: rows.Reply) -> None:
-        counts = reply[3:-2]
+        counts, earlier = reply[3:9], self._replies.get(reply[1])
+        if earlier and earlier[3:] == reply[3:]:
+            return
         if min(counts) >= 0 and 0 < max(counts) <= _MAX_TOKENS:
-            earlier = self._replies.get(reply.reply_id)
-            if earlier is None:
-                self._replies[reply.reply_id] = reply
-            elif earlier[3:] != reply[3:]:
-                self._replies[reply.reply_id] = reply._replace(ts=earlier.ts)
+            self._replies[reply[1]] = reply._replace(ts=earlier.ts) if earlier else reply

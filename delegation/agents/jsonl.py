@@ -6,6 +6,7 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BufferedIOBase, BufferedReader
 from typing import Any, ClassVar
 
@@ -116,21 +117,16 @@ class LineReader(msgspec.Struct):
             return checked + file.tell() - start
 
 
-def ends_of(path: str, head: int, tail: int) -> tuple[bytes, bytes]:
-    """A log's first and last bytes. Of a compressed one, only the first."""
-    with open(path, "rb", buffering=0) as file:
-        if path.endswith(".zst"):
-            from delegation.agents.compression import zstd
+def head_of(path: str, size: int) -> bytes:
+    """About that much of a log's start, in whole lines. Nothing if it cannot be read."""
+    with suppress(OSError), open(path, "rb") as file:
+        if not path.endswith(".zst"):
+            return file.read(size) + file.readline(_BLOCK_BYTES)
+        from delegation.agents.compression import zstd
 
-            try:
-                return zstd.ZstdFile(file).read(head), b""
-            except (zstd.ZstdError, EOFError):
-                return b"", b""
-        first = file.read(head)
-        if len(first) < head:
-            return first, first[-tail:]
-        file.seek(-tail, os.SEEK_END)
-        return first, file.read(tail)
+        with suppress(zstd.ZstdError, EOFError):
+            return (text := zstd.ZstdFile(file)).read(size) + text.readline(_BLOCK_BYTES)
+    return b""
 
 
 def _edges(file: BufferedIOBase, offset: int) -> tuple[bytes, bytes]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from delegation import agents
 from delegation.agents import jsonl
+from delegation.agents.adapter import TOP_TIER, tier
 from delegation.agents.collector import milliseconds
 from delegation.ingest.reading import Task
 from delegation.queries.authors import WATCH_MS
@@ -20,11 +21,11 @@ from delegation.queries.authors import WATCH_MS
 # With less than this to put off, reading it now costs less than a second update does.
 MIN_BYTES = 32 << 20
 
-_HEAD_BYTES = 64 << 10
-_TAIL_BYTES = 4 << 10
+_FEW_BYTES, _MANY_BYTES = 2 << 10, 256 << 10
 # For clocks that disagree, and for the time that a started delegate takes to open its log.
 _MARGIN_MS = 3_600_000
 _TIME = re.compile(rb'"timestamp": ?"([^"]{10,40})"')
+_MODEL = re.compile(rb'"model": ?"([^"<]+)"')
 _SESSION_IN_PATH = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _SESSION_KEYS = (b'"sessionId"', b'"id"', b'"forked_from_id"', b'"parent_thread_id"')
 _VALUE = re.compile(rb'"\w+": ?"([\w-]+)"')
@@ -46,18 +47,31 @@ class Backlog(NamedTuple):
 
 
 def _outline(task: Task) -> _Outline:
-    head = tail = b""
-    with suppress(OSError):
-        head, tail = jsonl.ends_of(task.path, _HEAD_BYTES, _TAIL_BYTES)
-    first = _TIME.search(head)
+    head, tail = jsonl.head_of(task.path, _FEW_BYTES), b""
+    if not (first := _TIME.search(head)):
+        first = _TIME.search(head := jsonl.head_of(task.path, _MANY_BYTES))
+    with suppress(OSError), open(task.path, "rb", buffering=0) as file:
+        file.seek(max(0, task.position.size - _FEW_BYTES))
+        tail = file.read(_FEW_BYTES)
     begins = milliseconds(first[1].decode(errors="replace")) if first else 0
     # A file's own time can be set back, so its last records are asked too.
     times = [milliseconds(time.decode(errors="replace")) for time in _TIME.findall(tail)[-1:]]
     ends = max(task.position.modified_ns // 1_000_000, begins, *times)
-    named = (_VALUE.match(head, max(0, head.find(key))) for key in _SESSION_KEYS)
+    named = (_VALUE.match(head, at) for key in _SESSION_KEYS if (at := head.find(key)) >= 0)
     sessions = {*_SESSION_IN_PATH.findall(task.path), *(name[1].decode() for name in named if name)}
-    is_timeless = not first and 0 < len(head) < _HEAD_BYTES
+    is_timeless = not first and len(head) == task.position.size
     return _Outline(task, ends if is_timeless else begins or None, ends, sessions)
+
+
+def _may_be_handed_off(outline: _Outline) -> bool:
+    """One that a person began on the top tier supervises, whoever else was at work."""
+    agent = agents.get(outline.task.agent)
+    if not agent.supervises:
+        return True
+    head = jsonl.head_of(outline.task.path, _MANY_BYTES)
+    model = _MODEL.search(head)
+    is_dear = model and tier(model[1].decode(errors="replace")) == TOP_TIER
+    return not is_dear or f'"{agent.headless_launch}"'.encode() in head
 
 
 def of(tasks: Sequence[Task], needed_from: int) -> Backlog:
@@ -86,7 +100,8 @@ def _without_kin(outlines: list[_Outline], wanted: list[_Outline], horizon: int)
         waiting -= {outline.task.path for outline in wanted}
         if any(outline.begins is None for outline in wanted):
             return set()
-        begun = sorted(o.begins or 0 for o in wanted if (o.begins or 0) < horizon + _MARGIN_MS)
+        early = (o for o in wanted if (o.begins or 0) < horizon + _MARGIN_MS)
+        begun = sorted(o.begins or 0 for o in filter(_may_be_handed_off, early))
         kin = [
             other for o in wanted for session in o.sessions for other in families.pop(session, ())
         ]

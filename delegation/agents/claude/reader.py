@@ -107,6 +107,7 @@ class Reader(LineReader, dict=True):
     def __post_init__(self) -> None:
         self._key: tuple[object, ...] = ()
         self._context = self._at = 0
+        self._paid: tuple[object, ...] = ()
 
     def marks(self, text: Str, block: bytes) -> Marks | None:
         marks, results = offsets(text, b'"assistant"'), offsets(text, b'"tool_use_id"')
@@ -146,7 +147,9 @@ class Reader(LineReader, dict=True):
         model = message.model or ""
         context = self._context_of(row, "" if model == "<synthetic>" else model, found)
         self._at = found.time(row.timestamp)
-        if message.id and (usage := message.usage):
+        # Each block of a reply has a row of its own, which repeats the usage.
+        if message.id and (usage := message.usage) and (message.id, usage) != self._paid:
+            self._paid = (message.id, usage)
             found.reply(
                 Reply(
                     context,

@@ -136,6 +136,7 @@ class Reader(LineReader, dict=True):
     def __post_init__(self) -> None:
         self._context = 0
         self._cwd = ""
+        self._limits: limits.Limits | None = None
         self._usual_shell = "Bash"
 
     def marks(self, text: Str, block: bytes) -> Marks | None:
@@ -321,7 +322,10 @@ class Reader(LineReader, dict=True):
                 found.made(pair, self.unpaid)
                 self.unpaid = ()
             self.reply = pair
-        readings = limits.readings(event.rate_limits, context, at) if event.rate_limits else []
+        if not event.rate_limits or event.rate_limits == self._limits:
+            return
+        self._limits = event.rate_limits
+        readings = limits.readings(event.rate_limits, context, at)
         if readings and (used := tuple(quota.used_percent for quota in readings)) != self.used:
             self.used = used
             found.quotas += readings
