@@ -41,7 +41,7 @@ def try_one(data, log):
         found.read()
         tables = found.tables()
         for rows in filter(None, tables.values()):
-            schema.pack(rows[0]._fields, rows)
+            schema.pack(schema.STAGED[table], rows)
         if faults := [sign.tool for sign in tables["signs"] if sign.kind == OUR_FAULT]:
             raise AssertionError(faults)
     else:

@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 
 from delegation.demo.logs import ClaudeLog
+from delegation.system.processes import adopt_orphans
 
 DELEGATION = str(Path(sys.executable).with_name("delegation"))
 
@@ -20,7 +21,7 @@ class Sandbox:
     def __init__(self, folder, logs):
         self.folder, self.own = folder, folder / "own"
         # Appends go to a log of our own, beside a link to the given ones.
-        self.log = ClaudeLog(folder / ".claude", str(folder), datetime.now())
+        self.start_a_session()
         (folder / ".claude/projects/given").symlink_to(logs / ".claude/projects")
         self.environment = {
             "PATH": os.environ["PATH"],
@@ -29,6 +30,10 @@ class Sandbox:
             "DELEGATION_HOME": str(self.own),
             "LANG": "C.UTF-8",
         }
+
+    def start_a_session(self):
+        self.log = ClaudeLog(self.folder / ".claude", str(self.folder), datetime.now())
+        self.append()
 
     def append(self, lines=3):
         self.log.at = datetime.now()
@@ -54,6 +59,13 @@ class Sandbox:
             raise RuntimeError(f"{command} exited {process.returncode}: {errors.decode()}")
         return took, output
 
+    def settle(self):
+        """Wait for what was detached. Returns the CPU seconds of all that has ended so far."""
+        with suppress(ChildProcessError):
+            while True:
+                os.wait()
+        return os.times().children_user + os.times().children_system
+
     def peak_megabytes(self, command, **variables):
         """The largest sum of resident memory over the process and its children."""
         process, peak = self.start(command, **variables), 0
@@ -68,5 +80,6 @@ class Sandbox:
 
 @contextmanager
 def sandbox(logs):
+    adopt_orphans(True)
     with tempfile.TemporaryDirectory() as folder:
         yield Sandbox(Path(folder).resolve(), Path(logs).resolve())

@@ -7,7 +7,9 @@ import shlex
 import shutil
 import statistics
 import sys
+import time
 from collections import defaultdict
+from datetime import date, timedelta
 
 from bench.sandbox import DELEGATION, sandbox
 from delegation.hook.command import for_event as hook_command
@@ -18,14 +20,21 @@ BARE, PEER = "`python -c pass`", "`ccusage daily`"
 ALWAYS_LOW = (
     "[gate]\ndays = 3650\nwarn_below = 1\nblock_below = 1\nmin_lines = 0\nmax_denials = 0\n"
 )
+PEER_WEEK, FIRST_WEEK = "`ccusage daily --since`", "First, of 7 days:"
+CPU, FLOOR = "CPU time with the background:", "Only our libraries, and one row into DuckDB"
+LEAST_UPDATE = """
+import os, sys, click, msgspec, orjson, stringzilla, _duckdb
+with _duckdb.connect(sys.argv[1]) as db:
+    db.execute("CREATE TABLE IF NOT EXISTS t (n INT); INSERT INTO t VALUES (1)")
+os._exit(0)
+"""
+AFTER_AN_APPEND = ["report --all --json", "report", "top", "check --min 0", "handoffs", "savings"]
 OTHER_COMMANDS = [
     *(
-        "report",
         "report --all --by file",
-        "top --all",
-        "handoffs --all",
+        "savings --all",
         "history",
-        "check --min 0",
+        "score log",
         "explain ls",
     ),
     *(
@@ -60,15 +69,29 @@ def measure(box, logs, ccusage, runs):
     def hook(name, event, given=b"{}", **options):
         timed(name, ["sh", "-c", hook_command(event)], given, **options)
 
+    def first(name, command):
+        shutil.rmtree(box.own, ignore_errors=True)
+        before = box.settle()
+        timed(name, command)
+        times[f"{CPU} {name[0].lower()}{name[1:]}"].append(box.settle() - before)
+
     for _ in range(runs):
         if ccusage:
-            timed(PEER, [ccusage, "daily", "--offline", "--json"], HOME=logs)
-        shutil.rmtree(box.own, ignore_errors=True)
-        timed("Report, cold", REPORT)
-        timed("Report, nothing changed", REPORT, expect=b'"bytes_read": 0')
-        timed("Report, another first query", [*REPORT, "--by", "project"])
-        box.append()
-        timed("Report, one appended call", REPORT)
+            daily, since = [ccusage, "daily", "--offline", "--json"], date.today() - timedelta(6)
+            timed(PEER, daily, HOME=logs)
+            timed(PEER_WEEK, [*daily, "--since", f"{since:%Y%m%d}"], HOME=logs)
+        first(f"{FIRST_WEEK} `report`", [DELEGATION, "report"])
+        first(f"{FIRST_WEEK} `report --json`", [DELEGATION, "report", "--json"])
+        first("First `report --all --json`", REPORT)
+        timed("The same, nothing changed", REPORT, expect=b'"bytes_read": 0')
+        timed("Another first question", [*REPORT, "--by", "project"])
+        box.run([DELEGATION, "savings"])
+        for line in AFTER_AN_APPEND:
+            box.append()
+            timed(f"After an append, `{line}`", [DELEGATION, *line.split()], codes=(0, 1, 3))
+        timed(FLOOR, [sys.executable, "-c", LEAST_UPDATE, box.folder / "least.duckdb"])
+        box.start_a_session()
+        timed("After a new session, `report --all --json`", REPORT)
     (box.own / "config.toml").write_text(ALWAYS_LOW)
     box.run(REPORT)
     heredoc = {"command": "cat > a.py <<'EOF'\n" + "x = 1\n" * 60 + "EOF\npytest -q"}
@@ -81,6 +104,11 @@ def measure(box, logs, ccusage, runs):
         hook("Prompt hook, with its line", "prompt", _call("", {}))
         hook("Status line", "statusline", expect=b"%")
         timed("`--help`", [DELEGATION, "--help"])
+    box.run([DELEGATION, "watch", "start"])
+    time.sleep(5)
+    for _ in range(runs * 6):
+        hook("Banner, with the watcher on", "session-start", expect=b"delegation rate")
+    box.run([DELEGATION, "watch", "stop"])
     box.run([DELEGATION, "gate", "arm", "--yes", "--force"])
     for _ in range(runs):
         box.append()
@@ -104,13 +132,15 @@ def main():
     options = parser.parse_args()
     with sandbox(options.home) as box:
         seconds = measure(box, options.home, options.ccusage, options.runs)
+        box.settle()
         shutil.rmtree(box.own)
         memory = box.peak_megabytes(REPORT)
     print("| What | Median | Compared |\n|---|--:|--:|")
     for name, took in seconds.items():
         compared = f"{took / seconds[BARE]:.1f} x Python"
-        if name.startswith("Report") and PEER in seconds:
-            compared = f"{seconds[PEER] / took:.2f} x ccusage's speed"
+        peer = PEER_WEEK if name.startswith(FIRST_WEEK) else PEER
+        if name.startswith(("First", "The same", "A", FLOOR)) and peer in seconds:
+            compared = f"{seconds[peer] / took:.2f} x ccusage's speed"
         print(f"| {name} | {took * 1000:,.0f} ms | {compared} |")
     print(f"| Peak memory, cold, all processes | {memory:.0f} MB | |")
 

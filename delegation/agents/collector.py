@@ -7,10 +7,12 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from importlib import import_module
-from typing import NamedTuple, TypeVar, TypeVarTuple
+from operator import attrgetter
+from typing import TypeVar, TypeVarTuple
 
 import msgspec
 import orjson
+from msgspec.structs import astuple
 
 from delegation.agents import launching, rows
 from delegation.agents.adapter import MCP
@@ -37,6 +39,10 @@ _TEXT_KEYS = frozenset(("content", "contents", "file_text", "new_string", "new_s
 _LATEST_TIME = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
 _HOUR_MS = 3_600_000
 _MAX_TOKENS = (1 << 31) - 1
+_AS_STORED = attrgetter(
+    *("context", "agent", "log", "log_started", "session", "cwd", "model", "subagent", "launch"),
+    *("client_version", "originator", "parent", "forked_from"),
+)
 _LOGGED_FIELDS = Context._fields.index("context")
 
 
@@ -103,7 +109,6 @@ class Collector:
         self.folders: set[rows.Folder] = set()
         self.unreadable: set[str] = set()
         self._replies: dict[str, rows.Reply] = {}
-        self._made: dict[str, list[str]] = {}
         self._signs: list[rows.Sign] = []
         self._launches: list[rows.Launch] = []
         self._hours: dict[tuple[int, int], list[int]] = {}
@@ -121,18 +126,16 @@ class Collector:
     def contexts(self) -> list[Context]:
         return list(self._contexts.values())
 
-    def tables(self) -> dict[str, Sequence[NamedTuple]]:
+    def tables(self) -> dict[str, Sequence[Sequence[object]]]:
+        """Rows, with their values in the order of the history's columns."""
         # Signs that belong to no call are filed under an empty id.
         again = ["", *self._called] if self._replaces and not self.continued else []
         return {
             "replaced": [rows.Replaced(self.log, call_id) for call_id in again],
-            "contexts": self.contexts(),
+            "contexts": [_AS_STORED(context) for context in self._contexts.values()],
             "typed": self.writes,
             "outcomes": self.outcomes,
-            "replies": [
-                rows.Reply(*reply[:-1], " ".join(self._made[name])) if name in self._made else reply
-                for name, reply in self._replies.items()
-            ],
+            "replies": list(map(astuple, self._replies.values())),
             "quotas": self.quotas,
             "main_models": self.main_models,
             "signs": self._signs,
@@ -265,17 +268,19 @@ class Collector:
         """Note a tool call of any kind."""
         self._hours.setdefault((context, at // _HOUR_MS), []).append(at)
 
-    def made(self, reply_id: str, call_ids: Iterable[str]) -> None:
-        """Note the reply whose tokens paid for these calls."""
-        self._made.setdefault(reply_id, []).extend(call_ids)
+    def made(self, reply_id: str, call_id: str) -> None:
+        """Note that this reply's tokens paid for the call."""
+        if reply := self._replies.get(reply_id):
+            reply.calls = f"{reply.calls} {call_id}" if reply.calls else call_id
 
     def refused(self, context: int, call_id: str, timestamp: object, reason: str) -> None:
         if _OUR_DENIAL.search(reason, 0, 400):
             self.sign(context, call_id, timestamp, rows.OUR_DENIAL)
 
     def reply(self, reply: rows.Reply) -> None:
-        counts, earlier = reply[3:9], self._replies.get(reply[1])
-        if earlier and earlier[3:] == reply[3:]:
-            return
-        if min(counts) >= 0 and 0 < max(counts) <= _MAX_TOKENS:
-            self._replies[reply[1]] = reply._replace(ts=earlier.ts) if earlier else reply
+        # With any of them negative, so is this.
+        bits = reply.input | reply.cache_read | reply.cache_write | reply.output
+        if 0 < bits | reply.long_cache_write | reply.searches <= _MAX_TOKENS:
+            if earlier := self._replies.get(reply.reply_id):
+                reply.ts, reply.calls = earlier.ts, earlier.calls
+            self._replies[reply.reply_id] = reply

@@ -5,6 +5,8 @@ Times are milliseconds since 1970.
 
 from typing import NamedTuple
 
+from msgspec import Struct
+
 # How far a call got. A write counts once any copy of its call got as far as it needs.
 REFUSED, RAN, SUCCEEDED, PATCHED = range(4)
 
@@ -71,8 +73,11 @@ class Outcome(NamedTuple):
     counting_version: int
 
 
-class Reply(NamedTuple):
-    """A reply's usage. A later row may repeat it with larger counts."""
+class Reply(Struct, gc=False):
+    """A reply's usage. A later row may repeat it with larger counts.
+
+    There are several times as many as of any other row, and a struct is made far sooner.
+    """
 
     context: int
     reply_id: str

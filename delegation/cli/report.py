@@ -20,11 +20,10 @@ from delegation.cli.asking import (
 from delegation.cli.output import json_option, output_file, say, to_json
 from delegation.ingest.summary import ScanSummary
 from delegation.queries import report as reports
-from delegation.queries import savings, team
+from delegation.queries import team
 from delegation.queries.catalog import GROUPINGS, METRICS, is_of_usage
 from delegation.queries.ledger import Ledger
 from delegation.views import documents
-from delegation.views.spreadsheet import write_csv
 
 if TYPE_CHECKING:
     from delegation.cache.answers import Answer
@@ -95,10 +94,13 @@ def _render(
     if as_json:
         return to_json(documents.report(answer, scan))
     if as_csv:
+        from delegation.views.spreadsheet import write_csv
+
         header = [answer.by, *documents.figures(answer.sums.totals, answer.unit)]
         rows = ([g.key, *documents.figures(g, answer.unit).values()] for g in answer.sums.groups)
         write_csv(text := io.StringIO(), [header, *rows])
         return text.getvalue()
+    from delegation.queries import savings
     from delegation.views.report import render
 
     saved = savings.total(ledger, answer.selection)

@@ -102,23 +102,33 @@ def with_effect(writes: str, outcomes: str) -> str:
     """
 
 
+def copied(typed: str) -> str:
+    """A query for the ids that occur more than once."""
+    copy = f"hash({_COPY.replace('call_id, ', '')})"
+    return f"SELECT call_id FROM {typed} GROUP BY call_id HAVING min({copy}) <> max({copy})"
+
+
+def _as_they_are(typed: str) -> str:
+    return (
+        f"SELECT t.*, agent, false AS is_repeated FROM {typed} AS t JOIN contexts USING (context)"
+    )
+
+
 def _each_call_once(typed: str) -> str:
     """Few ids occur twice, so only those are ranked. Typed text is preferred to an event about it.
 
     An event, and a row from format 1, has no digest and takes that of the call that it copies.
     """
-    copy = f"hash({_COPY.replace('call_id, ', '')})"
     return f"""
         WITH asked AS ({typed}),
-        copied AS (SELECT call_id FROM asked GROUP BY call_id HAVING min({copy}) <> max({copy})),
+        copied AS ({copied("asked")}),
         copies AS (
             SELECT asked.*, agent, log, log_started, coalesce(
                 nullif(digest, 0), nullif(max(digest) OVER (PARTITION BY agent, call_id, paths), 0),
                 if(from_event OR NOT {IS_NUMBERED}, max(digest) OVER same_id, 0)) AS identity
             FROM asked SEMI JOIN copied USING (call_id) JOIN contexts USING (context)
             WINDOW same_id AS (PARTITION BY agent, call_id))
-        SELECT asked.*, agent, false AS is_repeated
-        FROM asked ANTI JOIN copied USING (call_id) JOIN contexts USING (context)
+        {_as_they_are("(FROM asked ANTI JOIN copied USING (call_id))")}
         UNION ALL SELECT * EXCLUDE (log, log_started, identity) REPLACE (identity AS digest),
                          min(identity) OVER same_id <> max(identity) OVER same_id
         FROM copies WINDOW same_id AS (PARTITION BY agent, call_id)
@@ -128,15 +138,16 @@ def _each_call_once(typed: str) -> str:
     """
 
 
-def attempts(typed: str = "FROM typed", outcomes: str = "outcomes") -> str:
+def attempts(typed: str = "FROM typed", outcomes: str = "outcomes", has_copies: bool = True) -> str:
     """Each call once, whether or not it took effect, under an id that is its alone.
 
-    `typed` must give every row that has an id, or none.
+    `typed` must give every row that has an id, or none. Without copies, it is planned far sooner.
     """
+    calls = _each_call_once(typed) if has_copies else _as_they_are(f"({typed})")
     return f"""
         SELECT context, if(is_repeated, {FULL_ID}, call_id) AS call_id, digest, ts, part, channel,
                paths, added, removed, visible, counting_version, took_effect
-        FROM ({with_effect(_each_call_once(typed), outcomes)})
+        FROM ({with_effect(calls, outcomes)})
     """
 
 

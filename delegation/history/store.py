@@ -57,6 +57,8 @@ class Store(Database):
     id = ""
     # Rises with every change, also across rebuilds.
     commit = 0
+    # Then no reply is read twice, so none need be looked up.
+    is_first_scan = False
 
     @cached_property
     def changes(self) -> Changes:
@@ -175,6 +177,8 @@ class Store(Database):
         known = f"(FROM {name} WHERE ts >= {earliest})" if earliest else name
         insert = f"""INSERT INTO {name} SELECT DISTINCT ON ({key}) *
                      FROM ({query}) ANTI JOIN {known} USING ({key})"""
+        if name == "replies" and self.is_first_scan:
+            insert = f"INSERT INTO {name} {query}"
         if name in _APART or (not self.changes.since and name != "typed"):
             return [_New(NEVER, "")] if self.value(insert, parameters) else []
         ts = "ts" if "ts" in table else NEVER

@@ -16,6 +16,7 @@ from delegation.agents import jsonl
 from delegation.agents.adapter import TOP_TIER, tier
 from delegation.agents.collector import milliseconds
 from delegation.ingest.reading import Task
+from delegation.ingest.summary import Backlog
 from delegation.queries.authors import WATCH_MS
 
 # With less than this to put off, reading it now costs less than a second update does.
@@ -38,12 +39,6 @@ class _Outline(NamedTuple):
     begins: int | None
     ends: int
     sessions: set[str]
-
-
-class Backlog(NamedTuple):
-    paths: set[str]
-    # When the earliest of them that may be a supervisor's begins.
-    supervised_from: int = 1 << 62
 
 
 def _outline(task: Task) -> _Outline:

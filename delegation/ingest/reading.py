@@ -85,7 +85,7 @@ def _read(tasks: Sequence[Task]) -> list[Batch]:
 
 def _read_together(tasks: Sequence[Task]) -> Batch:
     reads = []
-    tables: dict[str, list[NamedTuple]] = defaultdict(list)
+    tables: dict[str, list[Sequence[object]]] = defaultdict(list)
     folders: set[Folder] = set()
     for task in tasks:
         position = msgspec.structs.replace(task.position)
@@ -100,7 +100,9 @@ def _read_together(tasks: Sequence[Task]) -> Batch:
         folders |= found.folders
         for table, rows in found.tables().items():
             tables[table] += rows
-    packs = {table: schema.pack(rows[0]._fields, rows) for table, rows in tables.items() if rows}
+    packs = {
+        table: schema.pack(schema.STAGED[table], rows) for table, rows in tables.items() if rows
+    }
     return Batch(reads, packs, folders, sum(task.weight for task in tasks))
 
 

@@ -54,7 +54,7 @@ class Runs:
 
     def packs(self) -> dict[str, bytes]:
         return {
-            name: schema.pack(getattr(found[0], "_fields", schema.TABLES[name]), found)
+            name: schema.pack(schema.STAGED[name], found)
             for name, found in self._tables.items()
             if found
         }

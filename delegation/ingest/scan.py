@@ -13,14 +13,13 @@ from delegation.cache import positions, snapshot
 from delegation.cache.positions import Positions
 from delegation.config import paths
 from delegation.history import location, projects, schema
-from delegation.ingest import backlog
 from delegation.ingest.reading import Batch, Reading, Task, packs_of
-from delegation.ingest.runs import Runs
-from delegation.ingest.summary import BadFile, ScanSummary, Unreadable
+from delegation.ingest.summary import Backlog, BadFile, ScanSummary, Unreadable
 from delegation.phrases import storable
 
 if TYPE_CHECKING:
     from delegation.history.store import Store
+    from delegation.ingest.runs import Runs
 
 # Told the work done and the work in all.
 Progress = Callable[[int, int], None]
@@ -46,7 +45,11 @@ class Scan:
         self._positions, self._known = known, known.of(self.listing)
         tasks = [task for log in self.listing.logs.values() if (task := self._plan(log))]
         # What was read before does not show which of the rest it is kin to.
-        self.backlog = backlog.of(tasks, 0 if self._known else self._needed_from)
+        self.backlog = Backlog(set())
+        if self._needed_from and not self._known:
+            from delegation.ingest import backlog
+
+            self.backlog = backlog.of(tasks, self._needed_from)
         tasks = [task for task in tasks if task.path not in self.backlog.paths]
         self._changed = len(tasks)
         self._reading = Reading(tasks, self._parallel)
@@ -69,6 +72,7 @@ class Scan:
         if known.store and (known.store != store.id or known.commit > store.commit):
             self.close()
             self._start(Positions())
+        store.is_first_scan = not self._has_history
         pending: list[Batch] = []
         done, saved_at = 0, time.monotonic()
         for batch in self._reading:
@@ -85,7 +89,11 @@ class Scan:
         self.close()
         jobs = snapshot.jobs_signature()
         has_new_runs, self._positions.jobs = jobs != self._positions.jobs, jobs
-        new_runs = Runs() if has_new_runs else None
+        new_runs = None
+        if has_new_runs:
+            from delegation.ingest.runs import Runs
+
+            new_runs = Runs()
         self._commit(store, pending, new_runs)
         if new_runs and saves:
             new_runs.note_stored()

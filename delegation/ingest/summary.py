@@ -19,6 +19,14 @@ class Unreadable(Struct):
     reason: str
 
 
+class Backlog(Struct):
+    """The logs that are left for later."""
+
+    paths: set[str]
+    # When the earliest of them that may be a supervisor's begins.
+    supervised_from: int = 1 << 62
+
+
 class ScanSummary(Struct, omit_defaults=True):
     files: int
     hits: int

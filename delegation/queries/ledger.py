@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 
 from delegation.counting.paths import normalize
 from delegation.errors import UsageError
+from delegation.history.changes import NEVER
 from delegation.queries import quota
 from delegation.queries.catalog import GROUPINGS
-from delegation.queries.derived import cast, lines, usage
+from delegation.queries.derived import cast, lines
+from delegation.queries.derived.stamp import REPLY_MS
 from delegation.queries.rate import Selection, Totals, facts, literal, totals
 from delegation.queries.window import SLOT_MS, Window, Zone
 from delegation.system import repository
@@ -38,9 +40,13 @@ class Ledger:
         self.projects, recast = cast.refresh(store, settings["roles"], stamp, saves)
         self.cast, since = stamp.cast, min(recast, store.changes.since)
         stamp.lines.until = min(stamp.lines.until, since)
-        stamp.usage.until = min(stamp.usage.until, usage.stale_from(since))
+        stamp.usage.until = min(
+            stamp.usage.until, since if since == NEVER else max(0, since - REPLY_MS)
+        )
         lines.refresh(store, settings, self.projects, stamp.lines, saves)
         if with_usage:
+            from delegation.queries.derived import usage
+
             usage.refresh(store, settings, stamp, saves)
         self.quotas = quota.current(store)
 

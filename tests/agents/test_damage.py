@@ -133,7 +133,7 @@ def calls_in(agent, rows, folder):
     log.write_text("".join(json.dumps(row) + "\n" for row in rows))
     tables = read_log(agent, log, replaces=True).tables()
     for rows in filter(None, tables.values()):
-        schema.pack(rows[0]._fields, rows)
+        schema.pack(schema.STAGED[table], rows)
     assert [sign for sign in tables["signs"] if sign.kind == OUR_FAULT] == []
     return {row.call_id for row in tables["typed"]}
 

@@ -107,7 +107,6 @@ class Reader(LineReader, dict=True):
     def __post_init__(self) -> None:
         self._key: tuple[object, ...] = ()
         self._context = self._at = 0
-        self._paid: tuple[object, ...] = ()
 
     def marks(self, text: Str, block: bytes) -> Marks | None:
         marks, results = offsets(text, b'"assistant"'), offsets(text, b'"tool_use_id"')
@@ -147,9 +146,7 @@ class Reader(LineReader, dict=True):
         model = message.model or ""
         context = self._context_of(row, "" if model == "<synthetic>" else model, found)
         self._at = found.time(row.timestamp)
-        # Each block of a reply has a row of its own, which repeats the usage.
-        if message.id and (usage := message.usage) and (message.id, usage) != self._paid:
-            self._paid = (message.id, usage)
+        if message.id and (usage := message.usage):
             found.reply(
                 Reply(
                     context,
@@ -182,7 +179,7 @@ class Reader(LineReader, dict=True):
             found.other_call(context, block.id, self._at, name, fields)
             digest = ANY_CALL
         if digest or name in _SUBAGENT_TOOLS:
-            found.made(reply, [block.id if digest else SUBAGENT_CALL])
+            found.made(reply, block.id if digest else SUBAGENT_CALL)
         self.waiting.expect(block.id, digest, found, alongside=reply == self.calling != "")
         self.calling = reply
 

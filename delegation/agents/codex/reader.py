@@ -319,7 +319,7 @@ class Reader(LineReader, dict=True):
             usage = (max(0, last.input_tokens - read - written), read, written, 0)
             found.reply(Reply(context, pair, at, *usage, last.output_tokens))
             if self.unpaid and pair != self.reply:
-                found.made(pair, self.unpaid)
+                found.made(pair, " ".join(self.unpaid))
                 self.unpaid = ()
             self.reply = pair
         if not event.rate_limits or event.rate_limits == self._limits:

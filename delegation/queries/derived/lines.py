@@ -5,7 +5,7 @@ The rules run in Python on the distinct paths, and are joined back in SQL.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from delegation.config.settings import exclusions
 from delegation.counting.exclusions import REVIEW
@@ -31,26 +31,41 @@ _MAY_BE_REVIEW = f"role IN ('delegate', 'unsupervised') AND excluded IN ('', {_R
 
 def refresh(store: Store, settings: Settings, projects: Projects, kept: Kept, saves: bool) -> None:
     recent = Recent(store, "ledger", "lines", kept)
-    while True:
-        if kept.until < NEVER:
-            _define_files(store, settings, projects, kept.until)
-        recent.define(_judged(kept.until))
-        if kept.until == NEVER or (wrong := _mark_reviews(store, recent.table, kept.until)) is None:
-            break
+    wrong: int | None = kept.until
+    if wrong == NEVER:
+        recent.define("")
+    while wrong is not None and wrong < NEVER:
         kept.until = wrong
+        _define_files(store, settings, projects, calls := _calls(store, wrong))
+        recent.define(_judged(calls.attempts, wrong))
+        wrong = _mark_reviews(store, recent.table, wrong)
     if saves:
         recent.keep()
     store.db.execute("""CREATE TEMP VIEW lines AS
                         SELECT *, '' AS host FROM ledger WHERE took_effect AND excluded = ''""")
 
 
-def _judged(since: int) -> str:
-    calls = schema.attempts()
-    if since:
-        # With their earlier copies, which take their place.
-        ids = "call_id IN (SELECT call_id FROM fresh_calls)"
-        calls = schema.attempts(f"FROM typed WHERE {ids}", "results")
-        calls = f"WITH results AS (FROM outcomes WHERE {ids}) FROM ({calls}) WHERE ts >= {since}"
+class _Calls(NamedTuple):
+    # A table of the typed rows that may be judged, and a query for each of their calls once.
+    typed: str
+    attempts: str
+
+
+def _calls(store: Store, since: int) -> _Calls:
+    if not since:
+        return _Calls("typed", schema.attempts())
+    # With their earlier copies, which take their place. In tables, so that DuckDB knows how few.
+    has_copies = store.value(f"""
+        CREATE OR REPLACE TEMP TABLE fresh_ids AS SELECT call_id FROM typed WHERE ts >= {since};
+        CREATE OR REPLACE TEMP TABLE fresh AS FROM typed SEMI JOIN fresh_ids USING (call_id);
+        SELECT EXISTS ({schema.copied("fresh")})
+    """)
+    calls = schema.attempts("FROM fresh", "results", has_copies)
+    results = "FROM outcomes SEMI JOIN fresh_ids USING (call_id)"
+    return _Calls("fresh", f"WITH results AS ({results}) FROM ({calls}) WHERE ts >= {since}")
+
+
+def _judged(calls: str, since: int) -> str:
     watch = authors.watch(authors.moments(since))
     return f"""
         SELECT {_COLUMNS} FROM ({authors.attributed(f"({calls})", f"({watch})")})
@@ -58,14 +73,9 @@ def _judged(since: int) -> str:
     """
 
 
-def _define_files(store: Store, settings: Settings, projects: Projects, since: int) -> None:
+def _define_files(store: Store, settings: Settings, projects: Projects, calls: _Calls) -> None:
     judge, roots, as_own = exclusions(settings).judge, projects.roots, projects.as_own
-    # In a table, so that DuckDB knows how few they are.
-    typed = f"""
-        CREATE OR REPLACE TEMP TABLE fresh_calls AS
-            SELECT call_id, context, channel, paths FROM typed WHERE ts >= {since};
-        SELECT DISTINCT channel, paths, cwd FROM fresh_calls JOIN contexts USING (context)
-    """
+    typed = f"SELECT DISTINCT channel, paths, cwd FROM {calls.typed} JOIN contexts USING (context)"
     files = []
     for channel, paths, cwd in store.rows(typed):
         named = list(map(as_own, paths.split("\n")))

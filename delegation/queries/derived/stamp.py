@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from delegation.history.store import Store
 
 
+# The longest that a reply and its calls are taken to be apart.
+REPLY_MS = 3_600_000
+
+
 class LostCalls(Struct):
     """Those of one log that one fault of ours kept from being counted."""
 

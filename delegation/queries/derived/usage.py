@@ -11,6 +11,7 @@ from delegation.counting.exclusions import BRIEF
 from delegation.history.changes import NEVER
 from delegation.queries import authors
 from delegation.queries.derived.recent import Recent
+from delegation.queries.derived.stamp import REPLY_MS
 from delegation.queries.window import SLOT_MS
 
 if TYPE_CHECKING:
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
 BRIEFS, DENIED = "brief", "denied"
 COUNTS = ("input", "cache_read", "cache_write", "long_cache_write", "output", "searches")
 
-# The longest that a reply and its calls are taken to be apart.
-_REPLY_MS = 3_600_000
 _SUBAGENT_MS = 600_000
 _TARIFFS = "model, speed, " + ", ".join(
     f"{name}_{'price DOUBLE' if name in COUNTS else 'is BIGINT'}"
@@ -56,11 +55,6 @@ def refresh(store: Store, settings: Settings, stamp: Stamp, saves: bool) -> None
     store.db.execute("CREATE TEMP VIEW spending AS SELECT *, '' AS host FROM spent")
 
 
-def stale_from(since: int) -> int:
-    """For a change in the calls from that time on."""
-    return since if since == NEVER else max(0, since - _REPLY_MS)
-
-
 def _each_reply_once(since: int) -> str:
     """At its earliest time, for that copy's author, with the largest counts that any copy has."""
     ids = "reply_id IN (SELECT reply_id FROM fresh_replies)" if since else "true"
@@ -77,7 +71,7 @@ def _each_reply_once(since: int) -> str:
 
 def _purposes(since: int) -> str:
     """The replies that a supervisor would not have needed had it not been delegating."""
-    start = since - _REPLY_MS
+    start = since - REPLY_MS
     return f"""
         WITH made AS (
             SELECT context, reply_id, ts, unnest(string_split(calls, ' ')) AS call_id
