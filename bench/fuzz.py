@@ -40,7 +40,7 @@ def try_one(data, log):
         found = Collector(target, str(log), position, replaces=True)
         found.read()
         tables = found.tables()
-        for rows in filter(None, tables.values()):
+        for table, rows in tables.items():
             schema.pack(schema.STAGED[table], rows)
         if faults := [sign.tool for sign in tables["signs"] if sign.kind == OUR_FAULT]:
             raise AssertionError(faults)

@@ -132,7 +132,7 @@ def calls_in(agent, rows, folder):
     log.parent.mkdir(exist_ok=True)
     log.write_text("".join(json.dumps(row) + "\n" for row in rows))
     tables = read_log(agent, log, replaces=True).tables()
-    for rows in filter(None, tables.values()):
+    for table, rows in tables.items():
         schema.pack(schema.STAGED[table], rows)
     assert [sign for sign in tables["signs"] if sign.kind == OUR_FAULT] == []
     return {row.call_id for row in tables["typed"]}

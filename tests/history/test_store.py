@@ -41,7 +41,9 @@ def test_another_programs_database_is_left_as_it_is(home):
     }.items(),
 )
 def test_each_field_of_a_row_has_its_column(table, record):
-    assert set(record._fields) == set(schema.STAGED[table])
+    # A context is put in the columns' order when it is stored.
+    arrange = sorted if record is rows.Context else list
+    assert arrange(record.__match_args__) == arrange(schema.STAGED[table])
 
 
 @posix_only

@@ -56,6 +56,6 @@ class Shelf:
             with suppress(Error):
                 db.execute("DETACH DATABASE IF EXISTS shelf")
             with suppress(OSError):
-                files.remove(draft)
+                files.remove_all([draft, draft + ".wal"])
             return ()
         return files.signature(self._path)
