@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 from delegation.history import copies, journal, location, rebuild, schema, witness
 from delegation.history.lock import history_lock
-from delegation.history.store import Added, Packs, Store
+from delegation.history.store import Added, Packs, Store, new_id
 from delegation.system import files
 
 # Under this size, more threads cost more than they save.
@@ -21,6 +21,8 @@ class FileStore(Store):
 
     def open(self) -> bool:
         """False if it must be rebuilt first."""
+        if not os.path.exists(self._path) and not location.every_file():
+            self._create()
         if not os.path.exists(self._path):
             return False
         self.attach(self._path, "history", schema.FOR_WRITING)
@@ -30,6 +32,18 @@ class FileStore(Store):
             return True
         self.let_go()
         return False
+
+    def _create(self) -> None:
+        """With nothing to gather or to lose, it need not be built in memory and checked."""
+        self.id, self.commit = new_id(), 1
+        self.attach(draft := files.draft_of(self._path), "draft", schema.FOR_WRITING)
+        os.chmod(draft, 0o600)
+        self.db.execute("BEGIN")
+        self.create_tables()
+        self.db.execute("COMMIT; CHECKPOINT draft")
+        self.detach("draft")
+        os.replace(draft, self._path)
+        witness.Witness(self.id, self.commit, oldest=1).save(durable=True)
 
     def let_go(self) -> None:
         self.detach("history")

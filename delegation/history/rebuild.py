@@ -6,7 +6,6 @@ rename, before which nothing has changed. The caller holds the history lock.
 
 import os
 import time
-import uuid
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from delegation.config import paths
 from delegation.errors import DelegationError
 from delegation.history import copies, journal, location, schema, tombstones, witness
 from delegation.history.copies import Contents
-from delegation.history.store import Store, origin_of
+from delegation.history.store import Store, new_id, origin_of
 from delegation.history.witness import Recovery, Witness
 from delegation.system import files
 
@@ -84,9 +83,9 @@ def _without_wal(main: Contents) -> Iterator[Contents]:
 
 def _merged(sources: list[Contents], seen: Witness) -> Store:
     store = Store()
-    known = (seen.store, *(source.store for source in sources), str(uuid.uuid4()))
+    known = (seen.store, *(source.store for source in sources))
     # A new id voids the read positions, so that the logs fill in whatever they still can.
-    store.id = f"{origin_of(next(filter(None, known)))}:{uuid.uuid4().hex[:8]}"
+    store.id = new_id(next(filter(None, known), ""))
     store.commit = max(seen.commit, *(source.commit for source in sources)) + 1
     store.create_tables()
     for source in sources:

@@ -1,5 +1,6 @@
 """The history's tables, and adding to them. A plain `Store` is in memory."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -184,6 +185,10 @@ class Store(Database):
         ts = "ts" if "ts" in table else NEVER
         call_id = "call_id" if "call_id" in table and self.changes.since else "''"
         return self.records(_New, f"{insert} RETURNING {ts}, {call_id}", parameters)
+
+
+def new_id(earlier: str = "") -> str:
+    return f"{origin_of(earlier) or os.urandom(16).hex()}:{os.urandom(4).hex()}"
 
 
 def origin_of(store_id: str) -> str:

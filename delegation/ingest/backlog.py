@@ -4,6 +4,7 @@ A log bears on it if it was written to since, is of one family with such a log, 
 one began, since it may have handed that one off.
 """
 
+import os
 import re
 from bisect import bisect_left
 from collections import defaultdict
@@ -26,6 +27,7 @@ _FEW_BYTES, _MANY_BYTES = 2 << 10, 256 << 10
 # For clocks that disagree, and for the time that a started delegate takes to open its log.
 _MARGIN_MS = 3_600_000
 _TIME = re.compile(rb'"timestamp": ?"([^"]{10,40})"')
+_HELPER = b'"isSidechain":true'
 _MODEL = re.compile(rb'"model": ?"([^"<]+)"')
 _SESSION_IN_PATH = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _SESSION_KEYS = (b'"sessionId"', b'"id"', b'"forked_from_id"', b'"parent_thread_id"')
@@ -39,6 +41,8 @@ class _Outline(NamedTuple):
     begins: int | None
     ends: int
     sessions: set[str]
+    # A subagent that shares its session's id, and is no part of another log's role.
+    is_helper: bool
 
 
 def _outline(task: Task) -> _Outline:
@@ -54,15 +58,17 @@ def _outline(task: Task) -> _Outline:
     ends = max(task.position.modified_ns // 1_000_000, begins, *times)
     named = (_VALUE.match(head, at) for key in _SESSION_KEYS if (at := head.find(key)) >= 0)
     sessions = {*_SESSION_IN_PATH.findall(task.path), *(name[1].decode() for name in named if name)}
+    # Old clients kept subagents' records among the main thread's, so the name must agree.
+    is_helper = _HELPER in head and os.path.basename(task.path).startswith("agent-")
     is_timeless = not first and len(head) == task.position.size
-    return _Outline(task, ends if is_timeless else begins or None, ends, sessions)
+    return _Outline(task, ends if is_timeless else begins or None, ends, sessions, is_helper)
 
 
 def _may_be_handed_off(outline: _Outline) -> bool:
     """One that a person began on the top tier supervises, whoever else was at work."""
     agent = agents.get(outline.task.agent)
-    if not agent.supervises:
-        return True
+    if outline.is_helper or not agent.supervises:
+        return not outline.is_helper
     head = jsonl.head_of(outline.task.path, _MANY_BYTES)
     model = _MODEL.search(head)
     is_dear = model and tier(model[1].decode(errors="replace")) == TOP_TIER
@@ -89,7 +95,7 @@ def of(tasks: Sequence[Task], needed_from: int) -> Backlog:
 def _without_kin(outlines: list[_Outline], wanted: list[_Outline], horizon: int) -> set[str]:
     waiting, families = {outline.task.path for outline in outlines}, defaultdict(list)
     for outline in outlines:
-        for session in outline.sessions:
+        for session in () if outline.is_helper else outline.sessions:
             families[session].append(outline)
     while wanted:
         waiting -= {outline.task.path for outline in wanted}
