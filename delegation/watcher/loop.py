@@ -96,7 +96,7 @@ class Watcher:
             self._alarm.rung.wait(_TICK_SECONDS / 2 if self._alarm.refusal else _TICK_SECONDS)
 
     def _vouch(self) -> None:
-        if self._latest and abs(time.time() - self._vouched) > snapshot.VOUCHED_SECONDS / 3:
+        if self._latest and abs(time.time() - self._vouched) > snapshot.VOUCHED_SECONDS / 2:
             snapshot.vouch(self._latest)
             self._vouched = time.time()
 

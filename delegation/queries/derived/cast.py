@@ -43,7 +43,7 @@ def refresh(store: Store, rules: Rules, stamp: Stamp, saves: bool) -> tuple[Proj
     stamp.cast = _define_others(store)
     stamp.cast.places = list(places)
     since = _first_changed(store) if is_kept else 0
-    stamp.cast.file = shelf.save(_TABLES) if saves else ()
+    stamp.cast.file = shelf.save({t: [f"FROM temp.{t}"] for t in _TABLES}) if saves else ()
     return projects, since
 
 

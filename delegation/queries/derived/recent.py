@@ -26,19 +26,24 @@ class Recent:
     def define(self, query: str) -> None:
         """`query` gives the rows from `until` on. It is not run if nothing has changed."""
         until, db = self._kept.until, self._store.db
-        parts = [f"FROM {self._old} WHERE ts < {until}"] if until else []
+        parts = self._still_right()
         if until < NEVER:
             self._rows = self._store.value(f"CREATE OR REPLACE TEMP TABLE {self.table} AS {query}")
             parts.append(f"FROM {self.table}")
         db.execute(f"CREATE OR REPLACE TEMP VIEW {self._view} AS {' UNION ALL '.join(parts)}")
 
     def keep(self) -> None:
-        kept, whole = self._kept, f"all_{self._view}"
+        kept = self._kept
         if kept.until and self._rows <= MAX_RECENT:
             return
         # In order of time, so that a question passes over what is outside its window.
-        self._store.db.execute(f"""
-            CREATE TEMP TABLE {whole} AS FROM {self._view} ORDER BY ts;
-            CREATE OR REPLACE TEMP VIEW {self._view} AS FROM {whole}; DROP TABLE {self.table}
-        """)
-        kept.file, kept.until = self._shelf.save([whole]), NEVER
+        parts = [*self._still_right(), f"FROM {self.table} ORDER BY ts"]
+        if saved := self._shelf.save({f"all_{self._view}": parts}):
+            kept.file, kept.until = saved, NEVER
+        if saved or kept.until:
+            self._shelf.open(kept.file)
+        if saved:
+            self.define("")
+
+    def _still_right(self) -> list[str]:
+        return [f"FROM {self._old} WHERE ts < {self._kept.until}"] if self._kept.until else []

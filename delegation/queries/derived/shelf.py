@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -35,27 +35,27 @@ class Shelf:
         )
         return True
 
-    def save(self, tables: Sequence[str]) -> Signature:
-        """Nothing may read the old tables any more. Empty if they cannot be saved."""
+    def save(self, tables: Mapping[str, Sequence[str]]) -> Signature:
+        """Fill each table from its queries in turn, and close the shelf. Empty if that fails."""
         from delegation.history.database import Error
 
         db, draft = self._store.db, files.draft_of(self._path)
-        db.execute(f"DETACH DATABASE IF EXISTS {self._name}")
         try:
             files.make_folder(paths.cache())
-            files.remove_all(
-                files.matching(paths.cache(), [os.path.basename(self._path) + files.DRAFT])
-            )
+            drafts = os.path.basename(self._path) + files.DRAFT
+            files.remove_all(files.matching(paths.cache(), [drafts]))
             db.execute(f"ATTACH {quoted(draft)} AS shelf ({_OPTIONS})")
             os.chmod(draft, 0o600)
-            for table in tables:
-                db.execute(f"CREATE TABLE shelf.{table} AS FROM temp.{table}")
-            db.execute("CHECKPOINT shelf; DETACH shelf")
+            for table, (first, *others) in tables.items():
+                inserts = (f"INSERT INTO shelf.{table} {query}" for query in others)
+                db.execute(";".join((f"CREATE TABLE shelf.{table} AS {first}", *inserts)))
+            db.execute(f"CHECKPOINT shelf; DETACH shelf; DETACH DATABASE IF EXISTS {self._name}")
             files.rename(draft, self._path)
+            return files.signature(self._path)
         except (OSError, Error):
-            with suppress(Error):
-                db.execute("DETACH DATABASE IF EXISTS shelf")
+            for name in ("shelf", self._name):
+                with suppress(Error):
+                    db.execute(f"DETACH DATABASE IF EXISTS {name}")
             with suppress(OSError):
                 files.remove_all([draft, draft + ".wal"])
             return ()
-        return files.signature(self._path)
