@@ -111,8 +111,7 @@ def _plan(isolation: Isolation, is_asked_for: bool) -> Isolation | None:
     isolation.root = os.path.normpath(repository.worktree)
     isolation.allowed = [from_root(isolation.root, path) for path in isolation.allowed]
     if isolation.verifies:
-        from delegation.scorecard import acceptance, ruler
+        from delegation.scorecard import ruler
 
-        terms = acceptance.Terms(isolation.checks, isolation.goals)
-        acceptance.ruler_or_default(ruler.in_folder(isolation.root), terms)
+        ruler.to_verify_by(ruler.in_folder(isolation.root), isolation.checks, isolation.goals)
     return isolation

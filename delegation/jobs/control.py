@@ -50,7 +50,7 @@ def wait(job_id: str, seconds: float = float("inf"), tell: Callable[[str], objec
     deadline = time.monotonic() + seconds
     while not (job := records.inspect(job_id)).ended and time.monotonic() < deadline:
         tell(job.step or "the delegate is at work")
-        time.sleep(0.02)
+        time.sleep(0.01)
     return job
 
 

@@ -9,7 +9,7 @@ from delegation.jobs.attending import Attendant, Ending
 from delegation.jobs.records import ACCEPTED, DONE, FAILED, REJECTED, Isolation, Job
 from delegation.phrases import storable
 from delegation.scorecard import acceptance, held_out, report, ruler, scores, trial
-from delegation.scorecard.acceptance import Decision, Terms
+from delegation.scorecard.acceptance import Decision
 from delegation.scorecard.card import Card
 from delegation.scorecard.site import Site, Watch
 from delegation.system import files
@@ -19,10 +19,6 @@ from delegation.trees.scratch import Scratch
 from delegation.trees.tree import Tree
 
 _AGAIN = "Your work so far is in the tree, and was measured. It was not accepted:"
-
-
-def terms_of(plan: Isolation) -> Terms:
-    return Terms(plan.checks, plan.goals, plan.allowed, plan.rounds)
 
 
 def run(
@@ -51,7 +47,7 @@ class _Run:
         self._checkout = Checkout(plan.root, job.file("objects"))
         plan.base = self._checkout.snapshot_without(held_out.contents())
         card = ruler.in_folder(plan.root, checked=plan.verifies)
-        card = acceptance.ruler_or_default(card, terms_of(plan)) if plan.verifies else card
+        card = ruler.to_verify_by(card, plan.checks, plan.goals) if plan.verifies else card
         chosen = card or ruler.Ruler(Card())
         self._trial = trial.Trial(
             self._checkout, scratch, plan.base, chosen, self._watch, plan.allowed
@@ -120,7 +116,7 @@ class _Run:
     def _judge(self, changed: str) -> bytes:
         """Returns what the next round is told, or nothing if there is to be none."""
         job, plan = self._job, self._plan
-        decision = acceptance.decide(self._trial, changed, terms_of(plan))
+        decision = acceptance.decide(self._trial, changed, plan.checks, plan.goals)
         plan.result, plan.verdict = decision.tree, REJECTED if decision.objections else ACCEPTED
         lists = (decision.objections, decision.remarks, decision.held_back)
         plan.objections, plan.remarks, plan.held_back = (

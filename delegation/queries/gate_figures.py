@@ -89,12 +89,6 @@ def _routes(ledger: Ledger) -> list[tuple[int, Route]]:
 
 
 def _supervisors(ledger: Ledger) -> list[Supervisor]:
-    rows = ledger.store.rows("""
-        SELECT agent, model, launch, originator, client_version FROM authors
-        WHERE role = 'supervisor' AND NOT subagent AND model <> ''
-        QUALIFY row_number() OVER (PARTITION BY agent ORDER BY log_started DESC, model) = 1
-        ORDER BY log_started DESC
-    """)
     return [
         {
             "agent": agent,
@@ -103,7 +97,7 @@ def _supervisors(ledger: Ledger) -> list[Supervisor]:
             "originator": by,
             "client_version": version,
         }
-        for agent, model, launch, by, version in rows
+        for agent, model, launch, by, version in ledger.cast.supervisors
     ]
 
 

@@ -2,25 +2,15 @@
 
 from typing import NamedTuple
 
-from msgspec import Struct
-
-from delegation.errors import UsageError
 from delegation.phrases import listing
 from delegation.scorecard import measuring, patterns, starter
-from delegation.scorecard.card import NAME, Card, Command, Item
+from delegation.scorecard.card import Command, Item
 from delegation.scorecard.results import FAIL, PASS, SKIPPED, UNMEASURABLE, Judged, Result
 from delegation.scorecard.ruler import Ruler
 from delegation.scorecard.trial import Trial
 from delegation.trees.checkout import Change
 
 _AGAINST = "the tree that the run began with"
-
-
-class Terms(Struct):
-    checks: list[str] = []
-    goals: list[str] = []
-    allowed: list[str] = []
-    rounds: int = 1
 
 
 class Decision(NamedTuple):
@@ -40,23 +30,12 @@ class Decision(NamedTuple):
         return any(item.is_secret for item in self.failing)
 
 
-def ruler_or_default(ruler: Ruler | None, terms: Terms) -> Ruler:
-    """Raises UsageError unless the terms can be judged, which is best known before a run."""
-    if not ruler and (terms.goals or not terms.checks):
-        raise UsageError(
-            f"there is no {NAME} to verify by; run `delegation score init`, or give --check"
-        )
-    ruler = ruler or Ruler(Card(protect=[*starter.TEST_FILES, *starter.RUNNER_FILES]))
-    ruler.items(terms.goals)
-    return ruler
-
-
 def _is_new_test(change: Change, ruler: Ruler) -> bool:
     guarded = [pattern for item in ruler.items() for pattern in item.guarded_paths()]
     return change.status == "A" and not patterns.matches(["/scorecard.*", *guarded], change.path)
 
 
-def decide(trial: Trial, changed: str, terms: Terms) -> Decision:
+def decide(trial: Trial, changed: str, commands: list[str], goals: list[str]) -> Decision:
     free, protected = trial.split(changed)
     added = [change for change in protected if _is_new_test(change, trial.ruler)]
     held_back = [change.path for change in protected if change not in added]
@@ -69,14 +48,14 @@ def decide(trial: Trial, changed: str, terms: Terms) -> Decision:
             else "it changed nothing"
         )
         return Decision([nothing], Result([], _AGAINST, touched), [], tree, held_back, [])
-    checks = [Command(id=f"check {n}", run=check) for n, check in enumerate(terms.checks, 1)]
+    checks = [Command(id=f"check {n}", run=check) for n, check in enumerate(commands, 1)]
     items = trial.ruler.items()
     # With no card, a check may well be of a test that the delegate was asked to write.
     new_tests = [c.path for c in added if not patterns.matches(starter.RUNNER_FILES, c.path)]
     result = trial.judge(
         changed, items, _AGAINST, checks, also=[] if trial.ruler.source else new_tests
     )
-    required = {*terms.goals, *(check.id for check in checks)}
+    required = {*goals, *(check.id for check in checks)}
     faults = {
         item.id: fault for item in result.items if (fault := _fault(item, item.id in required))
     }

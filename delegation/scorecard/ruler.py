@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from delegation.errors import UsageError
 from delegation.phrases import suggestion
-from delegation.scorecard import card, held_out, patterns
+from delegation.scorecard import card, held_out, patterns, starter
 from delegation.scorecard.card import Card, Estimate, Item
 from delegation.system import files
 
@@ -131,4 +131,14 @@ def in_folder(root: str, checked: bool = True) -> Ruler | None:
 def required(ruler: Ruler | None, root: str) -> Ruler:
     if not ruler:
         raise UsageError(f"{root} has no {card.NAME}; `delegation score init` writes one")
+    return ruler
+
+
+def to_verify_by(ruler: Ruler | None, checks: Sequence[str], goals: Sequence[str]) -> Ruler:
+    """Raises UsageError unless a run can be judged, which is best known before it starts."""
+    if not ruler and (goals or not checks):
+        fix = "run `delegation score init`, or give --check"
+        raise UsageError(f"there is no {card.NAME} to verify by; {fix}")
+    ruler = ruler or Ruler(Card(protect=[*starter.TEST_FILES, *starter.RUNNER_FILES]))
+    ruler.items(goals)
     return ruler

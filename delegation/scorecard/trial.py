@@ -120,6 +120,7 @@ class Trial:
 
     def take_over(self, tree: Tree) -> None:
         """One that is no longer needed is made clean sooner than a new one is made."""
+        tree.give_up()
         self._trees.append(tree)
 
     def site(self, tree: str, side: str, number: int = 0) -> Site:

@@ -39,7 +39,7 @@ class Tree:
         # Ours, and out of reach of whatever runs in the tree.
         self._index = files.draft_of(scratch.path("index"))
         self._disregarded: set[Change] = set()
-        self._written = 0
+        self._written, self._is_just_seen = 0, False
         self.path = ""
 
     def set_to(self, tree: str, name: str) -> None:
@@ -50,8 +50,9 @@ class Tree:
             os.rename(used, path)
             remove_folder(os.path.join(path, ".git"))
         self.path = path
-        if used:
+        if used and not self._is_just_seen:
             self._vouch_for_untouched_files()
+        self._is_just_seen = False
         self._git("read-tree", "--reset", "-u", tree)
         self._written = os.stat(self._index).st_ctime_ns
         if used:
@@ -69,6 +70,11 @@ class Tree:
         changes = self._checkout.changes(base, tree)
         kept = [c for c in changes if c.mode != SUBMODULE and c not in self._disregarded]
         return tree if kept == changes else self._checkout.with_changes(base, kept)
+
+    def give_up(self) -> None:
+        """Straight after a snapshot, with nothing left running in it."""
+        self._postdate_index()
+        self._is_just_seen = True
 
     def disregard_changes(self, base: str) -> None:
         """What a setup command has written is no one's work."""

@@ -91,4 +91,18 @@ def _define_others(store: Store) -> Cast:
     faults = store.records(LostCalls, lost) if has_faults else []
     latest = max(last_run or 0, last_sign, last_launch, first_supervised)
     settled = NEVER if first_supervised < 0 else latest + 1
-    return Cast((), [], models or [], faults, last_sign, last_launch, first_supervised, settled)
+    supervisors = store.rows("""
+        SELECT agent, model, launch, originator, client_version FROM authors
+        WHERE role = 'supervisor' AND NOT subagent AND model <> ''
+        QUALIFY row_number() OVER (PARTITION BY agent ORDER BY log_started DESC, model) = 1
+        ORDER BY log_started DESC
+    """)
+    return Cast(
+        models=models or [],
+        faults=faults,
+        last_sign=last_sign,
+        last_launch=last_launch,
+        first_supervised=first_supervised,
+        supervisors=supervisors,
+        settled=settled,
+    )

@@ -42,6 +42,8 @@ class Cast(Struct):
     last_sign: int = -1
     last_launch: int = -1
     first_supervised: int = -1
+    # Each agent's latest: its name, model, launch, originator and version.
+    supervisors: list[tuple[str, ...]] = []
     # No new call or result after this time can change it.
     settled: int = NEVER
 
