@@ -104,7 +104,7 @@ class Store(Database):
         """Add rows in one transaction. Adding the same rows again changes nothing."""
         tables = [name for name in schema.STAGED if packs.get(name)]
         sources = {name: _Source.of(name, packs[name]) for name in tables if name in schema.TABLES}
-        dropped = Dropped(0, [])
+        dropped = Dropped(0, {})
         if self.tombstones or "replaced" in tables:
             dropped = self.stage(packs, tables)
             sources = {name: _Source(f"FROM new_{name}") for name in sources}

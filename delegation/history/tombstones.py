@@ -52,8 +52,8 @@ class Tombstone(msgspec.Struct, omit_defaults=True):
 
 class Dropped(NamedTuple):
     rows: int
-    # Those in which a context is forgotten.
-    logs: list[str]
+    # Those in which a context is forgotten, and whether rows that stay have its names anyway.
+    logs: dict[str, bool]
 
 
 def stored_in(store: Database) -> list[Tombstone]:
@@ -78,7 +78,7 @@ def mirror(tombstones: list[Tombstone]) -> None:
 def apply(store: Database, tombstones: list[Tombstone], prefix: str) -> Dropped:
     """Take forgotten rows out of the tables whose names begin so."""
     if not tombstones:
-        return Dropped(0, [])
+        return Dropped(0, {})
     _define(store, tombstones, prefix)
     in_span = "r.ts >= gone.starts AND r.ts < gone.ends"
     named = f"""md5({schema.FULL_ID}) IN (FROM gone_calls)
@@ -117,7 +117,7 @@ def _define(store: Database, tombstones: list[Tombstone], prefix: str) -> None:
     """)
 
 
-def _drop_unused_names(store: Database, prefix: str) -> list[str]:
+def _drop_unused_names(store: Database, prefix: str) -> dict[str, bool]:
     """Remove the contexts that have no row left, and what only they named. Returns their logs."""
     contexts, places = f"{prefix}contexts", f"{prefix}places"
     used = " UNION ".join(f"SELECT context FROM {prefix}{table}" for table in IN_A_CONTEXT)
@@ -126,7 +126,9 @@ def _drop_unused_names(store: Database, prefix: str) -> list[str]:
             WHERE context IN (SELECT context FROM gone_spans WHERE is_named)
             AND context NOT IN ({used})
     """)
-    logs = [log for (log,) in store.rows("SELECT DISTINCT log FROM gone_contexts")]
+    staying = f"SELECT log, cwd, session FROM {contexts} ANTI JOIN gone_contexts USING (context)"
+    query = f"SELECT log, bool_and((log, cwd, session) IN ({staying})) FROM gone_contexts"
+    logs: dict[str, bool] = dict(store.rows(f"{query} GROUP BY log"))
     if logs:
         sessions = f"SELECT session FROM gone_contexts EXCEPT SELECT session FROM {contexts}"
         store.db.execute(f"""

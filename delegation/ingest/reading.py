@@ -96,6 +96,9 @@ def _read_together(tasks: Sequence[Task]) -> Batch:
             is_gone = isinstance(error, FileNotFoundError)
             reads.append(Read(task.path, None, "" if is_gone else error.strerror or str(error)))
             continue
+        if not found.continued and not found.contexts():
+            # Nothing ties it to a project, so forgetting one would not know to drop its names.
+            position.state = b""
         reads.append(Read(task.path, position, "", found.continued, bytes_read))
         folders |= found.folders
         for table, rows in found.tables().items():

@@ -108,7 +108,7 @@ class Scan:
         folders = {folder for batch in batches for folder in batch.folders}
         if places := [place for folder in folders for place in projects.observe(folder)]:
             packs["places"].append(schema.pack(projects.Place._fields, places))
-        forgotten = set(store.add(packs).dropped.logs) if packs else set()
+        forgotten = store.add(packs).dropped.logs if packs else {}
         self._positions.store, self._positions.commit = store.id, store.commit
         for read in (read for batch in batches for read in batch.reads):
             self._bytes_read += read.bytes_read
@@ -116,7 +116,8 @@ class Scan:
             self._misses += not read.appended
             if position := read.position:
                 # A session that goes on after it was forgotten has new rows that name it anyway.
-                if storable(read.path) in forgotten and read.path not in self._known:
+                goes_on = forgotten.get(storable(read.path)) and read.path in self._known
+                if storable(read.path) in forgotten and not goes_on:
                     position = position.without_state()
                 self._known[read.path] = position
                 self._positions.put(self.listing.logs[read.path], position)
@@ -125,7 +126,7 @@ class Scan:
         batches.clear()
 
     def likeliest_to_grow(self) -> list[LogFile]:
-        """None that was forgotten, whose name must not be kept. Those have no state."""
+        """Only those that the history names too. Forgotten and empty ones have no state."""
         newest = (log for log in self.listing.newest(_NEWEST) if not log.path.endswith(DATABASE))
         return [log for log in newest if log.path in self._known and self._known[log.path].state]
 

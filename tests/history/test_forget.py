@@ -62,8 +62,11 @@ def test_no_byte_of_a_forgotten_name_is_left(home, what):
     home.run("run", "echo", "other output")
     assert len(home.own_files_with("zq-")) > 7
     assert "goes too" in home.run("forget", *what, input="y\n").stderr
-    for _ in ("at once", "after the logs are read again"):
-        assert home.own_files_with("zq-") == []
+    for moment in ("at once", "once the logs are read again", "once one grew", "at last"):
+        assert home.own_files_with("zq-") == [], moment
+        if moment == "once one grew":
+            with log.path.open("a") as file:
+                file.write('{"type": "summary", "summary": "no call"}\n')
         home.json("report", "--all", "--by", "file")
     assert bool(home.own_files_with("other output")) == (what != ["--all"])
     assert sides(home.report()) == ((0, 0) if what == ["--all"] else (600, 60))
