@@ -95,18 +95,29 @@ class Listing:
                 self.unreadable[path] = f"is a link to {os.readlink(path)}, which is not there"
 
     def _walk(self, folder: str, root: Root, depth: int) -> None:
-        agent, suffixes = root["agent"], root["suffixes"]
-        if (agent, folder) in self._visited:
+        if (root["agent"], folder) in self._visited:
             return
-        self._visited.add((agent, folder))
+        self._visited.add((root["agent"], folder))
         try:
             with os.scandir(folder) as found:
                 entries = list(found)
+            # A look at a name in an open folder is a quarter quicker than one at a long path.
+            opened = os.open(folder, os.O_RDONLY) if os.stat in os.supports_dir_fd else None
         except (FileNotFoundError, NotADirectoryError):
             return
         except OSError as error:
             self.unreadable[folder] = error.strerror or "cannot be listed"
             return
+        try:
+            self._take(entries, opened, root, depth)
+        finally:
+            if opened is not None:
+                os.close(opened)
+
+    def _take(
+        self, entries: list[os.DirEntry[str]], opened: int | None, root: Root, depth: int
+    ) -> None:
+        agent, suffixes = root["agent"], root["suffixes"]
         for entry in entries:
             path = entry.path
             try:
@@ -118,7 +129,7 @@ class Listing:
                         self._walk(path, root, depth - 1)
                 elif entry.name.endswith(suffixes):
                     # Not the entry's own stat, which Windows leaves stale during a write.
-                    status = os.stat(path)
+                    status = os.stat(path if opened is None else entry.name, dir_fd=opened)
                     if stat.S_ISREG(status.st_mode) and path not in self.logs:
                         self.logs[path] = LogFile(agent, path, status, root["folder"])
             except FileNotFoundError:

@@ -1,6 +1,5 @@
 """How far each log has been read."""
 
-import os
 import zlib
 
 import msgspec
@@ -25,7 +24,7 @@ def _key(path: str) -> int:
 
     Two paths with one key would only be read again, since a position also holds the inode.
     """
-    name = os.fsencode(path)
+    name = path.encode("utf-8", "surrogatepass")
     return zlib.crc32(name) << 32 | zlib.adler32(name)
 
 

@@ -22,6 +22,9 @@ from delegation.queries.window import Window, Zone
 DATE = click.DateTime(["%Y-%m-%d"])
 _BYTES_WORTH_A_BAR = 50 << 20
 
+# The end of the process frees it far sooner than Python would.
+_latest: list[Update] = []
+
 
 class Scope(NamedTuple):
     """The window and project that a command was given."""
@@ -89,8 +92,10 @@ def import_meanwhile(view: str) -> None:
 
 def updated(usage: bool = False, thorough: bool = False, needed_from: int = 0) -> Update:
     """Update, with a progress bar on a terminal and any trouble on standard error."""
+    _latest.clear()
     with _progress_bar() as progress:
         done = update(usage=usage, thorough=thorough, progress=progress, needed_from=needed_from)
+    _latest.append(done)
     for note in notes_of(done):
         click.echo(note, err=True)
     return done

@@ -1,7 +1,6 @@
 """Check a history file, and write one that is checked before it takes the place of another."""
 
 import os
-import shutil
 from collections.abc import Callable
 from contextlib import closing
 from typing import NamedTuple
@@ -89,6 +88,8 @@ def duplicate(source: str, target: str) -> Contents:
 
 
 def copy_privately(source: str, target: str) -> None:
+    import shutil
+
     os.close(files.open_private(target, os.O_CREAT | os.O_WRONLY))
     shutil.copyfile(source, target)
 

@@ -94,6 +94,16 @@ class Database:
         """The query's columns are the record's fields, in their order."""
         return [record(*row) for row in self.rows(query, parameters)]
 
+    def among(self, column: str, rows: str) -> str:
+        """A condition for the values that the column has in these rows. A few are spelled out."""
+        query = f"SELECT {column} {rows}"
+        values = [value for (value,) in self.rows(f"{query} LIMIT {schema.FEW_ROWS + 1}")]
+        if len(values) <= schema.FEW_ROWS:
+            return schema.is_among(column, values)
+        # In a table, so that DuckDB knows how many they are.
+        self.db.execute(f"CREATE OR REPLACE TEMP TABLE among_{column} AS {query}")
+        return f"{column} IN (FROM among_{column})"
+
     def define(self, name: str, declaration: str, rows: Sequence[Sequence[object]]) -> None:
         """Make a temporary table of rows that Python worked out."""
         table = schema.columns(declaration)

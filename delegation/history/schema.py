@@ -57,9 +57,8 @@ TABLES = {
 # Staged beside the tables: calls that were read again, whose earlier rows must go.
 STAGED = {**TABLES, "replaced": columns("log, call_id")}
 
-# A row is added unless one with the same key is there. With no entry, the whole row is the key.
 _COPY = "context, call_id, digest, ts, from_event, counting_version"
-KEYS = {"contexts": "context", "typed": f"{_COPY}, part"}
+_KEYS = {"contexts": "context", "typed": f"{_COPY}, part"}
 
 # For each released format, a query for each of today's tables that it can fill. A migration is
 # these queries, so an old file is only ever read.
@@ -85,6 +84,11 @@ READ_AS = {
 IS_NUMBERED = f"regexp_matches(call_id, '{NUMBERED_ID}')"
 # Tells a call from others with its id.
 FULL_ID = "call_id || '#' || lower(hex(digest))"
+
+
+def key_of(table: str) -> list[str]:
+    """A row is added unless one with the same key is there. For most, that is the whole row."""
+    return list(columns(_KEYS[table]) if table in _KEYS else TABLES[table])
 
 
 def with_effect(writes: str, outcomes: str) -> str:
@@ -166,7 +170,7 @@ _DATED = f"""SELECT *, to_timestamp(ts / 1000)::DATE AS day
 VIEWS = f"CREATE VIEW log_days AS {log_days(_DATED)}"
 
 
-def names(table: Columns) -> str:
+def names(table: Iterable[str]) -> str:
     return ", ".join(f'"{name}"' for name in table)
 
 
@@ -189,9 +193,12 @@ def unpack(table: Columns, packs: Iterable[bytes]) -> tuple[str, list[str]]:
 
 def as_values(table: Columns, rows: Iterable[Sequence[object]]) -> str:
     """A query for a few rows, which is planned much sooner than `unpack` is."""
-    literals = ", ".join(f"({', '.join(map(_literal, row))})" for row in rows)
     typed = ", ".join(f'col{n}::{kind} AS "{name}"' for n, (name, kind) in enumerate(table.items()))
-    return f"SELECT {typed} FROM (VALUES {literals})"
+    return f"SELECT {typed} FROM (VALUES {literals(rows)})"
+
+
+def literals(rows: Iterable[Sequence[object]]) -> str:
+    return ", ".join(f"({', '.join(map(_literal, row))})" for row in rows)
 
 
 def _literal(value: object) -> str:
@@ -204,5 +211,5 @@ def quoted(text: str) -> str:
     return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
 
 
-def is_among(column: str, texts: Iterable[str]) -> str:
-    return f"{column} IN ({', '.join(map(quoted, sorted({*texts}))) or 'NULL'})"
+def is_among(column: str, values: Iterable[object]) -> str:
+    return f"{column} IN ({', '.join(sorted({*map(_literal, values)})) or 'NULL'})"

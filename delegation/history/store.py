@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -34,23 +34,6 @@ class Added(NamedTuple):
 class _New(NamedTuple):
     ts: int
     call_id: str
-
-
-class _Source(NamedTuple):
-    """A query for rows to add, none of which is earlier than `earliest`."""
-
-    query: str
-    parameters: Sequence[str] = ()
-    earliest: int = 0
-
-    @classmethod
-    def of(cls, name: str, packs: Sequence[bytes]) -> "_Source":
-        table = schema.TABLES[name]
-        if len(packs) == 1 and len(packs[0]) < _SMALL_PACK_BYTES:
-            given = orjson.loads(packs[0])
-            if rows := list(zip(*(given.get(column, ()) for column in table), strict=True)):
-                return cls(schema.as_values(table, rows), (), min(given.get("ts", [0])))
-        return cls(*schema.unpack(table, packs))
 
 
 class Store(Database):
@@ -103,14 +86,15 @@ class Store(Database):
     def add(self, packs: Packs) -> Added:
         """Add rows in one transaction. Adding the same rows again changes nothing."""
         tables = [name for name in schema.STAGED if packs.get(name)]
-        sources = {name: _Source.of(name, packs[name]) for name in tables if name in schema.TABLES}
-        dropped = Dropped(0, {})
-        if self.tombstones or "replaced" in tables:
-            dropped = self.stage(packs, tables)
-            sources = {name: _Source(f"FROM new_{name}") for name in sources}
+        is_staged = bool(self.tombstones) or "replaced" in tables
+        dropped = self.stage(packs, tables) if is_staged else Dropped(0, {})
         self.db.execute("BEGIN")
         replaced = self._drop_replaced() if "replaced" in tables and "contexts" in tables else []
-        new = {name: self._merge(name, source) for name, source in sources.items()}
+        new = {
+            name: self._merge(name) if is_staged else self._merge_packs(name, packs[name])
+            for name in tables
+            if name in schema.TABLES
+        }
         self.db.execute("UPDATE meta SET commit_number = commit_number + 1; COMMIT")
         self.commit += 1
         self._note({**new, "replaced": replaced})
@@ -168,16 +152,31 @@ class Store(Database):
         statements = (f"DELETE FROM {deletion} RETURNING ts, call_id" for deletion in deletions)
         return [row for statement in statements for row in self.records(_New, statement)]
 
-    def _merge(self, name: str, source: _Source | None = None) -> list[_New]:
+    def _merge_packs(self, name: str, packs: Sequence[bytes]) -> list[_New]:
+        if len(packs) == 1 and len(packs[0]) < _SMALL_PACK_BYTES:
+            return self._merge_few(name, orjson.loads(packs[0]))
+        return self._merge(name, *schema.unpack(schema.TABLES[name], packs))
+
+    def _merge_few(self, name: str, given: dict[str, list[Any]]) -> list[_New]:
+        """A look-up and a plain insert are planned in a third of the time that a join takes."""
+        table, key = schema.TABLES[name], schema.key_of(name)
+        rows = [dict(zip(given, row, strict=True)) for row in zip(*given.values(), strict=True)]
+        new = {tuple(row[column] for column in key): row for row in rows}
+        telling = next(column for column in ("ts", "call_id", *key) if column in key)
+        alike = schema.is_among(telling, given.get(telling, ()))
+        for known in self.rows(f"SELECT {schema.names(key)} FROM {name} WHERE {alike}"):
+            new.pop(known, None)
+        if new:
+            values = schema.literals([row[column] for column in table] for row in new.values())
+            self.db.execute(f"INSERT INTO {name} VALUES {values}")
+        return [_New(row.get("ts", NEVER), row.get("call_id", "")) for row in new.values()]
+
+    def _merge(self, name: str, query: str = "", parameters: Sequence[str] = ()) -> list[_New]:
         """Returns the rows that were new. If they are not told apart, one stands for them all."""
-        table, (query, parameters, earliest) = (
-            schema.TABLES[name],
-            source or _Source(f"FROM new_{name}"),
-        )
-        key = schema.KEYS.get(name) or schema.names(table)
-        known = f"(FROM {name} WHERE ts >= {earliest})" if earliest else name
+        table, key = schema.TABLES[name], schema.names(schema.key_of(name))
+        query = query or f"FROM new_{name}"
         insert = f"""INSERT INTO {name} SELECT DISTINCT ON ({key}) *
-                     FROM ({query}) ANTI JOIN {known} USING ({key})"""
+                     FROM ({query}) ANTI JOIN {name} USING ({key})"""
         if name == "replies" and self.is_first_scan:
             insert = f"INSERT INTO {name} {query}"
         if name in _APART or (not self.changes.since and name != "typed"):

@@ -20,14 +20,20 @@ WATCH_MS = 12 * 3_600_000
 AUTHOR = "agent, model, subagent, launch, originator, main_model, inherited"
 
 
-def attributed(table: str, watch: str = "watch") -> str:
-    """A query for rows that have a context and a time, with their author, role and project."""
+def attributed(table: str, watch: str | None = "watch") -> str:
+    """A query for rows that have a context and a time, with their author, role and project.
+
+    Rows of which none is a delegate's need no `watch`, and are planned sooner without.
+    """
+    columns = "r.*, authors.* EXCLUDE (context, starts, ends)"
+    rows = f"""{table} AS r JOIN authors ON r.context = authors.context
+               AND r.ts >= starts AND r.ts < ends"""
+    if not watch:
+        return f"SELECT {columns} FROM {rows}"
     return f"""
-        SELECT r.*, authors.* EXCLUDE (context, starts, ends) REPLACE (
+        SELECT {columns} REPLACE (
             if(role = 'delegate' AND NOT {is_watched("r.ts")}, 'unsupervised', role) AS role)
-        FROM {table} AS r JOIN authors ON r.context = authors.context
-            AND r.ts >= starts AND r.ts < ends
-        LEFT JOIN {watch} ON shift = r.ts // {WATCH_MS}
+        FROM {rows} LEFT JOIN {watch} ON shift = r.ts // {WATCH_MS}
     """
 
 

@@ -18,6 +18,13 @@ if TYPE_CHECKING:
     from delegation.cache.snapshot import Figures, Quota, Rates, Route, Supervisor
 
 _MAX_ROUTES = 12
+_ROUTES = f"""
+    SELECT max(ts), agent, arg_max(model, ts), arg_max(coalesce(tool, ''), ts), CASE
+        WHEN handoff = thread AND thread <> session THEN '{SUBAGENT}'
+        WHEN how IN ('{SUBAGENT}', '{MCP}') THEN how ELSE '{COMMAND}' END AS way
+    FROM lines LEFT JOIN (SELECT agent, session, how, tool FROM origins) USING (agent, session)
+    WHERE role = 'delegate' GROUP BY agent, way, model ORDER BY ALL DESC LIMIT {_MAX_ROUTES}
+"""
 
 
 def gate_window(ledger: Ledger) -> Window:
@@ -44,8 +51,9 @@ def figures(ledger: Ledger, is_whole: bool) -> Figures:
     before = Window.of(zone, gate["days"], until=zone.today() - timedelta(days=gate["days"]))
     bearing = f"ts < {window.ends} AND (ts >= {before.starts} OR role = 'delegate')"
     # The row with no project is for all of them.
-    (_, last_delegated, *overall), *others = ledger.store.rows(f"""
+    (_, last_delegated, last_typed, *overall), *others = ledger.store.rows(f"""
         SELECT project, coalesce(max(latest) FILTER (counted AND role = 'delegate'), 0),
+               coalesce(max(latest) FILTER (counted AND role = 'supervisor'), 0),
                {rate_columns("now", "earlier")}
         FROM (SELECT project, role, judged, counted, {window.sql()} AS now,
                      {is_whole} AND {before.sql()} AS earlier, {Window.of(zone, 1).sql()} AS today,
@@ -53,10 +61,13 @@ def figures(ledger: Ledger, is_whole: bool) -> Figures:
               FROM ({gate_facts(gate["metric"], bearing)}) GROUP BY ALL)
         GROUP BY ROLLUP (project) ORDER BY project NULLS FIRST
     """)
-    projects = {name: rates_from(columns) for name, _, *columns in others}
+    projects = {name: rates_from(columns) for name, _, _, *columns in others}
     projects = {name: rates for name, rates in projects.items() if rates != NO_LINES}
-    folders, used = ledger.projects.folders(), _routes(ledger) if last_delegated else []
+    folders, used = ledger.projects.folders(), _routes(ledger, last_delegated)
     quotas = _quotas(ledger, used)
+    obstacle = "older logs are still being read"
+    if is_whole:
+        obstacle = _obstacle(ledger, window, {"delegate": last_delegated, "supervisor": last_typed})
     spent = sorted((q for q in quotas if q["used_percent"] >= 100), key=lambda q: q["resets"])
     return {
         "overall": rates_from(overall),
@@ -69,22 +80,18 @@ def figures(ledger: Ledger, is_whole: bool) -> Figures:
         "supervisors": _supervisors(ledger),
         "spent_until": {quota["agent"]: quota["resets"] for quota in spent},
         "quotas": quotas,
-        "obstacle": _obstacle(ledger, window) if is_whole else "older logs are still being read",
+        "obstacle": obstacle,
     }
 
 
-def _routes(ledger: Ledger) -> list[tuple[int, Route]]:
+def _routes(ledger: Ledger, last_delegated: int) -> list[tuple[int, Route]]:
     """With the time of each one's last line. Where no hand-off is known, a command is assumed."""
-    rows = ledger.store.rows(f"""
-        SELECT max(ts), agent, arg_max(model, ts), arg_max(coalesce(tool, ''), ts), CASE
-            WHEN handoff = thread AND thread <> session THEN '{SUBAGENT}'
-            WHEN how IN ('{SUBAGENT}', '{MCP}') THEN how ELSE '{COMMAND}' END AS way
-        FROM lines LEFT JOIN (SELECT agent, session, how, tool FROM origins) USING (agent, session)
-        WHERE role = 'delegate' GROUP BY agent, way, model ORDER BY ALL DESC LIMIT {_MAX_ROUTES}
-    """)
+    known = ledger.cast.routes
+    if not (known and known[0][0] == last_delegated < ledger.changed_since):
+        ledger.cast.routes = ledger.store.rows(_ROUTES) if last_delegated else []
     return [
         (at, {"how": how, "agent": agent, "model": model, "tool": tool})
-        for at, agent, model, tool, how in rows
+        for at, agent, model, tool, how in ledger.cast.routes
     ]
 
 
@@ -122,13 +129,15 @@ def _reference(ledger: Ledger, window: Window, metric: str) -> float | None:
     return overall.rate
 
 
-def _obstacle(ledger: Ledger, window: Window) -> str:
+def _obstacle(ledger: Ledger, window: Window, last_lines: dict[str, int]) -> str:
     if any(lost.latest >= window.starts for lost in ledger.cast.faults):
         return "a fault of ours kept a call from being counted; see `delegation doctor`"
     for work in uncounted.seen(ledger, Selection(window)):
         if work.kind == uncounted.AGENT:
             return f"work went to {work.name}, whose lines cannot be counted"
-    for sign in drift.signs(ledger, window.starts):
+    sighted = ledger.cast.last_sighted
+    may_be_silent = any(sighted.get(role, 0) > at for role, at in last_lines.items())
+    for sign in drift.signs(ledger, window.starts) if may_be_silent else ():
         if sign.zeroes_side:
             client = f"{sign.agent} {sign.client_version[:20]}".strip()
             drifted = f"{client} logs writes that yield no lines (format drift)"

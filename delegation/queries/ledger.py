@@ -39,6 +39,8 @@ class Ledger:
         self.store, self.settings, self.has_usage = store, settings, with_usage
         self.projects, recast = cast.refresh(store, settings["roles"], stamp, saves)
         self.cast, since = stamp.cast, min(recast, store.changes.since)
+        # No line before this time differs from what the last update found.
+        self.changed_since = since
         stamp.lines.until = min(stamp.lines.until, since)
         stamp.usage.until = min(
             stamp.usage.until, since if since == NEVER else max(0, since - REPLY_MS)

@@ -83,14 +83,18 @@ def gate_facts(metric: str, condition: str) -> str:
     return rows if unit == "lines" else rows + tokens
 
 
-def total(role: str, condition: str = "true") -> str:
-    return f"coalesce(sum(amount) FILTER (role = '{role}' AND {condition}), 0)::BIGINT"
+def total(role: str, condition: str = "") -> str:
+    kept = f"role = '{role}' AND {condition}" if condition else f"role = '{role}'"
+    return f"coalesce(sum(amount) FILTER ({kept}), 0)::BIGINT"
 
 
-def rate(condition: str = "true") -> str:
+def rate_of(delegate: str, supervisor: str) -> str:
     """NULL, never 0 or 1, when neither side wrote."""
-    delegate, supervisor = total("delegate", condition), total("supervisor", condition)
     return f"{delegate} / nullif({delegate} + {supervisor}, 0)"
+
+
+def rate(condition: str = "") -> str:
+    return rate_of(total("delegate", condition), total("supervisor", condition))
 
 
 def totals(shares: Sequence[str] = SHARES) -> str:

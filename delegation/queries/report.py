@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from delegation.gate.assessment import assess
 from delegation.queries import uncounted
-from delegation.queries.catalog import CALENDAR_GROUPINGS, METRICS
+from delegation.queries.catalog import CALENDAR_GROUPINGS, GROUPINGS, METRICS
 from delegation.queries.ledger import Ledger
-from delegation.queries.rate import IN_RATE, Selection, Totals, facts, rate, totals
+from delegation.queries.rate import IN_RATE, SHARES, Selection, Totals, facts, rate_of, total
 from delegation.queries.uncounted import Uncounted
 from delegation.queries.window import SLOT_MS
 
@@ -108,23 +108,11 @@ def sums(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = 
                sum(amount)::BIGINT AS amount
         FROM ({facts(metric, selection)}) GROUP BY ALL
     """)
-    dated = ledger.define_days("FROM slots", selection.window.zone)
-    rows = ledger.store.rows(f"""
-        SELECT CASE WHEN grouping(day) = 0 THEN 'day' WHEN grouping(key) = 0 THEN 'group'
-                    WHEN grouping(channel) = 0 THEN 'channel' ELSE 'all' END,
-               coalesce(day::VARCHAR, key, channel) AS name, {rate("NOT is_prose")},
-               {rate("NOT is_rejected")},
-               median({rate()}) FILTER (grouping(day) = 0) OVER (), {totals()}
-        FROM (SELECT day, {key if by_date else "key"} AS key, role, channel, is_prose, is_rejected,
-                     sum(amount) AS amount FROM ({dated}) GROUP BY ALL)
-        GROUP BY GROUPING SETS ((), day, key, channel)
-        ORDER BY CASE WHEN grouping(day) = 0 OR (grouping(key) = 0 AND {by_date}) THEN 0
-                 ELSE -sum(amount) END, name
-    """)
+    rows = ledger.store.rows(_parts(ledger.define_days("FROM slots", selection.window.zone), by))
     parts: dict[str, list[Group]] = {"day": [], "group": [], "channel": []}
-    for kind, name, without_prose, accepted, median, *figures in rows:
+    for kind, name, without_prose, accepted, *figures in rows:
         if kind == "all":
-            overall, others = Totals(*figures), (without_prose, accepted, median)
+            overall, others = Totals(*figures), (without_prose, accepted)
             continue
         group = Group(*[*figures, name])
         if kind == "day" or (kind == "group" and by_date):
@@ -133,7 +121,37 @@ def sums(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = 
     if by in ("session", "supervisor"):
         _place_sessions(ledger, facts(metric, selection), key, parts["group"], selection)
     channels = parts["channel"] if unit == "lines" else []
-    return Sums(overall, *others, parts["day"], parts["group"], channels)
+    days = parts["day"]
+    groups = days if by == "day" else parts["group"]
+    return Sums(overall, *others, _median_rate(days), days, groups, channels)
+
+
+def _parts(dated: str, by: str) -> str:
+    """A query for the totals of all, and of each day, group and channel. Dates are in order."""
+    by_date = by in CALENDAR_GROUPINGS
+    keys = {"day": "day", "channel": "channel"}
+    if by != "day":
+        keys["group"] = GROUPINGS[by] if by_date else "key"
+    kinds = " ".join(f"WHEN grouping({kind}_key) = 0 THEN '{kind}'" for kind in keys)
+    names = ", ".join(f"{kind}_key" for kind in keys)
+    sides = {"code": "NOT is_prose", "accepted": "NOT is_rejected"}
+    sums = [f"{total(role)} AS {role}" for role in SHARES]
+    sums += [f"{total(role, sides[n])} AS {n}_{role}" for n in sides for role in SHARES[:2]]
+    rates = (rate_of(f"{n}delegate", f"{n}supervisor") for n in ("code_", "accepted_", ""))
+    return f"""
+        SELECT kind, name, {", ".join((*rates, *SHARES))} FROM (
+            SELECT CASE {kinds} ELSE 'all' END AS kind, coalesce({names}) AS name,
+                   sum(amount) AS size, {", ".join(sums)}
+            FROM (SELECT *, {", ".join(f"({keys[k]})::VARCHAR AS {k}_key" for k in keys)}
+                  FROM ({dated}))
+            GROUP BY GROUPING SETS ((), {names}))
+        ORDER BY if(kind = 'day' OR (kind = 'group' AND {by_date}), 0, -size), name
+    """
+
+
+def _median_rate(days: list[Group]) -> float | None:
+    rates = sorted(day.rate for day in days if day.rate is not None)
+    return (rates[(len(rates) - 1) // 2] + rates[len(rates) // 2]) / 2 if rates else None
 
 
 def _place_sessions(

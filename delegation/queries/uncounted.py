@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from delegation import agents
 from delegation.agents.adapter import TERMINAL
-from delegation.agents.rows import UNKNOWN_TOOL
 from delegation.queries.authors import with_authors
+from delegation.queries.derived.cast import IS_UNKNOWN_TOOL, IS_UNREAD_AGENT
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
 
@@ -32,17 +32,15 @@ class Person(NamedTuple):
 
 
 def seen(ledger: Ledger, selection: Selection) -> list[Uncounted]:
-    queries = []
-    if ledger.cast.last_sign >= selection.window.starts:
-        queries.append(f"""
-            SELECT '{TOOL}', tool, count(DISTINCT (call_id, ts)) FROM sightings
-            WHERE kind = '{UNKNOWN_TOOL}' AND {selection.sql()} GROUP BY ALL""")
-    if ledger.cast.last_launch >= selection.window.starts:
-        queries.append(f"""
-            SELECT '{AGENT}', program, count(*) FROM started
-            WHERE program NOT IN {["", *agents.NAMES]} AND {selection.sql()} GROUP BY ALL""")
-    query = " UNION ALL ".join(queries) + " ORDER BY 1, 3 DESC, 2"
-    return ledger.store.records(Uncounted, query) if queries else []
+    if ledger.cast.last_uncounted < selection.window.starts:
+        return []
+    query = f"""
+        SELECT '{TOOL}', tool, count(DISTINCT (call_id, ts)) FROM sightings
+        WHERE {IS_UNKNOWN_TOOL} AND {selection.sql()} GROUP BY ALL
+        UNION ALL SELECT '{AGENT}', program, count(*) FROM started
+        WHERE {IS_UNREAD_AGENT} AND {selection.sql()} GROUP BY ALL ORDER BY 1, 3 DESC, 2
+    """
+    return ledger.store.records(Uncounted, query)
 
 
 def without_logs(ledger: Ledger, selection: Selection) -> list[Uncounted]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from delegation import agents
 from delegation.agents.adapter import MCP
-from delegation.agents.rows import OUR_DENIAL, OUR_FAULT
+from delegation.agents.rows import OUR_DENIAL, OUR_FAULT, UNKNOWN_TOOL
 from delegation.history.changes import NEVER
 from delegation.history.projects import Place, Projects
 from delegation.queries import authors, leads
@@ -16,6 +17,10 @@ from delegation.queries.derived.stamp import Cast, LostCalls, Stamp
 if TYPE_CHECKING:
     from delegation.gate.roles import Rules
     from delegation.history.store import Store
+
+# Among the `sightings`, and among those `started`.
+IS_UNKNOWN_TOOL = f"kind = '{UNKNOWN_TOOL}'"
+IS_UNREAD_AGENT = f"program NOT IN {['', *agents.NAMES]}"
 
 _TABLES = ("authors", "origins", "verdicts", "sightings", "started")
 _SOURCES = {
@@ -80,9 +85,13 @@ def _define_others(store: Store) -> Cast:
     ((models, has_faults, last_run, *times),) = store.rows(f"""
         SELECT (SELECT list(DISTINCT model) FROM authors), count_if(kind = '{OUR_FAULT}'),
                (SELECT max(ts) + {leads.AFTER_COMMAND_MS} FROM runs), max(ts),
-               (SELECT max(ts) FROM launches), (SELECT min(watched_from) FROM watch) FROM signs
+               (SELECT max(ts) FROM launches), (SELECT min(watched_from) FROM watch),
+               greatest((SELECT max(ts) FROM sightings WHERE {IS_UNKNOWN_TOOL}),
+                        (SELECT max(ts) FROM started WHERE {IS_UNREAD_AGENT})) FROM signs
     """)
-    last_sign, last_launch, first_supervised = (-1 if time is None else time for time in times)
+    last_sign, last_launch, first_supervised, last_uncounted = (
+        -1 if t is None else t for t in times
+    )
     lost = f"""
         SELECT log, tool, count(DISTINCT call_id), max(ts)
         FROM signs JOIN contexts USING (context) WHERE kind = '{OUR_FAULT}'
@@ -102,6 +111,8 @@ def _define_others(store: Store) -> Cast:
         faults=faults,
         last_sign=last_sign,
         last_launch=last_launch,
+        last_uncounted=last_uncounted,
+        last_sighted=dict(store.rows("SELECT role, max(ts) FROM sightings GROUP BY role")),
         first_supervised=first_supervised,
         supervisors=supervisors,
         settled=settled,

@@ -27,6 +27,8 @@ _COLUMNS = """ts, context, call_id, part, channel, added, removed, added + remov
               cwd, model, subagent, role, project, thread, supervisor, handoff, verdict"""
 _REVIEW = schema.quoted(REVIEW)
 _MAY_BE_REVIEW = f"role IN ('delegate', 'unsupervised') AND excluded IN ('', {_REVIEW})"
+_TARGETS = """SELECT channel, paths, cwd, bool_or(role = 'delegate')
+              FROM {} JOIN authors USING (context) GROUP BY ALL"""
 
 
 def refresh(store: Store, settings: Settings, projects: Projects, kept: Kept, saves: bool) -> None:
@@ -36,8 +38,10 @@ def refresh(store: Store, settings: Settings, projects: Projects, kept: Kept, sa
         recent.define("")
     while wrong is not None and wrong < NEVER:
         kept.until = wrong
-        _define_files(store, settings, projects, calls := _calls(store, wrong))
-        recent.define(_judged(calls.attempts, wrong))
+        calls = _calls(store, wrong)
+        targets = store.records(_Target, _TARGETS.format(calls.typed))
+        _define_files(store, settings, projects, targets)
+        recent.define(_judged(calls.attempts, wrong, any(t.by_delegate for t in targets)))
         wrong = _mark_reviews(store, recent.table, wrong)
     if saves:
         recent.keep()
@@ -51,33 +55,41 @@ class _Calls(NamedTuple):
     attempts: str
 
 
+class _Target(NamedTuple):
+    channel: str
+    paths: str
+    cwd: str
+    by_delegate: bool
+
+
 def _calls(store: Store, since: int) -> _Calls:
     if not since:
         return _Calls("typed", schema.attempts())
-    # With their earlier copies, which take their place. In tables, so that DuckDB knows how few.
+    # With their earlier copies, which take their place. In a table, so that DuckDB knows how few.
+    is_fresh = store.among("call_id", f"FROM typed WHERE ts >= {since}")
     has_copies = store.value(f"""
-        CREATE OR REPLACE TEMP TABLE fresh_ids AS SELECT call_id FROM typed WHERE ts >= {since};
-        CREATE OR REPLACE TEMP TABLE fresh AS FROM typed SEMI JOIN fresh_ids USING (call_id);
+        CREATE OR REPLACE TEMP TABLE fresh AS FROM typed WHERE {is_fresh};
         SELECT EXISTS ({schema.copied("fresh")})
     """)
     calls = schema.attempts("FROM fresh", "results", has_copies)
-    results = "FROM outcomes SEMI JOIN fresh_ids USING (call_id)"
+    results = f"FROM outcomes WHERE {is_fresh}"
     return _Calls("fresh", f"WITH results AS ({results}) FROM ({calls}) WHERE ts >= {since}")
 
 
-def _judged(calls: str, since: int) -> str:
-    watch = authors.watch(authors.moments(since))
+def _judged(calls: str, since: int, has_delegates: bool) -> str:
+    watch = f"({authors.watch(authors.moments(since))})" if has_delegates else None
     return f"""
-        SELECT {_COLUMNS} FROM ({authors.attributed(f"({calls})", f"({watch})")})
+        SELECT {_COLUMNS} FROM ({authors.attributed(f"({calls})", watch)})
         JOIN files USING (channel, paths, cwd) WHERE channel <> '{DIFF}' OR NOT has_a_log
     """
 
 
-def _define_files(store: Store, settings: Settings, projects: Projects, calls: _Calls) -> None:
+def _define_files(
+    store: Store, settings: Settings, projects: Projects, targets: list[_Target]
+) -> None:
     judge, roots, as_own = exclusions(settings).judge, projects.roots, projects.as_own
-    typed = f"SELECT DISTINCT channel, paths, cwd FROM {calls.typed} JOIN contexts USING (context)"
     files = []
-    for channel, paths, cwd in store.rows(typed):
+    for channel, paths, cwd, _ in targets:
         named = list(map(as_own, paths.split("\n")))
         file, excluded = judge(channel, named, as_own(cwd), roots[cwd])
         files.append((channel, paths, cwd, file, excluded, kind_of(file, roots[cwd])))

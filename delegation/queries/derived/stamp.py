@@ -41,9 +41,15 @@ class Cast(Struct):
     faults: list[LostCalls] = []
     last_sign: int = -1
     last_launch: int = -1
+    # Of a tool or an agent whose lines cannot be counted.
+    last_uncounted: int = -1
+    # By role.
+    last_sighted: dict[str, int] = {}
     first_supervised: int = -1
     # Each agent's latest: its name, model, launch, originator and version.
     supervisors: list[tuple[str, ...]] = []
+    # The ways in which delegates wrote, the latest first: its time, agent, model, tool and kind.
+    routes: list[tuple[int, str, str, str, str]] = []
     # No new call or result after this time can change it.
     settled: int = NEVER
 

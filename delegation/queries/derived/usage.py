@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from delegation import agents, prices
 from delegation.agents.adapter import MCP
@@ -17,12 +17,13 @@ from delegation.queries.window import SLOT_MS
 if TYPE_CHECKING:
     from delegation.config.schema import Settings
     from delegation.history.store import Store
-    from delegation.queries.derived.stamp import Stamp
+    from delegation.queries.derived.stamp import Kept, Stamp
 
 BRIEFS, DENIED = "brief", "denied"
 COUNTS = ("input", "cache_read", "cache_write", "long_cache_write", "output", "searches")
 
 _SUBAGENT_MS = 600_000
+_IS_FRESH = "reply_id IN (SELECT reply_id FROM fresh_replies)"
 _TARIFFS = "model, speed, " + ", ".join(
     f"{name}_{'price DOUBLE' if name in COUNTS else 'is BIGINT'}"
     for name in prices.Tariff._fields[1:]
@@ -34,30 +35,61 @@ def refresh(store: Store, settings: Settings, stamp: Stamp, saves: bool) -> None
     recent = Recent(store, "spent", "usage", kept)
     kept.until = 0 if are_new else kept.until
     # Replies are only ever added, so a row's number tells whether it is new.
-    known, stamp.replies = stamp.replies, store.value("SELECT count(*) FROM replies")
-    if kept.until and stamp.replies > known:
-        first = store.value(f"""
-            CREATE TEMP TABLE added_replies AS SELECT reply_id FROM replies WHERE rowid >= {known};
-            SELECT min(ts) FROM replies SEMI JOIN added_replies USING (reply_id)
-        """)
-        kept.until = min(kept.until, first)
+    added = f"FROM replies WHERE rowid >= {stamp.replies}"
+    ((stamp.replies, first),) = store.rows(
+        f"SELECT (SELECT count(*) FROM replies), coalesce(min(ts), {NEVER}) {added}"
+    )
+    kept.until, query = min(kept.until, first), ""
     if kept.until < NEVER:
-        kept.until -= kept.until % SLOT_MS
-        store.define(
-            "tariffs", _TARIFFS, [(model, *t) for model in tariffs for t in tariffs[model]]
-        )
-        # In a table, so that DuckDB knows how few they are.
-        fresh = f"SELECT context, reply_id, ts, calls FROM replies WHERE ts >= {kept.until}"
-        store.db.execute(f"CREATE TEMP TABLE fresh_replies AS {fresh}")
-    recent.define(_totals(kept.until))
+        fresh = _define_fresh(store, kept, added)
+        rows = [(model, *tariff) for model in fresh.models or tariffs for tariff in tariffs[model]]
+        store.define("tariffs", _TARIFFS, rows)
+        query = _totals(fresh)
+    recent.define(query)
     if saves:
         recent.keep()
     store.db.execute("CREATE TEMP VIEW spending AS SELECT *, '' AS host FROM spent")
 
 
-def _each_reply_once(since: int) -> str:
+class _Fresh(NamedTuple):
+    """What is known of the replies from `since` on, so that the query can leave the rest out."""
+
+    since: int
+    has_earlier_copies: bool
+    has_delegates: bool
+    # Those whose prices are needed, or none for all.
+    models: set[str]
+
+
+def _define_fresh(store: Store, kept: Kept, added: str) -> _Fresh:
+    """An `added` reply that repeats a kept one moves `until` back to that."""
+    has_copies = _first_copy(store, kept) < kept.until
+    if has_copies:
+        first = f"SELECT min(ts) FROM replies WHERE {store.among('reply_id', added)}"
+        kept.until = min(kept.until, store.value(first) or NEVER)
+        _first_copy(store, kept)
+    used = store.rows(
+        "SELECT DISTINCT model, role FROM authors SEMI JOIN fresh_replies USING (context)"
+    )
+    has_delegates = any(role == "delegate" for _, role in used)
+    return _Fresh(
+        kept.until, has_copies, has_delegates, set() if has_delegates else {m for m, _ in used}
+    )
+
+
+def _first_copy(store: Store, kept: Kept) -> int:
+    """Defines `fresh_replies`, as a table so that DuckDB knows how few they are."""
+    kept.until -= kept.until % SLOT_MS
+    fresh = f"SELECT context, reply_id, ts, calls FROM replies WHERE ts >= {kept.until}"
+    store.db.execute(f"CREATE OR REPLACE TEMP TABLE fresh_replies AS {fresh}")
+    first = f"SELECT coalesce(min(ts), {NEVER}) FROM replies WHERE {_IS_FRESH}"
+    return int(store.value(first)) if kept.until else 0
+
+
+def _each_reply_once(fresh: _Fresh) -> str:
     """At its earliest time, for that copy's author, with the largest counts that any copy has."""
-    ids = "reply_id IN (SELECT reply_id FROM fresh_replies)" if since else "true"
+    since = fresh.since
+    ids = _IS_FRESH if fresh.has_earlier_copies else f"ts >= {since}"
     repeating = [agent.name for agent in agents.every() if not agent.has_unique_reply_ids]
     return f"""
         SELECT min(ts) AS ts, arg_min(context, (ts, log_started, log, launch = '')) AS context,
@@ -112,27 +144,36 @@ def _cost(tariff: str) -> str:
     return " + ".join(f"{count} * {tariff}.{name}_price" for name, count in counts.items())
 
 
-def _totals(since: int) -> str:
+def _with_supervisors(replies: str, since: int) -> str:
+    """With their authors, and for a delegate's the model that would have replied `instead`."""
     # Format 1 may have a supervisor's lines and not its tokens.
     replied = f"SELECT context FROM replies WHERE ts >= {since - 3 * authors.WATCH_MS}"
     moments = authors.moments(since, f"context IN ({replied})")
-    replies = authors.attributed(
-        f"({_each_reply_once(since)})", f"({authors.watch('FROM moments')})"
-    )
-    keys = "agent, role, project, session, r.model, supervisor, handoff, verdict, instead, purpose"
     return f"""
-        WITH moments AS (SELECT ts, max(model) AS latest_model FROM ({moments}) GROUP BY ts),
-        replied AS (
-            SELECT r.* REPLACE (if(role = 'supervisor', coalesce(purpose, ''), '') AS purpose),
-                   if(role = 'delegate',
-                      coalesce(nullif(supervisor_model, ''), latest_model, ''), '') AS instead
-            FROM ({replies}) AS r ASOF LEFT JOIN moments ON r.ts >= moments.ts)
-        SELECT min(ts) AS ts, {keys}, count(*) AS replies,
+        WITH moments AS (SELECT ts, max(model) AS latest_model FROM ({moments}) GROUP BY ts)
+        SELECT r.*, if(role = 'delegate',
+                       coalesce(nullif(supervisor_model, ''), latest_model, ''), '') AS instead
+        FROM ({authors.attributed(replies, f"({authors.watch('FROM moments')})")}) AS r
+        ASOF LEFT JOIN moments ON r.ts >= moments.ts
+    """
+
+
+def _totals(fresh: _Fresh) -> str:
+    replies = f"({_each_reply_once(fresh)})"
+    if fresh.has_delegates:
+        replied = _with_supervisors(replies, fresh.since)
+        theirs, cost_instead = _priced_as("theirs", "instead", "''"), f"sum({_cost('theirs')})"
+    else:
+        replied = f"SELECT *, '' AS instead FROM ({authors.attributed(replies, None)})"
+        theirs, cost_instead = "", "NULL::DOUBLE"
+    keys = "agent, role, project, session, r.model, supervisor, handoff, verdict, instead"
+    purpose = "if(role = 'supervisor', coalesce(r.purpose, ''), '')"
+    return f"""
+        SELECT min(ts) AS ts, {keys}, {purpose} AS purpose, count(*) AS replies,
                count_if(input + cache_read + cache_write = 0)::BIGINT AS bare_replies,
                {", ".join(f"sum({name})::BIGINT AS {name}" for name in COUNTS)},
                sum({_cost("own")}) AS cost, sum(output * own.output_price) AS output_cost,
-               sum({_cost("theirs")}) AS cost_instead
-        FROM replied AS r {_priced_as("own", "r.model", "r.speed")}
-            {_priced_as("theirs", "instead", "''")}
-        GROUP BY ts // {SLOT_MS}, {keys}
+               {cost_instead} AS cost_instead
+        FROM ({replied}) AS r {_priced_as("own", "r.model", "r.speed")} {theirs}
+        GROUP BY ts // {SLOT_MS}, {keys}, {purpose}
     """
