@@ -8,9 +8,18 @@ from delegation.config import paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from _duckdb import DuckDBPyConnection
 
+_OPTIMIZERS = (
+    *("expression_rewriter", "filter_pushdown", "cte_filter_pusher", "cte_inlining", "in_clause"),
+    *("join_order", "build_side_probe_side", "deliminator", "unused_columns", "column_lifetime"),
+    "top_n",
+)
+
 _warming: list[threading.Thread] = []
+_waiting: list[threading.Thread] = []
 _spare: list[DuckDBPyConnection] = []
 
 
@@ -28,10 +37,12 @@ def _connect() -> DuckDBPyConnection:
             "temp_directory": paths.data("spill"),
         }
     )
-    # On our data these optimizers and codecs take longer than they save.
+    # Each optimizer walks every plan, and planning is most of a small query's time.
+    every = connection.execute("FROM duckdb_optimizers()").fetchall()
+    needless = ",".join(name for (name,) in every if name not in _OPTIMIZERS)
+    # On our data these codecs take longer than they save.
     return connection.execute(
-        "SET enable_progress_bar = false; SET disabled_optimizers ="
-        " 'compressed_materialization,join_filter_pushdown,statistics_propagation';"
+        f"SET enable_progress_bar = false; SET disabled_optimizers = '{needless}';"
         "SET disabled_compression_methods = 'fsst,zstd'"
     )
 
@@ -41,7 +52,14 @@ def warm_up() -> None:
     _warming[-1].start()
 
 
+def meanwhile(work: Callable[[], object]) -> None:
+    """Once DuckDB is at work, which leaves Python free, do this on another thread."""
+    _waiting.append(threading.Thread(target=work, daemon=True))
+
+
 def connect() -> DuckDBPyConnection:
     while _warming:
         _warming.pop().join()
+    while _waiting:
+        _waiting.pop().start()
     return _spare.pop() if _spare else _connect()

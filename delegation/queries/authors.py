@@ -20,13 +20,13 @@ WATCH_MS = 12 * 3_600_000
 AUTHOR = "agent, model, subagent, launch, originator, main_model, inherited"
 
 
-def attributed(table: str, watch: str | None = "watch") -> str:
+def attributed(table: str, watch: str | None = "watch", authors: str = "authors") -> str:
     """A query for rows that have a context and a time, with their author, role and project.
 
     Rows of which none is a delegate's need no `watch`, and are planned sooner without.
     """
     columns = "r.*, authors.* EXCLUDE (context, starts, ends)"
-    rows = f"""{table} AS r JOIN authors ON r.context = authors.context
+    rows = f"""{table} AS r JOIN {authors} AS authors ON r.context = authors.context
                AND r.ts >= starts AND r.ts < ends"""
     if not watch:
         return f"SELECT {columns} FROM {rows}"

@@ -27,8 +27,6 @@ _COLUMNS = """ts, context, call_id, part, channel, added, removed, added + remov
               cwd, model, subagent, role, project, thread, supervisor, handoff, verdict"""
 _REVIEW = schema.quoted(REVIEW)
 _MAY_BE_REVIEW = f"role IN ('delegate', 'unsupervised') AND excluded IN ('', {_REVIEW})"
-_TARGETS = """SELECT channel, paths, cwd, bool_or(role = 'delegate')
-              FROM {} JOIN authors USING (context) GROUP BY ALL"""
 
 
 def refresh(store: Store, settings: Settings, projects: Projects, kept: Kept, saves: bool) -> None:
@@ -39,9 +37,9 @@ def refresh(store: Store, settings: Settings, projects: Projects, kept: Kept, sa
     while wrong is not None and wrong < NEVER:
         kept.until = wrong
         calls = _calls(store, wrong)
-        targets = store.records(_Target, _TARGETS.format(calls.typed))
+        targets = _targets(store, calls)
         _define_files(store, settings, projects, targets)
-        recent.define(_judged(calls.attempts, wrong, any(t.by_delegate for t in targets)))
+        recent.define(_judged(calls, wrong, any(t.by_delegate for t in targets)))
         wrong = _mark_reviews(store, recent.table, wrong)
     if saves:
         recent.keep()
@@ -50,8 +48,9 @@ def refresh(store: Store, settings: Settings, projects: Projects, kept: Kept, sa
 
 
 class _Calls(NamedTuple):
-    # A table of the typed rows that may be judged, and a query for each of their calls once.
+    # The typed rows that may be judged, their authors, and a query for each of their calls once.
     typed: str
+    authors: str
     attempts: str
 
 
@@ -64,7 +63,7 @@ class _Target(NamedTuple):
 
 def _calls(store: Store, since: int) -> _Calls:
     if not since:
-        return _Calls("typed", schema.attempts())
+        return _Calls("typed", "authors", schema.attempts())
     # With their earlier copies, which take their place. In a table, so that DuckDB knows how few.
     is_fresh = store.among("call_id", f"FROM typed WHERE ts >= {since}")
     has_copies = store.value(f"""
@@ -73,13 +72,22 @@ def _calls(store: Store, since: int) -> _Calls:
     """)
     calls = schema.attempts("FROM fresh", "results", has_copies)
     results = f"FROM outcomes WHERE {is_fresh}"
-    return _Calls("fresh", f"WITH results AS ({results}) FROM ({calls}) WHERE ts >= {since}")
+    theirs = f"(FROM authors WHERE {store.among('context', 'FROM fresh GROUP BY context')})"
+    return _Calls(
+        "fresh", theirs, f"WITH results AS ({results}) FROM ({calls}) WHERE ts >= {since}"
+    )
 
 
-def _judged(calls: str, since: int, has_delegates: bool) -> str:
+def _targets(store: Store, calls: _Calls) -> list[_Target]:
+    query = f"""SELECT channel, paths, cwd, bool_or(role = 'delegate')
+                FROM {calls.typed} JOIN {calls.authors} USING (context) GROUP BY ALL"""
+    return store.records(_Target, query)
+
+
+def _judged(calls: _Calls, since: int, has_delegates: bool) -> str:
     watch = f"({authors.watch(authors.moments(since))})" if has_delegates else None
     return f"""
-        SELECT {_COLUMNS} FROM ({authors.attributed(f"({calls})", watch)})
+        SELECT {_COLUMNS} FROM ({authors.attributed(f"({calls.attempts})", watch, calls.authors)})
         JOIN files USING (channel, paths, cwd) WHERE channel <> '{DIFF}' OR NOT has_a_log
     """
 
