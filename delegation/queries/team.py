@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from delegation.agents.adapter import ROLES
-from delegation.counting.kinds import kind_of
+from delegation.counting.kinds import CODE, kind_of
 from delegation.errors import UsageError
 from delegation.history.schema import IS_NUMBERED, quoted
 from delegation.queries import usage_table
@@ -32,6 +32,7 @@ _SHARED = """ts, call_id, part, agent, role, project, session, model, channel, f
              supervisor, verdict"""
 # Where a provider numbers its calls, only the time tells those of two machines apart.
 _CALL = f"agent, split_part(call_id, '#', 1), part, if({IS_NUMBERED} OR '#' IN call_id, ts, 0)"
+_ALIKE = "hash(if('#' IN call_id, split_part(call_id, '#', 1), call_id), part)"
 _PROBLEM = f"""CASE
     WHEN schema_version > {EXPORT_VERSION} THEN 'needs a newer delegation'
     WHEN schema_version IS NULL OR part IS NULL
@@ -68,23 +69,7 @@ def select(
         )
     names = _project_names(ledger, [*((row.id, row.name) for row in found), *named])
     ledger.store.define(f"{team}_names", "project_id, project", list(names.items()))
-    exported = _brought_up_to_date(ledger, team, found)
-    # Repeated rows are few, so they are found by their hash and only they are ranked.
-    ledger.store.db.execute(f"""
-        CREATE OR REPLACE TEMP VIEW {team}_rows AS
-            SELECT *, hash({_CALL}) AS identity FROM (
-                SELECT {_SHARED}, host, '' AS source, false AS is_old FROM lines
-                UNION ALL SELECT {_SHARED}, host, filename, is_old
-                FROM (SELECT * EXCLUDE (project) FROM ({exported}))
-                JOIN {team}_names USING (project_id));
-        CREATE OR REPLACE TEMP TABLE {team}_repeats AS
-            SELECT identity FROM {team}_rows GROUP BY 1 HAVING count(*) > 1;
-        CREATE OR REPLACE TEMP TABLE {team}_firsts AS
-            FROM {team}_rows SEMI JOIN {team}_repeats USING (identity) QUALIFY row_number() OVER (
-                PARTITION BY {_CALL} ORDER BY ts, is_old, host, source, lines) = 1;
-        CREATE OR REPLACE TEMP VIEW {team} AS
-            FROM {team}_rows ANTI JOIN {team}_repeats USING (identity) UNION ALL FROM {team}_firsts
-    """)
+    _join_lines(ledger, team, _brought_up_to_date(ledger, team, found))
     known = sorted({*ledger.projects.names(), *names.values()})
     first = min(filter(None, (row.supervised_from for row in found)), default=None)
     chosen = ledger.project_named(project, known) if project else None
@@ -93,6 +78,30 @@ def select(
     return Selection(
         window, chosen, team, first, f"{team}_spending", f"{team}_verdicts", without_usage
     )
+
+
+def _join_lines(ledger: Ledger, team: str, exported: str) -> None:
+    """Repeated rows are few, so they are found by a hash of their ids and only they are ranked."""
+    store, ids = ledger.store, "SELECT call_id, part"
+    store.db.execute(f"""
+        CREATE OR REPLACE TEMP VIEW {team}_rows AS
+            SELECT {_SHARED}, host, '' AS source, false AS is_old FROM lines
+            UNION ALL SELECT {_SHARED}, host, filename, is_old
+            FROM (SELECT * EXCLUDE (project) FROM ({exported})) JOIN {team}_names USING (project_id)
+    """)
+    rows = f"FROM {team}_rows"
+    if store.value(f"""
+        CREATE OR REPLACE TEMP TABLE {team}_repeats AS SELECT {_ALIKE} AS alike
+        FROM ({ids} FROM lines UNION ALL {ids} FROM {team}_files) GROUP BY 1 HAVING count(*) > 1
+    """):
+        repeats = f"JOIN {team}_repeats ON {_ALIKE} = alike"
+        store.db.execute(f"""
+            CREATE OR REPLACE TEMP TABLE {team}_firsts AS {rows} SEMI {repeats}
+            QUALIFY row_number() OVER (
+                PARTITION BY {_CALL} ORDER BY ts, is_old, host, source, lines) = 1
+        """)
+        rows += f" ANTI {repeats} UNION ALL FROM {team}_firsts"
+    store.db.execute(f"CREATE OR REPLACE TEMP VIEW {team} AS {rows}")
 
 
 def _read_usage(ledger: Ledger, team: str, files: list[str]) -> int:
@@ -131,14 +140,13 @@ def _brought_up_to_date(ledger: Ledger, team: str, found: list[_Project]) -> str
     if not any(project.has_old_rows for project in found):
         return f"FROM {rows}"
     files = store.rows(f"SELECT DISTINCT file FROM {rows} WHERE is_old")
-    store.define(
-        f"{team}_kinds", "file, old_kind", [(file, kind_of(file, "")) for (file,) in files]
-    )
+    kinds = [(file, kind) for (file,) in files if (kind := kind_of(file, "")) != CODE]
+    store.define(f"{team}_kinds", "file, old_kind", kinds)
     # The supervisor's writes are all that such a file shows of when one was there.
     moments = f"SELECT host, ts FROM {rows} WHERE role = 'supervisor'"
     store.db.execute(f"CREATE OR REPLACE TEMP TABLE {team}_watch AS {watch(moments, 'host,')}")
     return f"""
-        SELECT r.* REPLACE (if(is_old, old_kind, kind) AS kind,
+        SELECT r.* REPLACE (if(is_old, coalesce(old_kind, '{CODE}'), kind) AS kind,
             if(is_old AND role = 'delegate' AND NOT {is_watched("ts")}, 'unsupervised', role)
             AS role)
         FROM {rows} AS r LEFT JOIN {team}_kinds USING (file)
