@@ -50,6 +50,12 @@ class Tariff(NamedTuple):
     searches: float
 
 
+def load_if_needed() -> None:
+    """For a moment when we would only wait."""
+    if not files.signature(paths.cache("tariffs")):
+        _find("")
+
+
 def tariffs(
     models: Sequence[str], own: Mapping[str, Price]
 ) -> tuple[dict[str, list[Tariff]], bool]:

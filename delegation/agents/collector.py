@@ -37,6 +37,7 @@ _OUR_DENIAL = re.compile(r"\b(?:hook|denied)\b.*?\bdelegat", re.IGNORECASE | re.
 _PATH_KEYS = frozenset(("file_path", "filePath", "path", "file", "filename"))
 _TEXT_KEYS = frozenset(("content", "contents", "file_text", "new_string", "new_str", "patch"))
 _LATEST_TIME = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
+_NONE_STARTED: set[tuple[str, str]] = set()
 _HOUR_MS = 3_600_000
 _MAX_TOKENS = (1 << 31) - 1
 _AS_STORED = attrgetter(
@@ -204,7 +205,7 @@ class Collector:
             if shape not in WRITING_TOOLS:
                 return self.other_call(context, call_id, timestamp, tool, fields)
             dialect = SHELL_TOOLS.get(shape)
-            writes, started = count_call(shape, given, cwd), set[tuple[str, str]]()
+            writes, started = count_call(shape, given, cwd), _NONE_STARTED
             if dialect and isinstance(given, dict):
                 started = launching.started_by(given["command"], dialect)
         except ShapeError:

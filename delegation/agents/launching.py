@@ -66,8 +66,11 @@ def started_by(command: str, dialect: str) -> set[tuple[str, str]]:
 
 def may_start(command: str) -> bool:
     for name in _NAMES:
-        if name in command and _MENTION.search(command):
-            return True
+        at = command.find(name) if name in command else -1
+        while at >= 0:
+            if _MENTION.match(command, max(0, at - 1)):
+                return True
+            at = command.find(name, at + 1)
     return "delegation" in command and (" run " in command or " delegate" in command)
 
 

@@ -50,12 +50,15 @@ class Database:
     def __init__(self, one_thread: bool = True, frugal: bool = False) -> None:
         self.db = engine.connect()
         if not one_thread:
-            self.db.execute("RESET threads")
+            self.use_every_core()
         if frugal:
             self.db.execute(
                 "SET allocator_flush_threshold = '1MB';"
                 "SET allocator_bulk_deallocation_flush_threshold = '1MB'"
             )
+
+    def use_every_core(self) -> None:
+        self.db.execute("RESET threads")
 
     def close(self) -> None:
         self.db.close()

@@ -122,6 +122,7 @@ class Reading:
         batches = _batches(tasks, min(_BYTES_PER_BATCH, self.weight // (8 * _cores())))
         workers = min(_cores(), len(batches), worth)
         self._pool = _start_pool(workers) if workers > 1 else None
+        self.has_workers = self._pool is not None
         self._results = (self._pool.map if self._pool else map)(_read, batches)
 
     def __iter__(self) -> Iterator[Batch]:

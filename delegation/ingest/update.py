@@ -129,7 +129,13 @@ class _Updater:
             store, recovery = self._open(saves)
             unless_done.callback(store.close)
             derived = stamp.load(store, self._settings, is_trusted=not wishes.thorough)
+            if self._usage and scan.is_shared:
+                from delegation import prices
+
+                prices.load_if_needed()
             scan.run(store, wishes.progress, saves)
+            if scan.is_shared and not wishes.frugal:
+                store.use_every_core()
             keeps = saves and not scan.backlog.paths
             ledger = Ledger(store, self._settings, derived, self._usage, keeps)
             if (

@@ -170,8 +170,8 @@ def _read(ledger: Ledger, team: str, files: list[str]) -> list[_Project]:
             f"{name}::VARCHAR" if any(name in present for present in columns.values()) else "NULL"
             for name in ("kind", "supervisor_session", "verdict")
         )
+        store.use_every_core()
         store.db.execute(f"""
-            SET threads = {os.cpu_count() or 1};
             CREATE OR REPLACE TEMP VIEW {team}_files AS
             SELECT filename, schema_version, part, epoch_ms(time) AS ts,
                    try_cast(lines AS INTEGER) AS lines, coalesce(file::VARCHAR, '') AS file,
