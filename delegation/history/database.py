@@ -1,7 +1,8 @@
 """A DuckDB connection that reaches no network, and the few ways in which we talk to it."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import _duckdb as duckdb
@@ -59,6 +60,14 @@ class Database:
 
     def use_every_core(self) -> None:
         self.db.execute("RESET threads")
+
+    @contextmanager
+    def joining_as_written(self) -> Iterator[None]:
+        """Each join keeps its right side in memory, for when DuckDB would misjudge sizes."""
+        usual = self.value("SELECT current_setting('disabled_optimizers')")
+        self.db.execute(f"SET disabled_optimizers = '{usual},build_side_probe_side'")
+        yield
+        self.db.execute(f"SET disabled_optimizers = '{usual}'")
 
     def close(self) -> None:
         self.db.close()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, NamedTuple
 
 from delegation import agents, prices
@@ -39,13 +40,15 @@ def refresh(store: Store, settings: Settings, stamp: Stamp, saves: bool) -> None
     ((stamp.replies, first),) = store.rows(
         f"SELECT (SELECT count(*) FROM replies), coalesce(min(ts), {NEVER}) {added}"
     )
-    kept.until, query = min(kept.until, first), ""
-    if kept.until < NEVER:
+    kept.until = min(kept.until, first)
+    if kept.until == NEVER:
+        recent.define("")
+    else:
         fresh = _define_fresh(store, kept, added)
         rows = [(model, *tariff) for model in fresh.models or tariffs for tariff in tariffs[model]]
         store.define("tariffs", _TARIFFS, rows)
-        query = _totals(fresh)
-    recent.define(query)
+        with store.joining_as_written() if fresh.has_copies else nullcontext():
+            recent.define(_totals(fresh))
     if saves:
         recent.keep()
     store.db.execute("CREATE TEMP VIEW spending AS SELECT *, '' AS host FROM spent")
@@ -55,7 +58,7 @@ class _Fresh(NamedTuple):
     """What is known of the replies from `since` on, so that the query can leave the rest out."""
 
     since: int
-    has_earlier_copies: bool
+    has_copies: bool
     has_delegates: bool
     # Those whose prices are needed, or none for all.
     models: set[str]
@@ -63,41 +66,52 @@ class _Fresh(NamedTuple):
 
 def _define_fresh(store: Store, kept: Kept, added: str) -> _Fresh:
     """An `added` reply that repeats a kept one moves `until` back to that."""
-    has_copies = _first_copy(store, kept) < kept.until
-    if has_copies:
-        first = f"SELECT min(ts) FROM replies WHERE {store.among('reply_id', added)}"
-        kept.until = min(kept.until, store.value(first) or NEVER)
-        _first_copy(store, kept)
+    has_copies = _select_fresh(store, kept)
+    if has_copies and kept.until:
+        first = store.value(f"SELECT min(ts) FROM replies WHERE {store.among('reply_id', added)}")
+        if first is not None and first < kept.until:
+            kept.until = first
+            _select_fresh(store, kept)
     used = store.rows(
         "SELECT DISTINCT model, role FROM authors SEMI JOIN fresh_replies USING (context)"
     )
     has_delegates = any(role == "delegate" for _, role in used)
-    return _Fresh(
-        kept.until, has_copies, has_delegates, set() if has_delegates else {m for m, _ in used}
-    )
+    # A copy can be another model's, and a delegate's reply is priced as its supervisor's too.
+    models = set() if has_copies or has_delegates else {model for model, _ in used}
+    return _Fresh(kept.until, has_copies, has_delegates, models)
 
 
-def _first_copy(store: Store, kept: Kept) -> int:
-    """Defines `fresh_replies`, as a table so that DuckDB knows how few they are."""
+def _select_fresh(store: Store, kept: Kept) -> bool:
+    """Defines `fresh_replies`, and returns whether any may have a copy."""
     kept.until -= kept.until % SLOT_MS
-    fresh = f"SELECT context, reply_id, ts, calls FROM replies WHERE ts >= {kept.until}"
-    store.db.execute(f"CREATE OR REPLACE TEMP TABLE fresh_replies AS {fresh}")
-    first = f"SELECT coalesce(min(ts), {NEVER}) FROM replies WHERE {_IS_FRESH}"
-    return int(store.value(first)) if kept.until else 0
+    # In a table, so that DuckDB knows how few they are.
+    store.db.execute(f"""
+        CREATE OR REPLACE TEMP TABLE fresh_replies AS
+        SELECT context, reply_id, ts, calls FROM replies WHERE ts >= {kept.until}
+    """)
+    copies = f"SELECT count(*) > count(DISTINCT reply_id) FROM replies WHERE {_IS_FRESH}"
+    return not kept.until or bool(store.value(copies))
 
 
 def _each_reply_once(fresh: _Fresh) -> str:
     """At its earliest time, for that copy's author, with the largest counts that any copy has."""
-    since = fresh.since
-    ids = _IS_FRESH if fresh.has_earlier_copies else f"ts >= {since}"
+    since, columns = fresh.since, f"ts, context, {', '.join(COUNTS)}, speed, purpose"
+    purposes = f"LEFT JOIN ({_purposes(since)}) USING (context, reply_id)"
+    if not fresh.has_copies:
+        return f"SELECT {columns} FROM (FROM replies WHERE ts >= {since}) {purposes}"
     repeating = [agent.name for agent in agents.every() if not agent.has_unique_reply_ids]
+    identity = f"agent, reply_id, if(agent IN {repeating}, lineage, '')"
+    # Grouping takes a kilobyte for each, so only the few that may be copies are grouped.
     return f"""
-        SELECT min(ts) AS ts, arg_min(context, (ts, log_started, log, launch = '')) AS context,
-               {", ".join(f"max({name})::BIGINT AS {name}" for name in COUNTS)},
-               max(speed) AS speed, max(purpose) AS purpose
-        FROM (FROM replies WHERE {ids}) JOIN (FROM authors WHERE starts = 0) USING (context)
-        LEFT JOIN ({_purposes(since)}) USING (context, reply_id)
-        GROUP BY agent, reply_id, if(agent IN {repeating}, lineage, '') HAVING min(ts) >= {since}
+        WITH asked AS NOT MATERIALIZED (
+            SELECT *, hash({identity}) AS alike
+            FROM (FROM replies WHERE {_IS_FRESH if since else "true"})
+            JOIN (FROM authors WHERE starts = 0) USING (context) {purposes}),
+        copied AS MATERIALIZED (SELECT alike FROM asked GROUP BY alike HAVING count(*) > 1)
+        SELECT {columns} FROM asked ANTI JOIN copied USING (alike) WHERE ts >= {since}
+        UNION ALL SELECT min(ts), arg_min(context, (ts, log_started, log, launch = '')),
+               {", ".join(f"max({name})" for name in COUNTS)}, max(speed), max(purpose)
+        FROM asked SEMI JOIN copied USING (alike) GROUP BY {identity} HAVING min(ts) >= {since}
     """
 
 
@@ -126,7 +140,7 @@ def _purposes(since: int) -> str:
 
 
 def _priced_as(name: str, model: str, speed: str) -> str:
-    minute, size = "ts // 60000 % 1440", "input + cache_read + cache_write"
+    minute, size = "ts // 60000 % 1440", "input::BIGINT + cache_read + cache_write"
     spans = (("ts", "starts", "ends"), (minute, "opens", "closes"), (size, "smallest", "too_large"))
     within = "".join(
         f" AND {x} >= {name}.{low}_is AND {x} < {name}.{high}_is" for x, low, high in spans
@@ -150,11 +164,14 @@ def _with_supervisors(replies: str, since: int) -> str:
     replied = f"SELECT context FROM replies WHERE ts >= {since - 3 * authors.WATCH_MS}"
     moments = authors.moments(since, f"context IN ({replied})")
     return f"""
-        WITH moments AS (SELECT ts, max(model) AS latest_model FROM ({moments}) GROUP BY ts)
+        WITH moments AS (SELECT ts, max(model) AS latest_model FROM ({moments}) GROUP BY ts),
+        untraced AS (
+            SELECT DISTINCT ts FROM fresh_replies JOIN authors USING (context)
+            WHERE role = 'delegate' AND supervisor_model = '')
         SELECT r.*, if(role = 'delegate',
                        coalesce(nullif(supervisor_model, ''), latest_model, ''), '') AS instead
         FROM ({authors.attributed(replies, f"({authors.watch('FROM moments')})")}) AS r
-        ASOF LEFT JOIN moments ON r.ts >= moments.ts
+        LEFT JOIN (FROM untraced ASOF JOIN moments USING (ts)) USING (ts)
     """
 
 
@@ -170,7 +187,7 @@ def _totals(fresh: _Fresh) -> str:
     purpose = "if(role = 'supervisor', coalesce(r.purpose, ''), '')"
     return f"""
         SELECT min(ts) AS ts, {keys}, {purpose} AS purpose, count(*) AS replies,
-               count_if(input + cache_read + cache_write = 0)::BIGINT AS bare_replies,
+               count_if(input::BIGINT + cache_read + cache_write = 0)::BIGINT AS bare_replies,
                {", ".join(f"sum({name})::BIGINT AS {name}" for name in COUNTS)},
                sum({_cost("own")}) AS cost, sum(output * own.output_price) AS output_cost,
                {cost_instead} AS cost_instead
