@@ -35,9 +35,17 @@ class Sandbox:
         self.log = ClaudeLog(self.folder / ".claude", str(self.folder), datetime.now())
         self.append()
 
-    def append(self, lines=3):
-        self.log.at = datetime.now()
-        return self.log.call("Write", {"file_path": "a.py", "content": "x = 1\n" * lines})
+    def start_a_delegate(self):
+        """A subagent on a cheap model, whose log `append` can be given."""
+        more = {"session": self.log.session, "subagent": "a", "model": "claude-haiku-4-5"}
+        log = ClaudeLog(self.folder / ".claude", str(self.folder), datetime.now(), **more)
+        self.append(log=log)
+        return log
+
+    def append(self, lines=3, log=None):
+        log = log or self.log
+        log.at = datetime.now()
+        return log.call("Write", {"file_path": "a.py", "content": "x = 1\n" * lines})
 
     def start(self, command, **variables):
         return subprocess.Popen(

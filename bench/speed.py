@@ -28,6 +28,18 @@ with _duckdb.connect(sys.argv[1]) as db:
     db.execute("CREATE TABLE IF NOT EXISTS t (n INT); INSERT INTO t VALUES (1)")
 os._exit(0)
 """
+# The logs that were touched in so many days, on every core, with no database and no answer.
+ONLY_READING = """
+import sys, time
+from delegation import agents
+from delegation.agents.listing import Listing
+from delegation.agents.position import Position
+from delegation.ingest.reading import Reading, Task
+since = (time.time() // 86400 + 1 - int(sys.argv[1])) * 86400e9
+logs = [log for log in Listing(agents.roots({})).logs.values() if log.modified_ns >= since]
+for _ in Reading([Task(log.agent, log.path, Position.start_of(log), False) for log in logs], True):
+    pass
+"""
 AFTER_AN_APPEND = ["report --all --json", "report", "top", "check --min 0", "handoffs", "savings"]
 OTHER_COMMANDS = [
     *(
@@ -82,6 +94,8 @@ def measure(box, logs, ccusage, runs):
             timed(PEER_WEEK, [*daily, "--since", f"{since:%Y%m%d}"], HOME=logs)
         first(f"{FIRST_WEEK} `report`", [DELEGATION, "report"])
         first(f"{FIRST_WEEK} `report --json`", [DELEGATION, "report", "--json"])
+        timed(f"{FIRST_WEEK} only reading", [sys.executable, "-c", ONLY_READING, "7"])
+        timed("First, of all: only reading", [sys.executable, "-c", ONLY_READING, "9999"])
         first("First `report --all --json`", REPORT)
         timed("The same, nothing changed", REPORT, expect=b'"bytes_read": 0')
         timed("Another first question", [*REPORT, "--by", "project"])
@@ -92,6 +106,11 @@ def measure(box, logs, ccusage, runs):
         timed(FLOOR, [sys.executable, "-c", LEAST_UPDATE, box.folder / "least.duckdb"])
         box.start_a_session()
         timed("After a new session, `report --all --json`", REPORT)
+        delegate = box.start_a_delegate()
+        box.run([DELEGATION, "savings"])
+        for line in AFTER_AN_APPEND[:2]:
+            box.append(log=delegate)
+            timed(f"After a delegate's call, `{line}`", [DELEGATION, *line.split()])
     (box.own / "config.toml").write_text(ALWAYS_LOW)
     box.run(REPORT)
     heredoc = {"command": "cat > a.py <<'EOF'\n" + "x = 1\n" * 60 + "EOF\npytest -q"}

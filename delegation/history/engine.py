@@ -34,6 +34,8 @@ def _connect() -> DuckDBPyConnection:
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
+            # Writing a large table would otherwise hold five groups of its rows in memory.
+            "write_buffer_row_group_count": 1,
             "temp_directory": paths.data("spill"),
         }
     )
