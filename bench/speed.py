@@ -106,8 +106,9 @@ def measure(box, logs, ccusage, runs):
         timed(FLOOR, [sys.executable, "-c", LEAST_UPDATE, box.folder / "least.duckdb"])
         box.start_a_session()
         timed("After a new session, `report --all --json`", REPORT)
-        delegate = box.start_a_delegate()
-        box.run([DELEGATION, "savings"])
+    delegate = box.start_a_delegate()
+    box.run([DELEGATION, "savings"])
+    for _ in range(runs):
         for line in AFTER_AN_APPEND[:2]:
             box.append(log=delegate)
             timed(f"After a delegate's call, `{line}`", [DELEGATION, *line.split()])

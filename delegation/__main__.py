@@ -16,6 +16,9 @@ def main() -> None:
     gc.set_threshold(1_000_000)
     # A thread that is back from DuckDB should not wait long for one that is importing.
     sys.setswitchinterval(0.0005)
+    if sys.platform != "win32":
+        # DuckDB's library has thousands of functions that we never call.
+        sys.setdlopenflags(os.RTLD_LAZY)
     from delegation import cli
 
     code = cli.main(arguments)

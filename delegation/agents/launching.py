@@ -34,10 +34,10 @@ _MULTIPLEXERS = ("tmux", "screen", "zellij")
 _ISOLATED = {
     f"delegation run --{name}" for name in ("worktree", "verify", "check", "goal", "rounds")
 }
-_SESSION_ID = re.compile(
-    r"\b([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|ses_\w+)"
-    r"|(?:thread|session|conversation)[ _-]?id\W{1,8}([\w-]+)",
-    re.IGNORECASE,
+# Seldom needed, so compiled only then.
+_SESSION_ID = (
+    r"(?i)\b([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|ses_\w+)"
+    r"|(?:thread|session|conversation)[ _-]?id\W{1,8}([\w-]+)"
 )
 _SEARCHED_CHARACTERS = 20_000
 _MAX_IDS = 16
@@ -104,5 +104,5 @@ def asks_for_writing(argv: list[str]) -> bool:
 def ids_in(result: str) -> list[str]:
     """A bridge names the session at the start or the end of what it returns."""
     ends = result[:_SEARCHED_CHARACTERS] + " " + result[_SEARCHED_CHARACTERS:][-1000:]
-    ids = list(dict.fromkeys(bare or labelled for bare, labelled in _SESSION_ID.findall(ends)))
+    ids = list(dict.fromkeys(bare or labelled for bare, labelled in re.findall(_SESSION_ID, ends)))
     return ids[: _MAX_IDS - 2] + ids[_MAX_IDS - 2 :][-2:]

@@ -50,7 +50,9 @@ class Ledger:
             from delegation.queries.derived import usage
 
             usage.refresh(store, settings, stamp, saves)
-        self.quotas = quota.current(store)
+        if stamp.quotas is None or "quotas" in store.changes.tables:
+            stamp.quotas = quota.latest(store)
+        self.quotas = quota.current(stamp.quotas)
 
     @cached_property
     def host(self) -> str:

@@ -8,23 +8,28 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from delegation.cache.snapshot import Quota
     from delegation.history.store import Store
+    from delegation.queries.derived.stamp import Reading
 
 # A bare refusal lasts no longer, so no older reading that has been reset bears on one.
 _REFUSAL_SECONDS = 6 * 3600
 
 
-def current(store: Store) -> list[Quota]:
-    """The latest word on each limit that has not been reset since."""
-    now = int(time.time())
-    recent = (now - _REFUSAL_SECONDS) * 1000
+def latest(store: Store) -> list[Reading]:
+    """The latest word on each limit."""
+    recent = (int(time.time()) - _REFUSAL_SECONDS) * 1000
     # A fork repeats old readings at a later time, but with their old resets.
-    rows = store.rows(f"""
+    return store.rows(f"""
         SELECT agent, window_minutes, used_percent, ts / 1000, resets / 1000
         FROM quotas JOIN contexts USING (context) WHERE resets > {recent} OR ts > {recent}
         QUALIFY row_number() OVER (PARTITION BY agent, window_minutes
             ORDER BY resets // 600000 DESC, ts DESC, used_percent DESC) = 1
         ORDER BY agent, window_minutes
     """)
+
+
+def current(rows: list[Reading]) -> list[Quota]:
+    """Those that have not been reset since."""
+    now = int(time.time())
     readings: list[Quota] = [
         {
             "agent": agent,

@@ -39,8 +39,8 @@ class Selection(NamedTuple):
         return self.lines != "lines"
 
     def sql(self) -> str:
-        project = "true" if self.project is None else f"project = {literal(self.project)}"
-        return f"{self.window.sql()} AND {project}"
+        project = "" if self.project is None else f" AND project = {literal(self.project)}"
+        return self.window.sql() + project
 
 
 class Totals(Struct):

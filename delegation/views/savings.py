@@ -40,6 +40,8 @@ def render(savings: Savings) -> str:
     if savings.groups:
         terminal.line()
         terminal.paragraph((words.CAVEAT, "dim"))
+    elif is_idle:
+        terminal.paragraph("No supervisor's usage is logged either. See `delegation doctor`.")
     return terminal.text()
 
 

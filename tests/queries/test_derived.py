@@ -168,7 +168,7 @@ def test_an_append_is_worked_out_alone(home):
     everything()
     write(log, 2)
     with closing(update(usage=True)) as done:
-        counts = "SELECT (SELECT count(*) FROM recent_ledger), (SELECT count(*) FROM recent_spent)"
+        counts = "SELECT (SELECT count(*) FROM recent_lines), (SELECT count(*) FROM recent_usage)"
         assert done.ledger.store.rows(counts) == [(1, 1)]
         assert done.ledger.store.rows("FROM duckdb_tables() WHERE table_name = 'roles'") == []
 

@@ -228,6 +228,18 @@ def test_quota(home, used, in_banner):
     assert (len(home.json("gate", "status")["quotas"]), "quota" in home.banner()) == (1, in_banner)
 
 
+def test_a_later_reading_replaces_the_kept_one(home):
+    patch(log := home.codex(), 300)
+    resets = datetime.now(UTC) + timedelta(hours=5)
+    for used in (10, 35):
+        log.quota(used, 10080, resets)
+        assert f"used {used}% of its weekly" in home.run("savings").stdout
+
+
+def test_with_no_logs_it_gives_a_next_step(home):
+    assert "delegation doctor" in home.run("savings").stdout
+
+
 def test_a_mistake_in_a_price_is_named(home):
     home.configure("[prices.cheap]\ninput = 1\nouput = 2")
     assert (

@@ -30,21 +30,21 @@ _MAY_BE_REVIEW = f"role IN ('delegate', 'unsupervised') AND excluded IN ('', {_R
 
 
 def refresh(store: Store, settings: Settings, projects: Projects, kept: Kept, saves: bool) -> None:
-    recent = Recent(store, "ledger", "lines", kept)
+    recent = Recent(store, "lines", kept)
     wrong: int | None = kept.until
-    if wrong == NEVER:
-        recent.define("")
     while wrong is not None and wrong < NEVER:
         kept.until = wrong
         calls = _calls(store, wrong)
         targets = _targets(store, calls)
         _define_files(store, settings, projects, targets)
         recent.define(_judged(calls, wrong, any(t.by_delegate for t in targets)))
-        wrong = _mark_reviews(store, recent.table, wrong)
+        wrong = _mark_reviews(store, recent, wrong)
     if saves:
         recent.keep()
-    store.db.execute("""CREATE TEMP VIEW lines AS
-                        SELECT *, '' AS host FROM ledger WHERE took_effect AND excluded = ''""")
+    store.db.execute(f"""
+        CREATE TEMP VIEW ledger AS {recent.rows()};
+        CREATE TEMP VIEW lines AS {recent.rows("*, '' AS host", "took_effect AND excluded = ''")}
+    """)
 
 
 class _Calls(NamedTuple):
@@ -104,23 +104,23 @@ def _define_files(
     store.define("files", "channel, paths, cwd, file, excluded, kind", files)
 
 
-def _mark_reviews(store: Store, recent: str, since: int) -> int | None:
+def _mark_reviews(store: Store, recent: Recent, since: int) -> int | None:
     """A review is known by its whole thread. Returns the time of any kept row that is now wrong."""
-    sources = f"{recent} UNION ALL FROM kept_lines.all_ledger" if since else recent
-    delegated = f"SELECT count(*) FROM (FROM {sources}) WHERE ts >= {since} AND {_MAY_BE_REVIEW}"
-    if not store.value(delegated):
+    delegated = f"SELECT 1 FROM {{}} WHERE ts >= {since} AND {_MAY_BE_REVIEW}"
+    sources = (recent.table, recent.old) if since else (recent.table,)
+    if not store.rows(" UNION ALL ".join(map(delegated.format, sources)) + " LIMIT 1"):
         return None
+    rows = recent.rows(condition=_MAY_BE_REVIEW)
     store.db.execute(f"""
         CREATE OR REPLACE TEMP TABLE reviews AS
-            SELECT agent, thread, true AS is_review FROM ledger
-            WHERE {_MAY_BE_REVIEW} AND took_effect
+            SELECT agent, thread, true AS is_review FROM ({rows}) WHERE took_effect
             GROUP BY agent, thread HAVING bool_and(channel = 'inline' AND NOT visible);
-        UPDATE {recent} AS r SET excluded = {_REVIEW} FROM reviews
+        UPDATE {recent.table} AS r SET excluded = {_REVIEW} FROM reviews
             WHERE r.agent = reviews.agent AND r.thread = reviews.thread
             AND channel = 'inline' AND {_MAY_BE_REVIEW}
     """)
     wrong: int | None = store.value(f"""
-        SELECT min(ts) FROM ledger LEFT JOIN reviews USING (agent, thread)
-        WHERE channel = 'inline' AND {_MAY_BE_REVIEW} AND (excluded = '') = (is_review IS NOT NULL)
+        SELECT min(ts) FROM ({rows}) LEFT JOIN reviews USING (agent, thread)
+        WHERE channel = 'inline' AND (excluded = '') = (is_review IS NOT NULL)
     """)
     return wrong

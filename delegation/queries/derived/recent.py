@@ -1,4 +1,4 @@
-"""A view over the rows that are kept and still right, and those after them, worked out anew."""
+"""The rows that are kept and still right, and those after them, worked out anew."""
 
 from __future__ import annotations
 
@@ -16,34 +16,34 @@ MAX_RECENT = 1000
 
 
 class Recent:
-    def __init__(self, store: Store, view: str, shelf: str, kept: Kept) -> None:
-        self._store, self._view, self._kept = store, view, kept
-        self._shelf, self._old = Shelf(store, shelf), f"kept_{shelf}.all_{view}"
-        self.table, self._rows = f"recent_{view}", 0
+    def __init__(self, store: Store, name: str, kept: Kept) -> None:
+        self._store, self._name, self._kept = store, name, kept
+        self._shelf = Shelf(store, name)
+        self.table, self.old, self._rows = f"recent_{name}", f"kept_{name}.every_row", 0
         if not self._shelf.open(kept.file):
             kept.until = 0
 
     def define(self, query: str) -> None:
-        """`query` gives the rows from `until` on. It is not run if nothing has changed."""
-        until, db = self._kept.until, self._store.db
-        parts = self._still_right()
-        if until < NEVER:
-            self._rows = self._store.value(f"CREATE OR REPLACE TEMP TABLE {self.table} AS {query}")
-            parts.append(f"FROM {self.table}")
-        db.execute(f"CREATE OR REPLACE TEMP VIEW {self._view} AS {' UNION ALL '.join(parts)}")
+        """`query` gives the rows from `until` on."""
+        self._rows = self._store.value(f"CREATE OR REPLACE TEMP TABLE {self.table} AS {query}")
+
+    def rows(self, columns: str = "*", condition: str = "") -> str:
+        """A query for both. A view on top of it would be planned again at every question."""
+        return " UNION ALL ".join(f"SELECT {columns} {part}" for part in self._parts(condition))
 
     def keep(self) -> None:
         kept = self._kept
         if kept.until and self._rows <= MAX_RECENT:
             return
+        *old, new = self._parts()
         # In order of time, so that a question passes over what is outside its window.
-        parts = [*self._still_right(), f"FROM {self.table} ORDER BY ts"]
-        if saved := self._shelf.save({f"all_{self._view}": parts}):
+        if saved := self._shelf.save({"every_row": [*old, f"{new} ORDER BY ts"]}):
             kept.file, kept.until = saved, NEVER
-        if saved or kept.until:
+        if kept.until:
             self._shelf.open(kept.file)
-        if saved:
-            self.define("")
 
-    def _still_right(self) -> list[str]:
-        return [f"FROM {self._old} WHERE ts < {self._kept.until}"] if self._kept.until else []
+    def _parts(self, condition: str = "") -> list[str]:
+        until = self._kept.until
+        old = [f"FROM {self.old} WHERE ts < {until}" + (f" AND {condition}" if condition else "")]
+        new = [f"FROM {self.table}" + (f" WHERE {condition}" if condition else "")]
+        return new if not until else old if until == NEVER else old + new

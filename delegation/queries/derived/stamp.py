@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 # The longest that a reply and its calls are taken to be apart.
 REPLY_MS = 3_600_000
 
+# Of a quota: the agent, the window in minutes, the share used, the time, and when it resets.
+Reading = tuple[str, int, float, float, float]
+
 
 class LostCalls(Struct):
     """Those of one log that one fault of ours kept from being counted."""
@@ -71,6 +74,7 @@ class Stamp(Struct):
     usage: Kept = msgspec.field(default_factory=Kept)
     # How many replies the history had when `usage.until` last took them into account.
     replies: int = 0
+    quotas: list[Reading] | None = None
 
     def save(self, store: Store) -> None:
         """Once the store has let go of its file."""

@@ -33,7 +33,7 @@ _TARIFFS = "model, speed, " + ", ".join(
 
 def refresh(store: Store, settings: Settings, stamp: Stamp, saves: bool) -> None:
     kept, (tariffs, are_new) = stamp.usage, prices.tariffs(stamp.cast.models, settings["prices"])
-    recent = Recent(store, "spent", "usage", kept)
+    recent = Recent(store, "usage", kept)
     kept.until = 0 if are_new else kept.until
     # Replies are only ever added, so a row's number tells whether it is new.
     added = f"FROM replies WHERE rowid >= {stamp.replies}"
@@ -41,9 +41,7 @@ def refresh(store: Store, settings: Settings, stamp: Stamp, saves: bool) -> None
         f"SELECT (SELECT count(*) FROM replies), coalesce(min(ts), {NEVER}) {added}"
     )
     kept.until = min(kept.until, first)
-    if kept.until == NEVER:
-        recent.define("")
-    else:
+    if kept.until < NEVER:
         fresh = _define_fresh(store, kept, added)
         rows = [(model, *tariff) for model in fresh.models or tariffs for tariff in tariffs[model]]
         store.define("tariffs", _TARIFFS, rows)
@@ -51,7 +49,7 @@ def refresh(store: Store, settings: Settings, stamp: Stamp, saves: bool) -> None
             recent.define(_totals(fresh))
     if saves:
         recent.keep()
-    store.db.execute("CREATE TEMP VIEW spending AS SELECT *, '' AS host FROM spent")
+    store.db.execute("CREATE TEMP VIEW spending AS " + recent.rows("*, '' AS host"))
 
 
 class _Fresh(NamedTuple):
