@@ -133,18 +133,21 @@ def _parts(dated: str, by: str) -> str:
     if by != "day":
         keys["group"] = GROUPINGS[by] if by_date else "key"
     kinds = " ".join(f"WHEN grouping({kind}_key) = 0 THEN '{kind}'" for kind in keys)
+    named = ", ".join(f"({key})::VARCHAR AS {kind}_key" for kind, key in keys.items())
     names = ", ".join(f"{kind}_key" for kind in keys)
-    sides = {"code": "NOT is_prose", "accepted": "NOT is_rejected"}
-    sums = [f"{total(role)} AS {role}" for role in SHARES]
-    sums += [f"{total(role, sides[n])} AS {n}_{role}" for n in sides for role in SHARES[:2]]
-    rates = (rate_of(f"{n}delegate", f"{n}supervisor") for n in ("code_", "accepted_", ""))
+    shares = ", ".join(f"{total(role)} AS {role}" for role in SHARES)
     return f"""
-        SELECT kind, name, {", ".join((*rates, *SHARES))} FROM (
+        SELECT kind, name, {rate_of("delegated_code", "typed_code")},
+               {rate_of("delegated_accepted", "typed_accepted")},
+               {rate_of("delegate", "supervisor")}, {", ".join(SHARES)}
+        FROM (
             SELECT CASE {kinds} ELSE 'all' END AS kind, coalesce({names}) AS name,
-                   sum(amount) AS size, {", ".join(sums)}
-            FROM (SELECT *, {", ".join(f"({keys[k]})::VARCHAR AS {k}_key" for k in keys)}
-                  FROM ({dated}))
-            GROUP BY GROUPING SETS ((), {names}))
+                   sum(amount) AS size, {shares},
+                   {total("delegate", "NOT is_prose")} AS delegated_code,
+                   {total("supervisor", "NOT is_prose")} AS typed_code,
+                   {total("delegate", "NOT is_rejected")} AS delegated_accepted,
+                   {total("supervisor", "NOT is_rejected")} AS typed_accepted
+            FROM (SELECT *, {named} FROM ({dated})) GROUP BY GROUPING SETS ((), {names}))
         ORDER BY if(kind = 'day' OR (kind = 'group' AND {by_date}), 0, -size), name
     """
 

@@ -106,9 +106,9 @@ def _define_files(
 
 def _mark_reviews(store: Store, recent: Recent, since: int) -> int | None:
     """A review is known by its whole thread. Returns the time of any kept row that is now wrong."""
-    delegated = f"SELECT 1 FROM {{}} WHERE ts >= {since} AND {_MAY_BE_REVIEW}"
     sources = (recent.table, recent.old) if since else (recent.table,)
-    if not store.rows(" UNION ALL ".join(map(delegated.format, sources)) + " LIMIT 1"):
+    delegated = (f"SELECT 1 FROM {s} WHERE ts >= {since} AND {_MAY_BE_REVIEW}" for s in sources)
+    if not store.rows(" UNION ALL ".join(delegated) + " LIMIT 1"):
         return None
     rows = recent.rows(condition=_MAY_BE_REVIEW)
     store.db.execute(f"""
