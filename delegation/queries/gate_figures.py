@@ -36,7 +36,7 @@ def rate_columns(window: str, earlier: str) -> str:
     return f"""
         {rate(f"judged AND {window}")}, {total("delegate", f"counted AND {window}")},
         {total("supervisor", f"counted AND {window}")}, {rate(f"judged AND {earlier}")},
-        {rate("judged AND today")}, coalesce(sum(amount) FILTER (counted AND today), 0)::BIGINT
+        {rate("judged AND today")}, coalesce(sum(if(counted AND today, amount, 0)), 0)::BIGINT
     """
 
 
@@ -52,8 +52,8 @@ def figures(ledger: Ledger, is_whole: bool) -> Figures:
     bearing = f"ts < {window.ends} AND (ts >= {before.starts} OR role = 'delegate')"
     # The row with no project is for all of them.
     (_, last_delegated, last_typed, *overall), *others = ledger.store.rows(f"""
-        SELECT project, coalesce(max(latest) FILTER (counted AND role = 'delegate'), 0),
-               coalesce(max(latest) FILTER (counted AND role = 'supervisor'), 0),
+        SELECT project, coalesce(max(if(counted AND role = 'delegate', latest, 0)), 0),
+               coalesce(max(if(counted AND role = 'supervisor', latest, 0)), 0),
                {rate_columns("now", "earlier")}
         FROM (SELECT project, role, judged, counted, {window.sql()} AS now,
                      {is_whole} AND {before.sql()} AS earlier, {Window.of(zone, 1).sql()} AS today,

@@ -85,7 +85,8 @@ def gate_facts(metric: str, condition: str) -> str:
 
 def total(role: str, condition: str = "") -> str:
     kept = f"role = '{role}' AND {condition}" if condition else f"role = '{role}'"
-    return f"coalesce(sum(amount) FILTER ({kept}), 0)::BIGINT"
+    # With FILTER, small queries take half as long again.
+    return f"coalesce(sum(CASE WHEN {kept} THEN amount END), 0)::BIGINT"
 
 
 def rate_of(delegate: str, supervisor: str) -> str:

@@ -71,7 +71,7 @@ class Savings(Struct):
 
 
 def dollars(amount: str = "cost", condition: str = "true") -> str:
-    return f"round(sum({amount}) FILTER ({condition}) / {MILLION}, 6)"
+    return f"round(sum(CASE WHEN {condition} THEN {amount} END) / {MILLION}, 6)"
 
 
 def _saving() -> str:

@@ -58,6 +58,7 @@ class _Fresh(NamedTuple):
     since: int
     has_copies: bool
     has_delegates: bool
+    starts_subagents: bool
     # Those whose prices are needed, or none for all.
     models: set[str]
 
@@ -70,13 +71,15 @@ def _define_fresh(store: Store, kept: Kept, added: str) -> _Fresh:
         if first is not None and first < kept.until:
             kept.until = first
             _select_fresh(store, kept)
-    used = store.rows(
-        "SELECT DISTINCT model, role FROM authors SEMI JOIN fresh_replies USING (context)"
-    )
-    has_delegates = any(role == "delegate" for _, role in used)
+    used = store.rows(f"""
+        SELECT DISTINCT model, role = 'delegate', '{SUBAGENT_CALL}' IN calls
+        FROM fresh_replies JOIN authors USING (context)
+    """)
+    has_delegates = any(is_delegate for _, is_delegate, _ in used)
+    starts_subagents = any(starts_one for _, _, starts_one in used)
     # A copy can be another model's, and a delegate's reply is priced as its supervisor's too.
-    models = set() if has_copies or has_delegates else {model for model, _ in used}
-    return _Fresh(kept.until, has_copies, has_delegates, models)
+    models = set() if has_copies or has_delegates else {model for model, *_ in used}
+    return _Fresh(kept.until, has_copies, has_delegates, starts_subagents, models)
 
 
 def _select_fresh(store: Store, kept: Kept) -> bool:
@@ -94,7 +97,7 @@ def _select_fresh(store: Store, kept: Kept) -> bool:
 def _each_reply_once(fresh: _Fresh) -> str:
     """At its earliest time, for that copy's author, with the largest counts that any copy has."""
     since, columns = fresh.since, f"ts, context, {', '.join(COUNTS)}, speed, purpose"
-    purposes = f"LEFT JOIN ({_purposes(since)}) USING (context, reply_id)"
+    purposes = f"LEFT JOIN ({_purposes(fresh)}) USING (context, reply_id)"
     if not fresh.has_copies:
         return f"SELECT {columns} FROM (FROM replies WHERE ts >= {since}) {purposes}"
     repeating = [agent.name for agent in agents.every() if not agent.has_unique_reply_ids]
@@ -113,9 +116,15 @@ def _each_reply_once(fresh: _Fresh) -> str:
     """
 
 
-def _purposes(since: int) -> str:
+def _purposes(fresh: _Fresh) -> str:
     """The replies that a supervisor would not have needed had it not been delegating."""
-    start = since - REPLY_MS
+    start = fresh.since - REPLY_MS
+    to_subagents = f"""
+        UNION ALL SELECT made.context, reply_id, '{BRIEFS}'
+        FROM made JOIN authors AS main USING (context) JOIN authors AS helper USING (session)
+        WHERE call_id = '{SUBAGENT_CALL}' AND helper.handoff = helper.thread
+            AND helper.thread <> session AND helper.log_started BETWEEN ts AND ts + {_SUBAGENT_MS}
+    """
     return f"""
         WITH made AS (
             SELECT context, reply_id, ts, unnest(string_split(calls, ' ')) AS call_id
@@ -128,11 +137,7 @@ def _purposes(since: int) -> str:
                 WHERE excluded = '{BRIEF}' AND ts >= {start})
         SELECT context, reply_id, max(purpose) AS purpose FROM (
             SELECT context, reply_id, purpose FROM made JOIN needless USING (context, call_id)
-            UNION ALL SELECT made.context, reply_id, '{BRIEFS}'
-            FROM made JOIN authors AS main USING (context) JOIN authors AS helper USING (session)
-            WHERE call_id = '{SUBAGENT_CALL}' AND helper.handoff = helper.thread
-                AND helper.thread <> session
-                AND helper.log_started BETWEEN ts AND ts + {_SUBAGENT_MS}
+            {to_subagents if fresh.starts_subagents else ""}
         ) GROUP BY ALL
     """
 
