@@ -30,14 +30,24 @@ _RANKS = {UNMEASURABLE: 0, FAIL: 1, DOCUMENTED: 1, PASS: 2}
 def measure(item: Item, lock: Lock, sites: Sequence[Site]) -> list[Measurement]:
     """One for each site. They take turns at going first, so that a drift hits both alike."""
     samples: dict[Site, list[Measurement]] = {site: [] for site in sites}
-    for turn in range(item.times):
-        for site in sites[:: -1 if turn % 2 else 1]:
-            if not any(sample.status == UNMEASURABLE for sample in samples[site]):
-                site.watch.tell(
-                    item.id + (f" ({turn + 1} of {item.times})" if item.times > 1 else "")
-                )
-                samples[site].append(_sample(item, lock, site))
+    for rounds in range(1, numbers.MAX_ROUNDS + 1):
+        turns = rounds * item.times
+        for turn in range(turns - item.times, turns):
+            for site in sites[:: -1 if turn % 2 else 1]:
+                if not any(sample.status == UNMEASURABLE for sample in samples[site]):
+                    site.watch.tell(item.id + (f" ({turn + 1} of {turns})" if turns > 1 else ""))
+                    samples[site].append(_sample(item, lock, site))
+        if not _needs_more(item, list(samples.values())):
+            break
     return [_combined(item, taken) for taken in samples.values()]
+
+
+def _needs_more(item: Item, sides: list[list[Measurement]]) -> bool:
+    is_measured = all(side[-1].status != UNMEASURABLE for side in sides)
+    if not (isinstance(item, Number) and len(sides) == 2 and is_measured):
+        return False
+    before, after = ([sample.value or 0.0 for sample in side] for side in sides)
+    return numbers.is_in_doubt(item, before, after)
 
 
 def _sample(item: Item, lock: Lock, site: Site) -> Measurement:

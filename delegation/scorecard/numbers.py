@@ -17,8 +17,10 @@ from delegation.scorecard.results import (
 )
 from delegation.scorecard.site import Site
 
-# How often a difference between equal sides may be taken for real.
-_CHANCE = 0.025
+# On a busy machine one round of samples often misses a slowdown, so a doubtful one is repeated.
+MAX_ROUNDS = 4
+# Over those rounds, a difference between equal sides is taken for real about one time in forty.
+_CHANCE, _DOUBTFUL = 0.01, 0.5
 # With fewer samples, even sides that do not overlap at all do so by chance one time in ten.
 _SAMPLES_TO_TELL = 4
 
@@ -83,11 +85,24 @@ def direction(item: Bounded, before: float, after: float) -> str:
 
 def differ(before: list[float], after: list[float]) -> bool:
     """Whether the Mann-Whitney test tells the two sides apart."""
+    return _chance(before, after) < _CHANCE
+
+
+def is_in_doubt(item: Bounded, before: list[float], after: list[float]) -> bool:
+    """Whether the medians moved, and more samples could well show that this is real."""
+    has_moved = direction(item, statistics.median(before), statistics.median(after)) != SAME
+    return has_moved and _CHANCE <= _chance(before, after) <= _DOUBTFUL
+
+
+def _chance(before: list[float], after: list[float]) -> float:
+    """How often equal sides would be this far apart."""
     if len(set(before)) == len(set(after)) == 1:
-        return before[0] != after[0]
+        return float(before[0] == after[0])
+    if len(after) < _SAMPLES_TO_TELL:
+        return 1
     pairs = len(before) * len(after)
     wins = sum((a > b) + (a == b) / 2 for a in after for b in before)
     if wins in (0, pairs):
-        return len(after) >= _SAMPLES_TO_TELL
+        return 0
     spread = math.sqrt(pairs * (len(before) + len(after) + 1) / 12)
-    return 2 * statistics.NormalDist().cdf((0.5 - abs(wins - pairs / 2)) / spread) < _CHANCE
+    return 2 * statistics.NormalDist().cdf((0.5 - abs(wins - pairs / 2)) / spread)

@@ -125,6 +125,16 @@ def test_the_sides_take_turns(repository, home):
     assert (home.path / "order").read_text() == "12211221"
 
 
+@pytest.mark.parametrize(("size", "change", "runs"), [(0, "same", 9), (12, "worse", 27)])
+def test_a_doubtful_difference_is_measured_again(repository, size, change, runs):
+    scattered = "echo x >> n; echo $(( $(wc -l < n) % 9 * 5 + $(cat size) ))"
+    item = number(run=scattered, max=99, repeat=9)
+    repository.commit({"size": "0", "scorecard.toml": card(item)})
+    repository.put({"size": str(size)})
+    (found,) = repository.score("--against", "HEAD")["items"]
+    assert (found["change"], len(found["details"]["samples"])) == (change, runs)
+
+
 def test_the_rank_test_tells_a_slowdown_from_chance():
     chance = random.Random(7)
 
