@@ -16,6 +16,7 @@ from delegation import agents
 from delegation.agents import jsonl
 from delegation.agents.adapter import TOP_TIER, tier
 from delegation.agents.collector import milliseconds
+from delegation.history.changes import NEVER
 from delegation.ingest.reading import Task
 from delegation.ingest.summary import Backlog
 from delegation.queries.authors import WATCH_MS
@@ -89,7 +90,7 @@ def of(tasks: Sequence[Task], needed_from: int) -> Backlog:
     wanted += [o for o in supervising if (o.begins or 0) <= first + _MARGIN_MS]
     waiting = _without_kin(outlines, wanted, horizon)
     starts = (o.begins or 0 for o in supervising if o.task.path in waiting)
-    return Backlog(waiting, min(starts, default=1 << 62))
+    return Backlog(waiting, min(starts, default=NEVER))
 
 
 def _without_kin(outlines: list[_Outline], wanted: list[_Outline], horizon: int) -> set[str]:

@@ -53,8 +53,11 @@ class Scan:
         tasks = [task for task in tasks if task.path not in self.backlog.paths]
         self._changed = len(tasks)
         self._reading = Reading(tasks, self._parallel)
-        # Whether there is so much to read that workers do it.
-        self.is_shared = self._reading.has_workers
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether there is so much to read that workers do it."""
+        return self._reading.has_workers
 
     def _plan(self, log: LogFile) -> Task | None:
         old = self._known.get(log.path)

@@ -3,6 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from delegation.history.changes import NEVER
 from delegation.phrases import plural
 from delegation.queries.derived.stamp import LostCalls
 
@@ -24,7 +25,7 @@ class Backlog(Struct):
 
     paths: set[str]
     # When the earliest of them that may be a supervisor's begins.
-    supervised_from: int = 1 << 62
+    supervised_from: int = NEVER
 
 
 class ScanSummary(Struct, omit_defaults=True):

@@ -66,8 +66,7 @@ def size_of(path: str) -> Size:
         if image.format == "PNG" and "exif" not in image.info:
             image.verify()
             return image.size
-    height, width, _ = load(path).shape
-    return width, height
+    return dimensions(load(path))
 
 
 def load(path: str) -> Pixels:

@@ -110,11 +110,7 @@ def define(store: Store, rules: Rules, projects: Projects) -> None:
         for *author, inherited in store.rows(f"SELECT DISTINCT {AUTHOR} FROM ({traced})")
     ]
     store.define("roles", AUTHOR.replace("subagent", "subagent BOOLEAN") + ", role", roles)
-    folders = [
-        (cwd, projects.name(cwd), root, projects.as_own(cwd))
-        for cwd, root in projects.roots.items()
-    ]
-    store.define("folders", "cwd, project, root, own_cwd", folders)
+    store.define("folders", "cwd, project", [(cwd, projects.name(cwd)) for cwd in projects.roots])
     store.define("lineages", "session, lineage", _lineages(store))
     # A subagent that shares its session's id is told from the main thread by its log.
     thread = f"if({IS_HELPER}, session || '/' || parse_filename(log, true), session)"

@@ -153,6 +153,7 @@ def _parts(dated: str, by: str) -> str:
 
 
 def _median_rate(days: list[Group]) -> float | None:
+    # Not by `statistics`, which every report would then have to import.
     rates = sorted(day.rate for day in days if day.rate is not None)
     return (rates[(len(rates) - 1) // 2] + rates[len(rates) // 2]) / 2 if rates else None
 

@@ -31,8 +31,8 @@ _MAY_BE_REVIEW = f"role IN ('delegate', 'unsupervised') AND excluded IN ('', {_R
 
 def refresh(store: Store, settings: Settings, projects: Projects, kept: Kept, saves: bool) -> None:
     recent = Recent(store, "lines", kept)
-    wrong: int | None = kept.until
-    while wrong is not None and wrong < NEVER:
+    wrong = kept.until
+    while wrong < NEVER:
         kept.until = wrong
         calls = _calls(store, wrong)
         targets = _targets(store, calls)
@@ -104,12 +104,12 @@ def _define_files(
     store.define("files", "channel, paths, cwd, file, excluded, kind", files)
 
 
-def _mark_reviews(store: Store, recent: Recent, since: int) -> int | None:
+def _mark_reviews(store: Store, recent: Recent, since: int) -> int:
     """A review is known by its whole thread. Returns the time of any kept row that is now wrong."""
     sources = (recent.table, recent.old) if since else (recent.table,)
     delegated = (f"SELECT 1 FROM {s} WHERE ts >= {since} AND {_MAY_BE_REVIEW}" for s in sources)
     if not store.rows(" UNION ALL ".join(delegated) + " LIMIT 1"):
-        return None
+        return NEVER
     rows = recent.rows(condition=_MAY_BE_REVIEW)
     store.db.execute(f"""
         CREATE OR REPLACE TEMP TABLE reviews AS
@@ -119,8 +119,8 @@ def _mark_reviews(store: Store, recent: Recent, since: int) -> int | None:
             WHERE r.agent = reviews.agent AND r.thread = reviews.thread
             AND channel = 'inline' AND {_MAY_BE_REVIEW}
     """)
-    wrong: int | None = store.value(f"""
-        SELECT min(ts) FROM ({rows}) LEFT JOIN reviews USING (agent, thread)
+    wrong: int = store.value(f"""
+        SELECT coalesce(min(ts), {NEVER}) FROM ({rows}) LEFT JOIN reviews USING (agent, thread)
         WHERE channel = 'inline' AND (excluded = '') = (is_review IS NOT NULL)
     """)
     return wrong

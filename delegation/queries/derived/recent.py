@@ -17,7 +17,7 @@ MAX_RECENT = 1000
 
 class Recent:
     def __init__(self, store: Store, name: str, kept: Kept) -> None:
-        self._store, self._name, self._kept = store, name, kept
+        self._store, self._kept = store, kept
         self._shelf = Shelf(store, name)
         self.table, self.old, self._rows = f"recent_{name}", f"kept_{name}.every_row", 0
         if not self._shelf.open(kept.file):
