@@ -156,9 +156,9 @@ class Collector:
             try:
                 take(item, *shared)
             except Exception as error:
-                self._contain(error)
+                self.contain(error)
 
-    def _contain(
+    def contain(
         self, error: Exception, context: int = 0, call_id: str = "", timestamp: object = None
     ) -> None:
         if isinstance(error, _BAD_INPUT):
@@ -214,7 +214,7 @@ class Collector:
             self.unreadable.add(call_id)
             return ANY_CALL
         except Exception as error:
-            self._contain(error, context, call_id, timestamp)
+            self.contain(error, context, call_id, timestamp)
             return 0
         if not (writes or started):
             return 0

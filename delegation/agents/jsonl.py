@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from io import BufferedIOBase, BufferedReader
+from itertools import repeat
 from typing import Any, ClassVar
 
 import msgspec
@@ -223,24 +224,32 @@ class _Pass:
         if marks is None:
             self._feed(self._decode(lines))
         else:
-            self._found.each(self._reader.feed, self._skim(block, text, *marks), self._found)
+            self._skim(block, text, *marks)
         self._advance(lines)
 
-    def _skim(self, block: bytes, text: Str, marks: list[int], results: list[int]) -> Iterator[Any]:
-        """The marked lines and the results that matter, each parsed once those before are fed."""
-        reader, view = self._reader, memoryview(block)
-        find, rfind, waiting = text.find, text.rfind, reader.waiting
+    def _skim(self, block: bytes, text: Str, marks: list[int], results: list[int]) -> None:
+        """Feed the marked lines and the results that matter. Most of a scan is spent in here."""
+        reader, found, view = self._reader, self._found, memoryview(block)
+        find, rfind, name_at = text.find, text.rfind, reader.result_id.match
         # By the end of each line: the call that it answers, or None if it must be parsed anyway.
-        lines: dict[int, str | None] = {find(b"\n", at): None for at in marks}
+        lines: dict[int, str | None] = dict.fromkeys(map(find, repeat(b"\n"), marks))
         for at in results:
-            end, named = find(b"\n", at), reader.result_id.match(block, at)
+            end, named = find(b"\n", at), name_at(block, at)
             lines[end] = named[1].decode() if named and end not in lines else None
+        decode, feed, passes_over = reader.decoder.decode, reader.feed, reader.waiting.passes_over
         for end in sorted(lines):
-            answered = lines[end]
-            if answered is None or waiting.matters(answered):
-                yield from self._decode(view[rfind(b"\n", 0, end) + 1 : end + 1])
-            else:
-                waiting.take(answered)
+            if (answered := lines[end]) and passes_over(answered):
+                continue
+            line = view[rfind(b"\n", 0, end) + 1 : end + 1]
+            try:
+                row = decode(line)
+            except _UNPARSED:
+                self._feed(self._decode(line))
+                continue
+            try:
+                feed(row, found)
+            except Exception as error:
+                found.contain(error)
 
     def _decode(self, lines: memoryview) -> list[Any]:
         try:

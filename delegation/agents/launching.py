@@ -20,7 +20,8 @@ UNREAD = {
     "crush": ("run",),
 }
 _AGENTS = {name: agent.name for agent in agents.every() for name in (agent.name, *agent.aliases)}
-_NAMES = (*agents.NAMES, *(a for a in _AGENTS if not a.startswith(agents.NAMES)), *UNREAD)
+_NAMES = {name.encode() for name in (*_AGENTS, *UNREAD, "delegation")}
+_TO_WORDS = bytes.maketrans(b"/\\\"'`();&|<@.", b" " * 13)
 # Far quicker than parsing, and rules out `.claude/` and `codex.md`.
 _MENTION = re.compile(
     rf"""(?:^|[\s/\\"'`(;&|])(?:{"|".join((*_AGENTS, *UNREAD))})"""
@@ -45,7 +46,7 @@ _MAX_IDS = 16
 
 def started_by(command: str, dialect: str) -> set[tuple[str, str]]:
     """How each agent is started, and its name."""
-    if not may_start(command):
+    if not _may_start(command):
         return set()
     found = set()
     for started in shell.analyze(command, "", dialect).invocations:
@@ -64,14 +65,11 @@ def started_by(command: str, dialect: str) -> set[tuple[str, str]]:
     return found
 
 
-def may_start(command: str) -> bool:
-    for name in _NAMES:
-        at = command.find(name) if name in command else -1
-        while at >= 0:
-            if _MENTION.match(command, max(0, at - 1)):
-                return True
-            at = command.find(name, at + 1)
-    return "delegation" in command and (" run " in command or " delegate" in command)
+def _may_start(command: str) -> bool:
+    if _NAMES.isdisjoint(command.encode("utf-8", "replace").translate(_TO_WORDS).split()):
+        return False
+    is_ours = "delegation" in command and (" run " in command or " delegate" in command)
+    return is_ours or bool(_MENTION.search(command))
 
 
 def _agent(word: str) -> str:

@@ -39,9 +39,13 @@ class Waiting(msgspec.Struct):
         digests = self.calls.get(call_id)
         return digests[0] if digests else self.answered.get(call_id)
 
-    def matters(self, call_id: str) -> bool:
+    def passes_over(self, call_id: str) -> bool:
+        """Take the result if it does not matter, and say so."""
         digests = self.calls.get(call_id)
-        return not digests or digests[0] != 0
+        if not digests or digests[0]:
+            return False
+        self.take(call_id)
+        return True
 
     def take(self, call_id: str) -> int | None:
         digests = self.calls.get(call_id)

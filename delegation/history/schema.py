@@ -185,10 +185,11 @@ def pack(names: Iterable[str], rows: Sequence[Sequence[object]]) -> bytes:
 
 def unpack(table: Columns, packs: Iterable[bytes]) -> tuple[str, list[str]]:
     """A query that gives packed rows back, and its one parameter."""
-    shape = orjson.dumps([{name: [kind] for name, kind in table.items()}]).decode()
+    shape = orjson.dumps({name: [kind] for name, kind in table.items()}).decode()
     select = ", ".join(f'unnest(pack."{name}") AS "{name}"' for name in table)
-    query = f"SELECT {select} FROM (SELECT unnest(from_json(?, '{shape}')) AS pack)"
-    return query, [f"[{b','.join(packs).decode()}]"]
+    # Of a constant, DuckDB would make an object for every value, which doubles the time.
+    each = f"SELECT from_json(unnest(string_split(?, chr(10))), '{shape}') AS pack"
+    return f"SELECT {select} FROM ({each})", [b"\n".join(packs).decode() or "{}"]
 
 
 def as_values(table: Columns, rows: Iterable[Sequence[object]]) -> str:

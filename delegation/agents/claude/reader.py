@@ -190,10 +190,7 @@ class Reader(LineReader, dict=True):
 
     def _result(self, block: _Block, row: _Row, found: Collector) -> None:
         call_id, waiting = block.tool_use_id, self.waiting
-        if block.type != "tool_result":
-            return
-        if not waiting.matters(call_id):
-            waiting.take(call_id)
+        if block.type != "tool_result" or waiting.passes_over(call_id):
             return
         self._check_for_write(row, call_id, found)
         content = str(memoryview(block.content), "utf-8", "replace")

@@ -253,10 +253,7 @@ class Reader(LineReader, dict=True):
 
     def _output(self, output: _Payload, found: Collector) -> None:
         call_id, waiting = output.call_id, self.waiting
-        if not isinstance(call_id, str):
-            return
-        if not waiting.matters(call_id):
-            waiting.take(call_id)
+        if not isinstance(call_id, str) or waiting.passes_over(call_id):
             return
         text = _text(orjson.loads(memoryview(output.output)) if output.output else "")
         level = REFUSED if _REFUSAL.match(text) else PATCHED if PATCH_SUCCESS in text else RAN

@@ -31,6 +31,7 @@ _READERS = _INTERPRETERS | _words(
     *NESTED_SHELLS, "tee", "patch", "apply", "eval", "ssh", "source", "uv", "dd"
 )
 _COPIERS = _words("cp", "install")
+_NAMES = _ALWAYS | _SED | _READERS | _COPIERS
 
 
 def may_write(command: str) -> bool:
@@ -44,28 +45,24 @@ def may_write(command: str) -> bool:
     # Bytes translate faster, and text is searched faster.
     plain = command.encode("utf-8", "replace").translate(_TO_WORDS, _QUOTES_AND_VERSIONS)
     spaced = plain.decode()
-    options = plain.translate(_PROGRAM_LETTERS_TO_C, _OTHER_LETTERS).decode()
     prints = has_text or "echo" in spaced or "printf" in spaced
-    has_option = " -c" in options or "eval" in spaced or "--print" in spaced or "--in-" in spaced
-    is_rare = "patch" in spaced or "pwsh" in spaced or "powershell" in spaced
-    if is_rare and not _ALWAYS.isdisjoint(spaced.split()):
-        return True
     if prints and ">" in command and command.count(">") > sum(map(command.count, _NOT_TO_FILES)):
         return True
-    if not (prints or has_option):
+    words = spaced.split()
+    if not (named := _NAMES.intersection(words)):
         return False
-    words = set(spaced.split())
-    if prints and not words.isdisjoint(_READERS):
+    if named & _ALWAYS or (prints and named & _READERS):
         return True
-    if prints and not words.isdisjoint(_COPIERS) and ("dev" in words or "<(" in command):
+    if prints and named & _COPIERS and ("dev" in words or "<(" in command):
         return True
-    if not has_option:
+    options = plain.translate(_PROGRAM_LETTERS_TO_C, _OTHER_LETTERS).decode()
+    if not (" -c" in options or "eval" in spaced or "--print" in spaced or "--in-" in spaced):
         return False
-    if not words.isdisjoint(_SED) and any(
-        w.lstrip("-nerusz")[:1] == "i" and w != "--include" for w in words if w[0] == "-"
-    ):
-        return True
-    return not words.isdisjoint(_INTERPRETERS)
+    return bool(named & _INTERPRETERS or (named & _SED and any(map(_edits_in_place, words))))
+
+
+def _edits_in_place(word: str) -> bool:
+    return word[0] == "-" and word.lstrip("-nerusz")[:1] == "i" and word != "--include"
 
 
 def _without_messages(command: str) -> str:

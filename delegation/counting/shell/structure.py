@@ -53,6 +53,8 @@ class Walker:
         while self._uncalled:
             self._run_list(self._uncalled.popitem()[1])
         self._close(self._left_open)
+        # It refers back to us, which would leave the whole tree to the garbage collector.
+        del self._scope
 
     def _run_program(self, argv: list[Text]) -> None:
         raise NotImplementedError

@@ -32,12 +32,11 @@ class WordReader:
         self.at = 0
         self.depth = depth
         # Text inside backticks or a heredoc has a reader of its own, but the same limit.
-        self._outermost: WordReader = outer._outermost if outer else self
-        self._pieces = 0
+        self._pieces: list[int] = outer._pieces if outer else [0]
 
     def tally(self, pieces: int = 1) -> None:
-        self._outermost._pieces += pieces
-        check_pieces(self._outermost._pieces)
+        self._pieces[0] += pieces
+        check_pieces(self._pieces[0])
 
     def read_substitution(self) -> list[Pipeline]:
         """Read commands up to and including a closing parenthesis."""
