@@ -31,9 +31,11 @@ PATCH_SUCCESS = "Success. Updated the following files"
 # The digest of a call that has no lines, and whose result matters all the same.
 ANY_CALL = 1
 
-_WRITER_NAME = re.compile(r"write|edit|patch|replace|create_?file|shell|bash|exec", re.IGNORECASE)
-_REMOTE = re.compile(r"(?:[\w+]+://)?+(?:.*@)?+([^/:]{2,})(?::\d+(?=/))?[:/]+([^?#]+)")
-_OUR_DENIAL = re.compile(r"\b(?:hook|denied)\b.*?\bdelegat", re.IGNORECASE | re.DOTALL)
+# Seldom needed, so compiled only then.
+_WRITER_NAME = r"(?i)write|edit|patch|replace|create_?file|shell|bash|exec"
+_REMOTE = r"(?:[\w+]+://)?+(?:.*@)?+([^/:]{2,})(?::\d+(?=/))?[:/]+([^?#]+)"
+_OUR_DENIAL = r"(?is)\b(?:hook|denied)\b.*?\bdelegat"
+
 _PATH_KEYS = frozenset(("file_path", "filePath", "path", "file", "filename"))
 _TEXT_KEYS = frozenset(("content", "contents", "file_text", "new_string", "new_str", "patch"))
 _LATEST_TIME = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
@@ -68,7 +70,7 @@ def milliseconds(timestamp: object) -> int:
 
 def canonical_remote(url: str) -> str:
     """`host/owner/name` however a Git URL is spelled, and never its credentials."""
-    match = _REMOTE.match(storable(url))
+    match = re.match(_REMOTE, storable(url))
     if not match or match[1] == "..":
         return ""
     return f"{match[1]}/{match[2]}".rstrip("/").removesuffix(".git").lower()
@@ -76,7 +78,7 @@ def canonical_remote(url: str) -> str:
 
 def looks_like_writer(tool: str, fields: object) -> bool:
     keys = fields.keys() if isinstance(fields, dict) else set[str]()
-    return bool(_WRITER_NAME.search(tool) or (keys & _PATH_KEYS and keys & _TEXT_KEYS))
+    return bool(re.search(_WRITER_NAME, tool) or (keys & _PATH_KEYS and keys & _TEXT_KEYS))
 
 
 def digest_of(fields: object) -> int:
@@ -275,7 +277,7 @@ class Collector:
             reply.calls = f"{reply.calls} {call_id}" if reply.calls else call_id
 
     def refused(self, context: int, call_id: str, timestamp: object, reason: str) -> None:
-        if _OUR_DENIAL.search(reason, 0, 400):
+        if re.search(_OUR_DENIAL, reason[:400]):
             self.sign(context, call_id, timestamp, rows.OUR_DENIAL)
 
     def reply(self, reply: rows.Reply) -> None:

@@ -22,8 +22,8 @@ UNREAD = {
 _AGENTS = {name: agent.name for agent in agents.every() for name in (agent.name, *agent.aliases)}
 _NAMES = {name.encode() for name in (*_AGENTS, *UNREAD, "delegation")}
 _TO_WORDS = bytes.maketrans(b"/\\\"'`();&|<@.", b" " * 13)
-# Far quicker than parsing, and rules out `.claude/` and `codex.md`.
-_MENTION = re.compile(
+# Rules out `.claude/` and `codex.md`. The patterns are seldom needed, so compiled only then.
+_MENTION = (
     rf"""(?:^|[\s/\\"'`(;&|])(?:{"|".join((*_AGENTS, *UNREAD))})"""
     r"""(?:@[\w.]+|\.exe|\.cmd|\.mjs)?(?:[\s"'`);&|<]|$)"""
 )
@@ -35,7 +35,6 @@ _MULTIPLEXERS = ("tmux", "screen", "zellij")
 _ISOLATED = {
     f"delegation run --{name}" for name in ("worktree", "verify", "check", "goal", "rounds")
 }
-# Seldom needed, so compiled only then.
 _SESSION_ID = (
     r"(?i)\b([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|ses_\w+)"
     r"|(?:thread|session|conversation)[ _-]?id\W{1,8}([\w-]+)"
@@ -69,7 +68,7 @@ def _may_start(command: str) -> bool:
     if _NAMES.isdisjoint(command.encode("utf-8", "replace").translate(_TO_WORDS).split()):
         return False
     is_ours = "delegation" in command and (" run " in command or " delegate" in command)
-    return is_ours or bool(_MENTION.search(command))
+    return is_ours or bool(re.search(_MENTION, command))
 
 
 def _agent(word: str) -> str:

@@ -59,9 +59,13 @@ def meanwhile(work: Callable[[], object]) -> None:
     _waiting.append(threading.Thread(target=work, daemon=True))
 
 
+def will_be_busy() -> None:
+    """Slow queries are next. Beside quick ones, the threads would only wait for each other."""
+    while _waiting:
+        _waiting.pop().start()
+
+
 def connect() -> DuckDBPyConnection:
     while _warming:
         _warming.pop().join()
-    while _waiting:
-        _waiting.pop().start()
     return _spare.pop() if _spare else _connect()

@@ -1,10 +1,14 @@
 """Open the history's file, after any migration or recovery. The caller holds the history lock."""
 
 import os
+import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+
+from _duckdb import DuckDBPyConnection
 
 from delegation.history import copies, journal, location, rebuild, schema, witness
+from delegation.history.database import Error
 from delegation.history.lock import history_lock
 from delegation.history.store import Added, Packs, Store, new_id
 from delegation.system import files
@@ -17,6 +21,7 @@ class FileStore(Store):
     def __init__(self, frugal: bool) -> None:
         """With `frugal`, give up some speed for less memory."""
         self._path = location.history()
+        self._settling: threading.Thread | None = None
         super().__init__(frugal or files.size(self._path) < _BYTES_FOR_THREADS, frugal)
 
     def open(self) -> bool:
@@ -45,7 +50,25 @@ class FileStore(Store):
         os.replace(draft, self._path)
         witness.Witness(self.id, self.commit, oldest=1).save(durable=True)
 
+    def settle(self) -> None:
+        def checkpoint(other: DuckDBPyConnection) -> None:
+            # Letting go tries again, and raises.
+            with other, suppress(Error):
+                other.execute("CHECKPOINT history")
+
+        self._settling = threading.Thread(target=checkpoint, args=[self.db.cursor()], daemon=True)
+        self._settling.start()
+
+    def _wait_until_settled(self) -> None:
+        if self._settling:
+            self._settling.join()
+
+    def close(self) -> None:
+        self._wait_until_settled()
+        super().close()
+
     def let_go(self) -> None:
+        self._wait_until_settled()
         self.detach("history")
 
     @contextmanager

@@ -58,6 +58,8 @@ TABLES = {
 STAGED = {**TABLES, "replaced": columns("log, call_id")}
 
 _COPY = "context, call_id, digest, ts, from_event, counting_version"
+# Tells the copies of a call apart.
+COPY_HASH = f"hash({_COPY.replace('call_id, ', '')})"
 _KEYS = {"contexts": "context", "typed": f"{_COPY}, part"}
 
 # For each released format, a query for each of today's tables that it can fill. A migration is
@@ -106,12 +108,6 @@ def with_effect(writes: str, outcomes: str) -> str:
     """
 
 
-def copied(typed: str) -> str:
-    """A query for the ids that occur more than once."""
-    copy = f"hash({_COPY.replace('call_id, ', '')})"
-    return f"SELECT call_id FROM {typed} GROUP BY call_id HAVING min({copy}) <> max({copy})"
-
-
 def _as_they_are(typed: str) -> str:
     return (
         f"SELECT t.*, agent, false AS is_repeated FROM {typed} AS t JOIN contexts USING (context)"
@@ -125,7 +121,8 @@ def _each_call_once(typed: str) -> str:
     """
     return f"""
         WITH asked AS ({typed}),
-        copied AS ({copied("asked")}),
+        copied AS (
+            SELECT call_id FROM asked GROUP BY call_id HAVING min({COPY_HASH}) <> max({COPY_HASH})),
         copies AS (
             SELECT asked.*, agent, log, log_started, coalesce(
                 nullif(digest, 0), nullif(max(digest) OVER (PARTITION BY agent, call_id, paths), 0),

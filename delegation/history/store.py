@@ -57,6 +57,9 @@ class Store(Database):
     def tombstones(self) -> list[Tombstone]:
         return tombstones.stored_in(self)
 
+    def settle(self) -> None:
+        """No more rows will be added, so the file can be written while the rows are read."""
+
     def let_go(self) -> None:
         """Let go of the file, if there is one."""
 

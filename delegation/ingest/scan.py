@@ -100,6 +100,8 @@ class Scan:
 
             new_runs = Runs()
         self._commit(store, pending, new_runs)
+        if self._changed:
+            store.settle()
         if new_runs and saves:
             new_runs.note_stored()
         has_vanished = self._positions.drop_vanished(self.listing, self._known)

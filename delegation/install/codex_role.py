@@ -2,7 +2,7 @@
 
 from delegation.agents.adapter import SUPERVISOR
 from delegation.agents.codex import AGENT
-from delegation.config import paths, schema, settings
+from delegation.config import paths, settings
 from delegation.hook import codex_caller
 from delegation.install import user_files
 from delegation.system import files
@@ -24,6 +24,9 @@ def _spelled_for(content: bytes) -> bytes:
 
 
 def add() -> None:
+    # Pydantic takes longer to import than all the rest of `install` takes.
+    from delegation.config import schema
+
     content = files.read(path := paths.config_file())
     schema.validate(path, content + _spelled_for(content), settings.DEFAULTS)
     user_files.rewrite(path, content, content + _spelled_for(content))

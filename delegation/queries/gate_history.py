@@ -17,7 +17,7 @@ def evidence(ledger: Ledger) -> Evidence:
     typed = (
         f"FROM lines WHERE role = 'supervisor' AND {Window.of(window.zone, DAYS_REPLAYED).sql()}"
     )
-    every_day = ledger.define_days(f"FROM lines WHERE {IN_RATE}", window.zone)
+    every_day = ledger.with_days(f"FROM lines WHERE {IN_RATE}", Window(None, None, window.zone))
     ((calls, days),) = ledger.store.rows(f"""
         SELECT (SELECT count(DISTINCT call_id) {typed}), count(DISTINCT day) FROM ({every_day})
     """)
@@ -27,15 +27,16 @@ def evidence(ledger: Ledger) -> Evidence:
 
 def _large_calls(ledger: Ledger, typed: str) -> list[PastCall]:
     zone, store, gate = gate_window(ledger).zone, ledger.store, ledger.settings["gate"]
-    both = gate_facts(gate["metric"], Window.of(zone, DAYS_REPLAYED + gate["days"]).sql())
+    bearing = Window.of(zone, DAYS_REPLAYED + gate["days"])
+    both = gate_facts(gate["metric"], bearing.sql())
     store.db.execute(
-        f"CREATE OR REPLACE TEMP TABLE dated_facts AS {ledger.define_days(both, zone)}"
+        f"CREATE OR REPLACE TEMP TABLE dated_facts AS {ledger.with_days(both, bearing)}"
     )
     large = f"""SELECT call_id, min(ts) AS ts, any_value(project) AS project {typed}
                 GROUP BY call_id HAVING sum(lines) > {gate["small_lines"]}"""
     # Each large call is joined to all that had been written in its window before it.
     same_project = "AND past.project = large.project" if gate["scope"] == "project" else ""
-    store.db.execute(f"CREATE OR REPLACE TEMP TABLE large AS {ledger.define_days(large, zone)}")
+    store.db.execute(f"CREATE OR REPLACE TEMP TABLE large AS {ledger.with_days(large, bearing)}")
     rows = store.rows(f"""
         WITH daily AS (
             SELECT day, project, role, judged, counted, sum(amount) AS amount

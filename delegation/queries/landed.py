@@ -39,7 +39,7 @@ def landed(
     query = f"""
         SELECT {ledger.grouping(period)} AS key, {delegate} / nullif({committed}, 0),
                {delegate}, {committed}
-        FROM ({ledger.define_days(both, window.zone)}) GROUP BY ROLLUP (key) ORDER BY key NULLS LAST
+        FROM ({ledger.with_days(both, window)}) GROUP BY ROLLUP (key) ORDER BY key NULLS LAST
     """
     *days, overall = ledger.store.records(Landed, query)
     return overall, days

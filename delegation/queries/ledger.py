@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from datetime import date, timedelta
+from datetime import timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from delegation.queries.catalog import GROUPINGS
 from delegation.queries.derived import cast, lines
 from delegation.queries.derived.stamp import REPLY_MS
 from delegation.queries.rate import Selection, Totals, facts, literal, totals
-from delegation.queries.window import SLOT_MS, Window, Zone
+from delegation.queries.window import DAY_MS, EPOCH, Window
 from delegation.system import repository
 
 if TYPE_CHECKING:
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from delegation.history.store import Store
     from delegation.queries.derived.stamp import Stamp
 
-_DAY_MS = 86_400_000
 _MAX_ROWS = 31
 
 
@@ -60,15 +59,15 @@ class Ledger:
 
         return platform.node() or "this machine"
 
-    def define_days(self, source: str, zone: Zone) -> str:
-        """Return `source` with a `day` column."""
-        utc_days = self.store.rows(f"SELECT DISTINCT ts // {_DAY_MS} FROM ({source})")
-        numbers = {number + step for (number,) in utc_days for step in (-1, 0, 1)}
-        days = [date(1970, 1, 1) + timedelta(days=number) for number in numbers]
-        spans = [(day.isoformat(), zone.start(day), zone.end(day)) for day in days]
-        self.store.define("calendar", "day DATE, starts BIGINT, ends BIGINT", spans)
-        slots = f"SELECT day, unnest(range(starts // {SLOT_MS}, ends // {SLOT_MS})) AS slot"
-        return f"FROM ({source}) JOIN ({slots} FROM calendar) ON ts // {SLOT_MS} = slot"
+    def with_days(self, source: str, window: Window) -> str:
+        """Return `source`, whose rows are all in the window, with a `day` column."""
+        since, until, zone = window
+        if since and until and (until - since).days < _MAX_ROWS:
+            days = {since + timedelta(number) for number in range((until - since).days + 1)}
+        else:
+            utc_days = self.store.rows(f"SELECT DISTINCT ts // {DAY_MS} FROM ({source})")
+            days = {EPOCH + timedelta(day + step) for (day,) in utc_days for step in (-1, 0, 1)}
+        return f"SELECT *, {zone.day_sql(days)} AS day FROM ({source})"
 
     def grouping(self, by: str) -> str:
         """The SQL for what `--by` names."""
@@ -81,7 +80,7 @@ class Ledger:
         since, until, _ = selection.window
         days = (until - since).days if since and until else _MAX_ROWS
         if days >= _MAX_ROWS:
-            span = f"SELECT (max(ts) - min(ts)) // {_DAY_MS} FROM {selection.lines}"
+            span = f"SELECT (max(ts) - min(ts)) // {DAY_MS} FROM {selection.lines}"
             days = self.store.value(f"{span} WHERE {selection.sql()}") or 0
         return "day" if days < _MAX_ROWS else "week" if days < 26 * 7 else "month"
 

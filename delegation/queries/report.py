@@ -108,7 +108,7 @@ def sums(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = 
                sum(amount)::BIGINT AS amount
         FROM ({facts(metric, selection)}) GROUP BY ALL
     """)
-    rows = ledger.store.rows(_parts(ledger.define_days("FROM slots", selection.window.zone), by))
+    rows = ledger.store.rows(_parts(ledger.with_days("FROM slots", selection.window), by))
     parts: dict[str, list[Group]] = {"day": [], "group": [], "channel": []}
     for kind, name, without_prose, accepted, *figures in rows:
         if kind == "all":

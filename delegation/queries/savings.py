@@ -74,25 +74,29 @@ def dollars(amount: str = "cost", condition: str = "true") -> str:
     return f"round(sum(CASE WHEN {condition} THEN {amount} END) / {MILLION}, 6)"
 
 
-def _saving() -> str:
+def _savings(rows: str, others: str = "", grouping: str = "") -> str:
     """Rejected work spared the supervisor nothing. Work with an unknown price is left out whole."""
     rejected = "role = 'delegate' AND verdict = 'rejected'"
     useful = "role = 'delegate' AND verdict <> 'rejected'"
     priced = f"{useful} AND cost + cost_instead IS NOT NULL"
-    parts = [
-        dollars("cost_instead", priced),
-        dollars("cost", priced),
-        dollars("cost", rejected),
-        dollars("output_cost", f"purpose = '{BRIEFS}'"),
-        dollars("output_cost", f"purpose = '{DENIED}'"),
-    ]
-    parts = [f"coalesce({part}, 0)" for part in parts]
-    is_unknown = f"count_if({useful}) > 0 AND count_if({priced}) = 0"
-    return f"if({is_unknown}, NULL, round({' - '.join(parts)}, 6)), {', '.join(parts)}"
+    parts = {
+        "spared": dollars("cost_instead", priced),
+        "delegated": dollars("cost", priced),
+        "rejected": dollars("cost", rejected),
+        "briefs": dollars("output_cost", f"purpose = '{BRIEFS}'"),
+        "denied": dollars("output_cost", f"purpose = '{DENIED}'"),
+    }
+    sums = ", ".join(f"coalesce({part}, 0) AS {name}" for name, part in parts.items())
+    return f"""
+        SELECT CASE WHEN NOT is_unknown THEN round({" - ".join(parts)}, 6) END,
+               * EXCLUDE (is_unknown)
+        FROM (SELECT (bool_or({useful}) AND NOT bool_or({priced})) IS TRUE AS is_unknown, {sums}
+                     {others} FROM ({rows}) {grouping})
+    """
 
 
 def total(ledger: Ledger, selection: Selection) -> Saving:
-    query = f"SELECT {_saving()} FROM {selection.spending} WHERE {selection.sql()}"
+    query = _savings(f"FROM {selection.spending} WHERE {selection.sql()}")
     return ledger.store.records(Saving, query)[0]
 
 
@@ -114,12 +118,13 @@ def build(ledger: Ledger, selection: Selection, by: str) -> Savings:
     """)
     roles = {role: Spent() for role in ROLES} | {row[0]: Spent(*row[4:]) for row in found}
     unpriced = {model or "(unknown)" for row in found for model in (row[2] or []) + (row[3] or [])}
+    overall, groups = _total_and_groups(ledger, selection, by)
     return Savings(
         selection=selection,
-        total=total(ledger, selection),
+        total=overall,
         roles=roles,
         by=by,
-        groups=_groups(ledger, selection, by),
+        groups=groups,
         delegates=_delegates(ledger, selection),
         verified=verified(ledger, selection),
         unpriced_models=sorted(unpriced),
@@ -128,18 +133,17 @@ def build(ledger: Ledger, selection: Selection, by: str) -> Savings:
     )
 
 
-def _groups(ledger: Ledger, selection: Selection, by: str) -> list[Group]:
-    rows, by_date = (
-        f"FROM {selection.spending} WHERE {IN_RATE} AND {selection.sql()}",
-        by in CALENDAR_GROUPINGS,
+def _total_and_groups(ledger: Ledger, selection: Selection, by: str) -> tuple[Saving, list[Group]]:
+    rows = f"FROM {selection.spending} WHERE {IN_RATE} AND {selection.sql()}"
+    by_date = by in CALENDAR_GROUPINGS
+    dated = ledger.with_days(rows, selection.window) if by_date else rows
+    others = f""", key, {dollars("if(role = 'supervisor', cost, 0)")}, sum(cost) AS size"""
+    query = _savings(
+        f"SELECT *, {ledger.grouping(by)} AS key FROM ({dated})", others, "GROUP BY ROLLUP (key)"
     )
-    query = f"""
-        SELECT {_saving()}, {ledger.grouping(by)} AS key,
-               {dollars("if(role = 'supervisor', cost, 0)")}
-        FROM ({ledger.define_days(rows, selection.window.zone) if by_date else rows})
-        GROUP BY key ORDER BY {"" if by_date else "sum(cost) DESC NULLS LAST,"} key
-    """
-    return ledger.store.records(Group, query)
+    order = f"key IS NOT NULL, {'' if by_date else 'size DESC NULLS LAST,'} key"
+    overall, *groups = ledger.store.rows(f"{query} ORDER BY {order}")
+    return Saving(*overall[:-3]), [Group(*row[:-1]) for row in groups]
 
 
 def _delegates(ledger: Ledger, selection: Selection) -> list[Delegate]:

@@ -7,7 +7,7 @@ from delegation.history import schema
 from delegation.queries import usage_table
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import SHARES, totals
-from delegation.queries.window import Zone
+from delegation.queries.window import Window, Zone
 
 _PLAIN_TYPES = ("VARCHAR", "BOOLEAN", "FLOAT", "DOUBLE", "INTEGER")
 
@@ -21,8 +21,8 @@ def run(ledger: Ledger, query: str, zone: Zone) -> Table:
     """Afterwards the ledger still answers questions, but can never again reach a file."""
     import duckdb
 
-    db = ledger.store.db
-    dated = ledger.define_days("FROM ledger WHERE took_effect", zone)
+    db, ever = ledger.store.db, Window(None, None, zone)
+    dated = ledger.with_days("FROM ledger WHERE took_effect", ever)
     db.execute(f"""
         CREATE OR REPLACE TEMP TABLE dated AS {dated};
         CREATE OR REPLACE TEMP VIEW writes AS
@@ -40,7 +40,7 @@ def run(ledger: Ledger, query: str, zone: Zone) -> Table:
             CREATE OR REPLACE TEMP TABLE usage AS
             SELECT epoch_ms(ts) AS time, day, agent, role, project, session, model,
                    nullif(supervisor, '') AS supervisor_session, nullif(verdict, '') AS verdict,
-                   {usage_table.COLUMNS} FROM ({ledger.define_days("FROM spending", zone)})
+                   {usage_table.COLUMNS} FROM ({ledger.with_days("FROM spending", ever)})
         """)
     if ledger.store.value("SELECT current_setting('enable_external_access')"):
         db.execute("""SET temp_directory = ''; SET enable_external_access = false;

@@ -2,15 +2,18 @@
 
 import os
 import time
+from collections.abc import Iterable
 from datetime import date, datetime, timedelta, tzinfo
+from itertools import groupby
 from typing import NamedTuple
 
 from delegation.errors import UsageError
 
 # Every zone's days begin on a quarter of an hour.
 SLOT_MS = 900_000
-_FIRST_DAY, _LAST_DAY = date(1970, 1, 3), date(2200, 1, 1)
-LAST_MOMENT = (_LAST_DAY - date(1970, 1, 1)).days * 86_400_000
+DAY_MS = 86_400_000
+EPOCH, _FIRST_DAY, _LAST_DAY = date(1970, 1, 1), date(1970, 1, 3), date(2200, 1, 1)
+LAST_MOMENT = (_LAST_DAY - EPOCH).days * DAY_MS
 
 
 class Zone:
@@ -33,6 +36,19 @@ class Zone:
 
     def end(self, day: date) -> int:
         return self.start(min(day, _LAST_DAY) + timedelta(days=1))
+
+    def day_sql(self, days: Iterable[date]) -> str:
+        """The date of a `ts` that is on one of these days: a case for each change of clocks."""
+        runs = [(rule, max(run)) for rule, run in groupby(sorted(days), self._day_number_sql)]
+        *earlier, (latest, _) = runs or [("0", EPOCH)]
+        cases = "".join(f"WHEN ts < {self.end(last)} THEN {rule} " for rule, last in earlier)
+        number = f"CASE {cases}ELSE {latest} END" if cases else latest
+        return f"DATE '{EPOCH}' + ({number})::INTEGER"
+
+    def _day_number_sql(self, day: date) -> str:
+        number, starts = (day - EPOCH).days, self.start(day)
+        has_24_hours = self.end(day) - starts == DAY_MS
+        return f"(ts + {number * DAY_MS - starts}) // {DAY_MS}" if has_24_hours else str(number)
 
     def timestamp(self, seconds: float) -> str:
         return self.moment(seconds).isoformat(timespec="seconds")

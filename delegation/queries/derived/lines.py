@@ -66,13 +66,12 @@ def _calls(store: Store, since: int) -> _Calls:
         return _Calls("typed", "authors", schema.attempts())
     # With their earlier copies, which take their place. In a table, so that DuckDB knows how few.
     is_fresh = store.among("call_id", f"FROM typed WHERE ts >= {since}")
-    has_copies = store.value(f"""
-        CREATE OR REPLACE TEMP TABLE fresh AS FROM typed WHERE {is_fresh};
-        SELECT EXISTS ({schema.copied("fresh")})
-    """)
+    store.db.execute(f"CREATE OR REPLACE TEMP TABLE fresh AS FROM typed WHERE {is_fresh}")
+    copies = set(store.rows(f"SELECT call_id, context, {schema.COPY_HASH} FROM fresh"))
+    has_copies = len(copies) > len({call_id for call_id, _, _ in copies})
     calls = schema.attempts("FROM fresh", "results", has_copies)
     results = f"FROM outcomes WHERE {is_fresh}"
-    theirs = f"(FROM authors WHERE {store.among('context', 'FROM fresh GROUP BY context')})"
+    theirs = f"(FROM authors WHERE {schema.is_among('context', {copy[1] for copy in copies})})"
     return _Calls(
         "fresh", theirs, f"WITH results AS ({results}) FROM ({calls}) WHERE ts >= {since}"
     )

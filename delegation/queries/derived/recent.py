@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from delegation.history import engine
 from delegation.history.changes import NEVER
 from delegation.queries.derived.shelf import Shelf
 from delegation.queries.derived.stamp import Kept
@@ -25,6 +26,7 @@ class Recent:
 
     def define(self, query: str) -> None:
         """`query` gives the rows from `until` on."""
+        engine.will_be_busy()
         self._rows = self._store.value(f"CREATE OR REPLACE TEMP TABLE {self.table} AS {query}")
 
     def rows(self, columns: str = "*", condition: str = "") -> str:
