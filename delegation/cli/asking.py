@@ -46,7 +46,7 @@ class Scope(NamedTuple):
     def select(self, usage: bool = False) -> tuple[Ledger, Selection]:
         """Update, unless the window is wrong."""
         window = self.window()
-        ledger = updated(usage).ledger
+        ledger = updated(usage, early=True).ledger
         return ledger, ledger.select(window, self.project)
 
 
@@ -95,11 +95,16 @@ def _import_view(name: str) -> None:
         import_module(f"delegation.views.{name}")
 
 
-def updated(usage: bool = False, thorough: bool = False, needed_from: int = 0) -> Update:
+def updated(
+    usage: bool = False, thorough: bool = False, needed_from: int = 0, early: bool = False
+) -> Update:
     """Update, with a progress bar on a terminal and any trouble on standard error."""
     _latest.clear()
     with _progress_bar() as progress:
-        done = update(usage=usage, thorough=thorough, progress=progress, needed_from=needed_from)
+        done = update(
+            usage=usage, thorough=thorough, progress=progress, needed_from=needed_from, early=early
+        )
+    click.get_current_context().call_on_close(done.finish)
     _latest.append(done)
     for note in notes_of(done):
         click.echo(note, err=True)

@@ -66,7 +66,7 @@ def report(
     # A project's name depends on all the others, however old.
     names_projects = scope.project or html or include or by in ("project", "session", "supervisor")
     usage = is_for_people or bool(html) or is_of_usage(metric)
-    done = updated(usage, needed_from=0 if names_projects else window.starts)
+    done = updated(usage, needed_from=0 if names_projects else window.starts, early=True)
     selection = team.select(done.ledger, window, scope.project, include)
     by = by or (done.ledger.period_for(selection) if is_for_people else "day")
     answer = reports.build(done.ledger, selection, metric, by)
@@ -82,7 +82,7 @@ def report(
     if as_json:
         output = _render(done.ledger, answer, done.scan.with_nothing_new(), as_json, as_csv)
     # It holds only while it is still the same day in the zone that was asked for, too.
-    fingerprint = done.fingerprint
+    fingerprint = done.fingerprint.copy()
     fingerprint["starts"] = max(fingerprint["starts"], window.zone.start(today) / 1000)
     fingerprint["ends"] = min(fingerprint["ends"], window.zone.end(today) / 1000)
     return {"output": output, "notes": notes_of(done), "fingerprint": fingerprint}

@@ -31,7 +31,7 @@ def savings(
     window, sources = scope.window(), included(include, more)
     if not as_json:
         import_meanwhile("savings")
-    ledger = updated(usage=True).ledger
+    ledger = updated(usage=True, early=True).ledger
     selection = team.select(ledger, window, scope.project, sources)
     answer = build(ledger, selection, by or ("day" if as_json else ledger.period_for(selection)))
     if as_json:

@@ -1,9 +1,10 @@
 """A DuckDB connection that reaches no network, and the few ways in which we talk to it."""
 
+import copy
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import _duckdb as duckdb
 
@@ -69,6 +70,12 @@ class Database:
         yield
         self.db.execute(f"SET disabled_optimizers = '{usual}'")
 
+    def beside(self) -> Self:
+        """The same, for another thread. It sees what is in `memory`, and nothing temporary."""
+        other = copy.copy(self)
+        other.db = self.db.cursor().execute("SET enable_progress_bar = false")
+        return other
+
     def close(self) -> None:
         self.db.close()
 
@@ -117,15 +124,16 @@ class Database:
         return f"{column} IN (FROM among_{column})"
 
     def define(self, name: str, declaration: str, rows: Sequence[Sequence[object]]) -> None:
-        """Make a temporary table of rows that Python worked out."""
+        """Make a table of rows that Python worked out. It is temporary unless in `memory.`."""
         table = schema.columns(declaration)
         if 0 < len(rows) <= schema.FEW_ROWS:
-            self.db.execute(
-                f"CREATE OR REPLACE TEMP TABLE {name} AS {schema.as_values(table, rows)}"
-            )
+            self._fill(name, schema.as_values(table, rows))
         else:
             self.load(name, table, [schema.pack(table, rows)])
 
     def load(self, name: str, table: schema.Columns, packs: Sequence[bytes]) -> None:
-        query, parameters = schema.unpack(table, packs)
-        self.db.execute(f"CREATE OR REPLACE TEMP TABLE {name} AS {query}", parameters)
+        self._fill(name, *schema.unpack(table, packs))
+
+    def _fill(self, name: str, query: str, parameters: Sequence[object] = ()) -> None:
+        kind = "TABLE" if name.startswith("memory.") else "TEMP TABLE"
+        self.db.execute(f"CREATE OR REPLACE {kind} {name} AS {query}", parameters)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import threading
-
 from delegation.config import paths
+from delegation.system.aside import Aside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,8 +17,8 @@ _OPTIMIZERS = (
     "top_n",
 )
 
-_warming: list[threading.Thread] = []
-_waiting: list[threading.Thread] = []
+_warming: list[Aside] = []
+_waiting: list[Callable[[], object]] = []
 _spare: list[DuckDBPyConnection] = []
 
 
@@ -50,22 +49,21 @@ def _connect() -> DuckDBPyConnection:
 
 
 def warm_up() -> None:
-    _warming.append(threading.Thread(target=lambda: _spare.append(_connect()), daemon=True))
-    _warming[-1].start()
+    _warming.append(Aside(lambda: _spare.append(_connect())))
 
 
 def meanwhile(work: Callable[[], object]) -> None:
     """Once DuckDB is at work, which leaves Python free, do this on another thread."""
-    _waiting.append(threading.Thread(target=work, daemon=True))
+    _waiting.append(work)
 
 
 def will_be_busy() -> None:
     """Slow queries are next. Beside quick ones, the threads would only wait for each other."""
     while _waiting:
-        _waiting.pop().start()
+        Aside(_waiting.pop())
 
 
 def connect() -> DuckDBPyConnection:
     while _warming:
-        _warming.pop().join()
+        _warming.pop().wait()
     return _spare.pop() if _spare else _connect()

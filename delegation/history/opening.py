@@ -1,17 +1,15 @@
 """Open the history's file, after any migration or recovery. The caller holds the history lock."""
 
 import os
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-
-from _duckdb import DuckDBPyConnection
 
 from delegation.history import copies, journal, location, rebuild, schema, witness
 from delegation.history.database import Error
 from delegation.history.lock import history_lock
 from delegation.history.store import Added, Packs, Store, new_id
 from delegation.system import files
+from delegation.system.aside import Aside
 
 # Under this size, more threads cost more than they save.
 _BYTES_FOR_THREADS = 24 << 20
@@ -21,7 +19,7 @@ class FileStore(Store):
     def __init__(self, frugal: bool) -> None:
         """With `frugal`, give up some speed for less memory."""
         self._path = location.history()
-        self._settling: threading.Thread | None = None
+        self._settling: Aside | None = None
         super().__init__(frugal or files.size(self._path) < _BYTES_FOR_THREADS, frugal)
 
     def open(self) -> bool:
@@ -30,7 +28,7 @@ class FileStore(Store):
             self._create()
         if not os.path.exists(self._path):
             return False
-        self.attach(self._path, "history", schema.FOR_WRITING)
+        self._hold(schema.FOR_WRITING)
         found = copies.identify(self, self._path)
         self.id, self.commit = found.store, found.commit
         if found.version == schema.FORMAT_VERSION and rebuild.is_whole(found, witness.load()):
@@ -51,17 +49,22 @@ class FileStore(Store):
         witness.Witness(self.id, self.commit, oldest=1).save(durable=True)
 
     def settle(self) -> None:
-        def checkpoint(other: DuckDBPyConnection) -> None:
+        other = self.db.cursor()
+
+        def checkpoint() -> None:
             # Letting go tries again, and raises.
             with other, suppress(Error):
                 other.execute("CHECKPOINT history")
 
-        self._settling = threading.Thread(target=checkpoint, args=[self.db.cursor()], daemon=True)
-        self._settling.start()
+        self._settling = Aside(checkpoint)
 
     def _wait_until_settled(self) -> None:
         if self._settling:
-            self._settling.join()
+            self._settling.wait()
+
+    def _hold(self, options: str) -> None:
+        self.attach(self._path, "history", options)
+        self.db.execute("SET search_path = 'history.main,memory.main'")
 
     def close(self) -> None:
         self._wait_until_settled()
@@ -74,7 +77,7 @@ class FileStore(Store):
     @contextmanager
     def held_again(self) -> Iterator[None]:
         with history_lock():
-            self.attach(self._path, "history")
+            self._hold("READ_ONLY")
             try:
                 yield
             finally:

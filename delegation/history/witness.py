@@ -4,6 +4,9 @@ DuckDB takes a write-ahead log that was cut short for a shorter one, and an olde
 present one. Only this shows that commits are missing.
 """
 
+from collections.abc import Callable
+from datetime import date
+
 import msgspec
 
 from delegation.config import paths
@@ -12,6 +15,8 @@ from delegation.history.lock import history_lock
 from delegation.history.store import origin_of
 from delegation.system import files
 
+_DAY_MS = 86_400_000
+
 
 class Recovery(msgspec.Struct):
     """Kept until the user has seen it. Times are in milliseconds."""
@@ -19,6 +24,14 @@ class Recovery(msgspec.Struct):
     at: int
     # None if nothing was lost, and 0 if any day may be short.
     short_since: int | None = None
+
+    def describe(self, day_of: Callable[[int], date]) -> str:
+        damage = f"the history was found damaged on {day_of(self.at)}"
+        if self.short_since is None:
+            return f"{damage}, and was recovered in full"
+        is_known = self.short_since > _DAY_MS
+        days = f"the days from {day_of(self.short_since)} on" if is_known else "any day up to then"
+        return f"{damage}, and {days} may be short if the logs are gone"
 
 
 class Witness(msgspec.Struct):

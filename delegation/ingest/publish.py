@@ -4,27 +4,40 @@ from __future__ import annotations
 
 from contextlib import suppress
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from delegation import faults
 from delegation.cache import fingerprint, snapshot
 from delegation.errors import DelegationError
 from delegation.gate import state
 from delegation.jobs import records
+from delegation.queries import gate_figures
 
 if TYPE_CHECKING:
-    from delegation.config.schema import Settings
+    from delegation.queries.derived.stamp import Stamp
+    from delegation.queries.ledger import Ledger
 
 _MAX_RUNS = 50
 
 
-def publish(
-    settings: Settings,
-    figures: snapshot.Figures,
-    taken: fingerprint.Fingerprint,
-    taken_at: datetime,
-    loss: str,
-) -> None:
+class Findings(NamedTuple):
+    """What an update knows beyond its ledger."""
+
+    # None while only the gate's own window has been read.
+    derived: Stamp | None
+    fingerprint: fingerprint.Fingerprint
+    taken_at: datetime
+    loss: str
+    obstacle: str
+
+
+def publish(ledger: Ledger, found: Findings) -> None:
+    derived, taken, taken_at, loss, obstacle = found
+    settings, figures = ledger.settings, gate_figures.figures(ledger, is_whole=bool(derived))
+    figures["obstacle"] = obstacle or figures["obstacle"]
+    # Only now, since the figures add to it.
+    if derived:
+        derived.save(ledger.store)
     with suppress(OSError):
         records.prune(is_stored=True)
     signature, jobs = snapshot.jobs_signature(), records.every()

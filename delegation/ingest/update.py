@@ -14,34 +14,40 @@ from delegation.errors import DelegationError
 from delegation.history.changes import NEVER
 from delegation.history.lock import history_lock
 from delegation.ingest import background
-from delegation.ingest.publish import publish
+from delegation.ingest.publish import Findings, publish
 from delegation.ingest.scan import Progress, Scan
 from delegation.ingest.summary import ScanSummary
-from delegation.queries import gate_figures, keeping
 from delegation.queries.catalog import is_of_usage
 from delegation.queries.derived import stamp
 from delegation.queries.ledger import Ledger
 from delegation.queries.window import Window, Zone
+from delegation.system.aside import Aside
 
 if TYPE_CHECKING:
     from delegation.cache.fingerprint import Fingerprint
-    from delegation.cache.snapshot import Figures
     from delegation.history.store import Store
     from delegation.history.witness import Recovery
+    from delegation.queries.derived.stamp import Stamp
 
 
 class Update(NamedTuple):
     # Answers any number of questions. It has let go of the file, so a slow one holds up no one.
     ledger: Ledger
-    figures: Figures
     scan: ScanSummary
     # What went wrong with the history itself.
     notes: list[str]
-    saved_positions: bool
+    saved_positions: bool = False
     # What any answer depends on, or None if answers must not be reused.
-    fingerprint: Fingerprint | None
+    fingerprint: Fingerprint | None = None
+    # If the snapshot is still being made.
+    publishing: Aside | None = None
+
+    def finish(self) -> None:
+        if self.publishing:
+            self.publishing.wait()
 
     def close(self) -> None:
+        self.finish()
         self.ledger.store.close()
 
 
@@ -52,6 +58,7 @@ class _Wishes(NamedTuple):
     parallel: bool
     frugal: bool
     needed_from: int
+    early: bool
 
 
 def update(
@@ -62,15 +69,18 @@ def update(
     parallel: bool = True,
     frugal: bool = False,
     needed_from: int = 0,
+    early: bool = False,
 ) -> Update:
     """If the history cannot be saved, the update is made in memory and a note says so.
 
     With `usage` the ledger answers questions about tokens and money too. With `thorough` every row
     of the history is checked, and the backup made anew. With `needed_from`, a first scan may leave
-    older logs to a detached update, and the ledger is then right only from that time on.
+    older logs to a detached update, and the ledger is then right only from that time on. With
+    `early` it returns while another thread makes the snapshot, and the caller must `finish` it.
     """
-    updater = _Updater(_Wishes(usage, thorough, progress, parallel, frugal, needed_from))
+    wishes = _Wishes(usage, thorough, progress, parallel, frugal, needed_from, early)
     with ExitStack() as held:
+        updater = _Updater(wishes, held)
         try:
             held.enter_context(history_lock())
             done = updater.run()
@@ -104,7 +114,7 @@ def _refresh(frugal: bool, needed_from: int) -> bool:
 class _Updater:
     """The history's modules are imported late: while workers read, and so that they carry none."""
 
-    def __init__(self, wishes: _Wishes) -> None:
+    def __init__(self, wishes: _Wishes, held: ExitStack) -> None:
         # Taken before the settings are read for use, so that a change meanwhile shows as one.
         self._variables = agents.variables(settings.load()["logs"])
         self._setup = fingerprint.setup(self._variables)
@@ -118,7 +128,7 @@ class _Updater:
         # The user's own rules can make any log bear on any other.
         has_rules = self._settings["roles"] or self._settings["count"]["exclude"]
         self._needed_from = 0 if has_rules else min(wishes.needed_from, self._gate_starts)
-        self._wishes, self._began = wishes, time.time()
+        self._wishes, self._held, self._began = wishes, held, time.time()
         self._notes: list[str] = []
 
     def run(self, saves: bool = True) -> Update:
@@ -146,29 +156,40 @@ class _Updater:
                 store.close()
                 self._needed_from = 0
                 return self.run()
-            figures = gate_figures.figures(ledger, is_whole=not scan.backlog.paths)
             store.let_go()
             if keeps:
-                derived.save(store)
                 self._back_up(store)
+            done = Update(ledger, self._summary(scan, ledger, recovery), self._notes)
+            if saves:
+                done = self._published(done, scan, derived if keeps else None, taken_at)
             unless_done.pop_all()
+        return done
+
+    def _published(self, done: Update, scan: Scan, kept: Stamp | None, taken_at: float) -> Update:
+        taken = self._fingerprint(scan, taken_at, is_whole=bool(kept))
+        obstacle = _obstacle(scan.listing, done.scan, self._gate_starts)
+        found = Findings(kept, taken, self._zone.moment(taken_at), done.scan.loss, obstacle)
+        reusable = taken if kept and not scan.errors and not self._notes else None
+        done = done._replace(saved_positions=scan.saved_positions, fingerprint=reusable)
+        if not self._wishes.early:
+            publish(done.ledger, found)
+            return done
+        own, lock = done.ledger.beside(), self._held.pop_all()
+
+        def publish_and_unlock() -> None:
+            with lock:
+                publish(own, found)
+
+        return done._replace(publishing=Aside(publish_and_unlock))
+
+    def _summary(self, scan: Scan, ledger: Ledger, recovery: Recovery | None) -> ScanSummary:
         summary = scan.summary()
         summary.faults = ledger.cast.faults
         if recovery and recovery.short_since is not None:
-            summary.loss = keeping.describe(recovery, self._zone)
-            figures["obstacle"] = f"{summary.loss}; see `delegation history`"
+            summary.loss = recovery.describe(self._zone.day_of)
         elif recovery and recovery.at >= int(self._began * 1000):
-            self._notes.append(keeping.describe(recovery, self._zone))
-        if not saves:
-            return Update(ledger, figures, summary, self._notes, False, None)
-        if _hides_recent_work(listing, summary, self._gate_starts):
-            figures["obstacle"] = "some logs cannot be read; see `delegation doctor`"
-        taken = self._fingerprint(scan, taken_at, is_whole=keeps)
-        publish(self._settings, figures, taken, self._zone.moment(taken_at), summary.loss)
-        reusable = keeps and not scan.errors and not self._notes
-        return Update(
-            ledger, figures, summary, self._notes, scan.saved_positions, taken if reusable else None
-        )
+            self._notes.append(recovery.describe(self._zone.day_of))
+        return summary
 
     def _fingerprint(self, scan: Scan, taken_at: float, is_whole: bool) -> Fingerprint:
         listing, today = scan.listing, self._zone.moment(taken_at).date()
@@ -219,7 +240,9 @@ class _Updater:
         return self.run(saves=False)
 
 
-def _hides_recent_work(listing: Listing, summary: ScanSummary, window_starts: int) -> bool:
-    """Whether an unreadable log, or folder, may hold lines of the gate's window."""
+def _obstacle(listing: Listing, summary: ScanSummary, window_starts: int) -> str:
+    """Why the history may lack lines of the gate's window, if it may."""
     logs = [listing.logs.get(entry.path) for entry in summary.unreadable]
-    return any(log is None or log.modified_ns // 1_000_000 >= window_starts for log in logs)
+    if any(log is None or log.modified_ns // 1_000_000 >= window_starts for log in logs):
+        return "some logs cannot be read; see `delegation doctor`"
+    return summary.loss and f"{summary.loss}; see `delegation history`"

@@ -1,20 +1,11 @@
 """Who made each call, in which role, and whether a supervisor was there."""
 
-from __future__ import annotations
+from delegation import agents
+from delegation.agents.rows import UNKNOWN_TOOL
 
-from typing import TYPE_CHECKING
-
-from delegation.agents.adapter import Author
-from delegation.counting.writes import DIFF
-from delegation.gate.roles import role_of
-from delegation.queries import origins
-from delegation.queries.leads import IS_HELPER
-
-if TYPE_CHECKING:
-    from delegation.gate.roles import Rules
-    from delegation.history.projects import Projects
-    from delegation.history.store import Store
-
+# Among the `sightings`, and among those `started`.
+IS_UNKNOWN_TOOL = f"kind = '{UNKNOWN_TOOL}'"
+IS_UNREAD_AGENT = f"program NOT IN {['', *agents.NAMES]}"
 # A delegate's call is supervised for this long after any call of a supervisor's.
 WATCH_MS = 12 * 3_600_000
 AUTHOR = "agent, model, subagent, launch, originator, main_model, inherited"
@@ -70,66 +61,3 @@ def with_authors(rows: str) -> str:
     more = "context, starts, ends, launch, originator, parent, main_model, inherited"
     return f"""(FROM {rows} JOIN (SELECT {more} FROM authors) USING (context)
                 WHERE ts >= starts AND ts < ends)"""
-
-
-def _lineages(store: Store) -> list[tuple[str, str]]:
-    """Each session that was forked or spawned, with its first ancestor."""
-    query = """SELECT DISTINCT session, coalesce(nullif(forked_from, ''), parent) AS origin
-               FROM contexts WHERE origin <> '' ORDER BY ALL"""
-    links, lineages = dict(store.rows(query)), []
-    for session, ancestor in links.items():
-        for _ in range(origins.MAX_ANCESTORS):
-            ancestor = links.get(ancestor, ancestor)
-        lineages.append((session, ancestor))
-    return lineages
-
-
-def define(store: Store, rules: Rules, projects: Projects) -> None:
-    """`authors` has a row per context, and for a subagent one per model of its main thread."""
-    store.db.execute(f"""
-        CREATE TEMP TABLE spans AS
-        WITH changes AS (
-            SELECT session, ts, max(model) AS main_model FROM main_models
-            WHERE session IN (SELECT session FROM contexts WHERE subagent) GROUP BY ALL),
-        periods AS (
-            SELECT session, true AS subagent, main_model, ts AS starts,
-                   lead(ts) OVER (PARTITION BY session ORDER BY ts) AS ends
-            FROM (FROM changes UNION ALL SELECT DISTINCT session, 0, '' FROM changes))
-        SELECT contexts.* EXCLUDE (forked_from), coalesce(main_model, '') AS main_model,
-               coalesce(starts, 0) AS starts, coalesce(ends, {1 << 62}) AS ends
-        FROM contexts LEFT JOIN periods USING (session, subagent)
-    """)
-    store.define("origins", origins.COLUMNS, origins.Origins(store, rules, projects).rows())
-    traced = """
-        SELECT spans.*, coalesce(inherited, '') AS inherited, supervisor, handoff,
-               coalesce(verdict, '') AS verdict, coalesce(supervisor_model, '') AS supervisor_model
-        FROM spans LEFT JOIN origins USING (agent, session)
-    """
-    roles = [
-        (*author, inherited, role_of(Author(*author), rules, inherited))
-        for *author, inherited in store.rows(f"SELECT DISTINCT {AUTHOR} FROM ({traced})")
-    ]
-    store.define("roles", AUTHOR.replace("subagent", "subagent BOOLEAN") + ", role", roles)
-    store.define("folders", "cwd, project", [(cwd, projects.name(cwd)) for cwd in projects.roots])
-    store.define("lineages", "session, lineage", _lineages(store))
-    # A subagent that shares its session's id is told from the main thread by its log.
-    thread = f"if({IS_HELPER}, session || '/' || parse_filename(log, true), session)"
-    is_cheap_helper = f"{IS_HELPER} AND role = 'delegate' AND main_role IS DISTINCT FROM 'delegate'"
-    store.db.execute(f"""
-        CREATE TEMP TABLE authors AS
-        WITH judged AS (FROM ({traced}) JOIN roles USING ({AUTHOR}) JOIN folders USING (cwd))
-        SELECT * EXCLUDE (main_role) REPLACE (
-                   CASE WHEN role = 'supervisor' OR ({is_cheap_helper}) THEN session
-                        WHEN role = 'delegate' THEN coalesce(supervisor, '')
-                        ELSE '' END AS supervisor,
-                   if({is_cheap_helper}, thread, coalesce(handoff, '')) AS handoff,
-                   if({is_cheap_helper}, main_model, supervisor_model) AS supervisor_model,
-                   coalesce(lineage, session) AS lineage),
-               -- A run's diff stands in only for a log, and that may turn up later.
-               launch = '{DIFF}'
-                   AND cwd IN (SELECT cwd FROM spans WHERE launch <> '{DIFF}') AS has_a_log
-        FROM (SELECT *, {thread} AS thread FROM judged) LEFT JOIN lineages USING (session)
-        LEFT JOIN (SELECT agent, session, max(role) AS main_role FROM judged
-                   WHERE NOT subagent AND model <> '' GROUP BY ALL) USING (agent, session);
-        DROP TABLE spans
-    """)

@@ -15,9 +15,7 @@ from delegation.queries.window import Window, Zone
 from delegation.system import files
 
 if TYPE_CHECKING:
-    from delegation.history.witness import Recovery, Witness
-
-_DAY_MS = 86_400_000
+    from delegation.history.witness import Witness
 
 
 class Copy(Struct):
@@ -43,21 +41,10 @@ class Keeping(Struct):
     recovery: str | None
 
 
-def describe(recovery: Recovery, zone: Zone) -> str:
-    day = zone.moment(recovery.at / 1000).date()
-    damage = f"the history was found damaged on {day}"
-    if recovery.short_since is None:
-        return f"{damage}, and was recovered in full"
-    days = "any day up to then"
-    if recovery.short_since > _DAY_MS:
-        days = f"the days from {zone.moment(recovery.short_since / 1000).date()} on"
-    return f"{damage}, and {days} may be short if the logs are gone"
-
-
 def overview(ledger: Ledger, seen: Witness) -> Keeping:
     zone, store, path = Zone(ledger.settings["timezone"]), ledger.store, location.history()
     ((*span, sessions),) = store.rows("SELECT min(ts), max(ts), count(DISTINCT session) FROM lines")
-    since, until = (zone.moment(ts / 1000).date() if ts else None for ts in span)
+    since, until = (zone.day_of(ts) if ts else None for ts in span)
     extent = calls.extent(ledger, Selection(Window(None, None, zone)))
     kinds = {
         location.backup(): "backup",
@@ -79,5 +66,5 @@ def overview(ledger: Ledger, seen: Witness) -> Keeping:
             for copy, kind in kinds.items()
             if files.signature(copy)
         ],
-        recovery=describe(seen.recovery, zone) if seen.recovery else None,
+        recovery=seen.recovery.describe(zone.day_of) if seen.recovery else None,
     )

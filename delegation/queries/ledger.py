@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from datetime import timedelta
 from functools import cached_property
@@ -52,6 +53,12 @@ class Ledger:
         if stamp.quotas is None or "quotas" in store.changes.tables:
             stamp.quotas = quota.latest(store)
         self.quotas = quota.current(stamp.quotas)
+
+    def beside(self) -> Ledger:
+        """The same, for another thread."""
+        other = copy.copy(self)
+        other.store = self.store.beside()
+        return other
 
     @cached_property
     def host(self) -> str:

@@ -165,13 +165,13 @@ def _place_sessions(
     begun = {name: (project, ts) for name, project, ts in ledger.store.rows(query)}
     for group in filter(lambda group: group.key, groups):
         group.project, ts = begun[group.key]
-        group.day = selection.window.zone.moment(ts / 1000).date().isoformat()
+        group.day = selection.window.zone.day_of(ts).isoformat()
 
 
 def _first_supervisor_day(ledger: Ledger, selection: Selection) -> date | None:
     starts = (max(0, ledger.cast.first_supervised), selection.supervised_from)
     first = min(filter(None, starts), default=0)
-    return selection.window.zone.moment(first / 1000).date() if first else None
+    return selection.window.zone.day_of(first) if first else None
 
 
 def _dominant(ledger: Ledger, rows: str, summed: Sums) -> list[Dominant]:

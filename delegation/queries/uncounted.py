@@ -6,8 +6,7 @@ from msgspec import Struct
 
 from delegation import agents
 from delegation.agents.adapter import TERMINAL
-from delegation.queries.authors import with_authors
-from delegation.queries.derived.cast import IS_UNKNOWN_TOOL, IS_UNREAD_AGENT
+from delegation.queries.authors import IS_UNKNOWN_TOOL, IS_UNREAD_AGENT, with_authors
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
 

@@ -26,6 +26,9 @@ class Zone:
         moment = datetime.fromtimestamp(seconds, self._info)
         return moment if self._info else moment.astimezone()
 
+    def day_of(self, milliseconds: int) -> date:
+        return self.moment(milliseconds / 1000).date()
+
     def today(self) -> date:
         return self.moment(time.time()).date()
 

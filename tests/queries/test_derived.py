@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from delegation.agents.position import Position
+from delegation.cache import snapshot
 from delegation.ingest import background, backlog, reading
 from delegation.ingest.update import update
 from delegation.queries import report, savings
@@ -134,7 +135,7 @@ def everything(**options):
         views = ("ledger", "spending", "verdicts", "started", "sightings")
         rows = {view: done.ledger.store.rows(f"FROM {view} ORDER BY ALL") for view in views}
     rounded = [[round(v, 3) if type(v) is float else v for v in row] for row in rows["spending"]]
-    return {**rows, "spending": rounded, "figures": done.figures}
+    return {**rows, "spending": rounded, "figures": snapshot.load()["figures"]}
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -6,7 +6,7 @@ from delegation.cli.asking import updated
 from delegation.cli.output import confirm, say, yes_option
 from delegation.gate import arming, routes, state
 from delegation.phrases import plural, threshold
-from delegation.queries import gate_history
+from delegation.queries import gate_figures, gate_history
 
 
 @click.command()
@@ -14,8 +14,8 @@ from delegation.queries import gate_history
 @click.option("--force", is_flag=True, help="Arm despite too little data or a recent change.")
 def arm(yes: bool, force: bool) -> None:
     """Let the gate deny calls, after showing what it would have denied."""
-    done = updated()
-    settings, past = done.ledger.settings, gate_history.evidence(done.ledger)
+    ledger = updated().ledger
+    settings, past = ledger.settings, gate_history.evidence(ledger)
     denied, limits = arming.would_have_denied(past.large_calls, settings), settings["gate"]
     say(
         f"Over the last {arming.DAYS_REPLAYED} days the gate would have denied {denied:,} of the "
@@ -26,6 +26,7 @@ def arm(yes: bool, force: bool) -> None:
     size, limit = plural(limits["small_lines"], "line"), threshold(limits["block_below"])
     rule = f"over {size} while the rate is under {limit}"
     confirm(f"Deny calls {rule}?", yes)
-    state.arm(settings, done.figures["overall"]["rate"], routes.installed_delegates())
+    rate = gate_figures.figures(ledger, is_whole=True)["overall"]["rate"]
+    state.arm(settings, rate, routes.installed_delegates())
     say(f"Armed: it denies calls {rule}.")
     say("`delegation gate pause 1h` and `delegation gate disarm` lift it.")

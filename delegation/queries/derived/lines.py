@@ -42,8 +42,8 @@ def refresh(store: Store, settings: Settings, projects: Projects, kept: Kept, sa
     if saves:
         recent.keep()
     store.db.execute(f"""
-        CREATE TEMP VIEW ledger AS {recent.rows()};
-        CREATE TEMP VIEW lines AS {recent.rows("*, '' AS host", "took_effect AND excluded = ''")}
+        CREATE VIEW memory.ledger AS {recent.rows()};
+        CREATE VIEW memory.lines AS {recent.rows("*, '' AS host", "took_effect AND excluded = ''")}
     """)
 
 

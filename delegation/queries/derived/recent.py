@@ -20,14 +20,14 @@ class Recent:
     def __init__(self, store: Store, name: str, kept: Kept) -> None:
         self._store, self._kept = store, kept
         self._shelf = Shelf(store, name)
-        self.table, self.old, self._rows = f"recent_{name}", f"kept_{name}.every_row", 0
+        self.table, self.old, self._rows = f"memory.recent_{name}", f"kept_{name}.every_row", 0
         if not self._shelf.open(kept.file):
             kept.until = 0
 
     def define(self, query: str) -> None:
         """`query` gives the rows from `until` on."""
         engine.will_be_busy()
-        self._rows = self._store.value(f"CREATE OR REPLACE TEMP TABLE {self.table} AS {query}")
+        self._rows = self._store.value(f"CREATE OR REPLACE TABLE {self.table} AS {query}")
 
     def rows(self, columns: str = "*", condition: str = "") -> str:
         """A query for both. A view on top of it would be planned again at every question."""

@@ -49,7 +49,7 @@ def refresh(store: Store, settings: Settings, stamp: Stamp, saves: bool) -> None
             recent.define(_totals(fresh))
     if saves:
         recent.keep()
-    store.db.execute("CREATE TEMP VIEW spending AS " + recent.rows("*, '' AS host"))
+    store.db.execute("CREATE VIEW memory.spending AS " + recent.rows("*, '' AS host"))
 
 
 class _Fresh(NamedTuple):
