@@ -24,6 +24,10 @@ class Position(msgspec.Struct, array_like=True, gc=False):
     def start_of(cls, log: LogFile) -> "Position":
         return cls(*log.signature)
 
+    @property
+    def is_flawed(self) -> bool:
+        return bool(self.bad_lines or self.problem)
+
     def covers(self, log: LogFile) -> bool:
         """Whether the log is unchanged since."""
         return log.signature == (self.size, self.modified_ns, self.changed_ns, self.inode)

@@ -60,6 +60,17 @@ class Positions(msgspec.Struct):
         for position in resumable[_RESUMABLE:]:
             position.state = b""
 
+    def nameless(self, store: str) -> "Positions":
+        """For a store that holds the same rows, less some that were forgotten.
+
+        A reader's state has names in it, and a log with flaws is named in every answer.
+        """
+        roots = {
+            root: {log: at.without_state() for log, at in logs.items() if not at.is_flawed}
+            for root, logs in self.roots.items()
+        }
+        return Positions(store, self.commit, roots=roots)
+
     def drop_vanished(self, listing: Listing, known: dict[str, Position]) -> bool:
         """Keep only the `known` ones in the listed folders, and say whether there were others."""
         listed = {_key(root["folder"]) for root in listing.roots} & self.roots.keys()

@@ -56,7 +56,7 @@ def fresh_read(ledger: Ledger) -> Check:
     logs = Listing(roots).logs.values()
     tasks = [Task(log.agent, log.path, Position.start_of(log), False) for log in logs]
     with closing(Reading(tasks, parallel=True)) as reading:
-        packs = packs_of(reading)
+        packs = packs_of(reading, only=audit.TABLES)
     # A log that grew during this check holds calls that the history cannot have yet.
     now = Listing(roots)
     known = positions.load().of(now)

@@ -9,6 +9,9 @@ from delegation.history import schema
 if TYPE_CHECKING:
     from delegation.history.store import Packs, Store
 
+# Those that a call's lines depend on.
+TABLES = ("contexts", "typed", "outcomes")
+
 
 class Audit(NamedTuple):
     calls: int
@@ -17,7 +20,7 @@ class Audit(NamedTuple):
 
 def compare(store: Store, packs: Packs, skipped_logs: list[str]) -> Audit:
     """The history must be held."""
-    store.stage(packs, list(schema.STAGED))
+    store.stage(packs, list(TABLES))
     store.define("skipped", "log", [(log,) for log in skipped_logs])
 
     def writes(prefix: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from delegation.cache import positions
 from delegation.errors import DelegationError
 from delegation.history import backup, rebuild
 from delegation.history.database import is_unwritable, reason
@@ -24,10 +25,14 @@ def if_unwritable(consequence: str) -> Iterator[None]:
 def changing() -> Iterator[Store]:
     """Gives a copy in memory, which then takes the place of the history and of its backup."""
     with history_lock():
-        gathered = rebuild.gather()
+        gathered, known = rebuild.gather(), positions.load()
         with closing(gathered.store):
             yield gathered.store
             with if_unwritable("nothing was changed, as the history cannot be written"):
                 rebuild.install(gathered)
         with if_unwritable("the history is changed; the next command tries again on its backup"):
             backup.renew()
+        main = gathered.main
+        if not gathered.recovery and known.store == main.store and known.commit <= main.commit:
+            # Nothing was lost, so the logs need not all be read again.
+            positions.save(known.nameless(gathered.store.id))

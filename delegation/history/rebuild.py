@@ -82,7 +82,7 @@ def _without_wal(main: Contents) -> Iterator[Contents]:
 
 
 def _merged(sources: list[Contents], seen: Witness) -> Store:
-    store = Store()
+    store = Store(one_thread=False)
     known = (seen.store, *(source.store for source in sources))
     # A new id voids the read positions, so that the logs fill in whatever they still can.
     store.id = new_id(next(filter(None, known), ""))

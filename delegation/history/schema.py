@@ -12,6 +12,7 @@ FOR_WRITING = "STORAGE_VERSION 'v1.2.0', ROW_GROUP_SIZE 16384"
 
 # Up to here, rows are given as VALUES.
 FEW_ROWS = 30
+_SMALL_PACK_BYTES = 8 << 10
 
 Columns = dict[str, str]
 
@@ -178,6 +179,11 @@ def declare(table: Columns) -> str:
 def pack(names: Iterable[str], rows: Sequence[Sequence[object]]) -> bytes:
     """Rows as JSON columns, which DuckDB loads hundreds of times faster than row by row."""
     return orjson.dumps(dict(zip(names, zip(*rows, strict=True), strict=bool(rows))))
+
+
+def is_small(packs: Sequence[bytes]) -> bool:
+    """Then Python looks through them sooner than DuckDB plans to."""
+    return len(packs) == 1 and len(packs[0]) < _SMALL_PACK_BYTES
 
 
 def unpack(table: Columns, packs: Iterable[bytes]) -> tuple[str, list[str]]:

@@ -1,7 +1,7 @@
 """The history's tables, and adding to them. A plain `Store` is in memory."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -22,7 +22,6 @@ Packs = Mapping[str, Sequence[bytes]]
 _APART = {"replies", "quotas", "scores"}
 _WITH_CALLS = ("typed", "signs", "launches")
 _MAX_FOLLOWED = 2000
-_SMALL_PACK_BYTES = 8 << 10
 
 
 class Added(NamedTuple):
@@ -89,7 +88,7 @@ class Store(Database):
     def add(self, packs: Packs) -> Added:
         """Add rows in one transaction. Adding the same rows again changes nothing."""
         tables = [name for name in schema.STAGED if packs.get(name)]
-        is_staged = bool(self.tombstones) or "replaced" in tables
+        is_staged = "replaced" in tables or tombstones.may_apply(self.tombstones, packs)
         dropped = self.stage(packs, tables) if is_staged else Dropped(0, {})
         self.db.execute("BEGIN")
         replaced = self._drop_replaced() if "replaced" in tables and "contexts" in tables else []
@@ -117,16 +116,20 @@ class Store(Database):
             earliest = self.value(query)
             changes.since = min(changes.since, NEVER if earliest is None else earliest)
 
-    def take_from(self, path: str, version: int, tables: Iterable[str]) -> None:
+    def take_from(self, path: str, version: int, tables: Collection[str]) -> None:
         """Add the rows of these tables in another history, of any released format."""
         self.attach(path, "other")
-        for name in (tables := list(tables)):
-            query = f"SELECT {schema.names(schema.TABLES[name])}"
-            query += f" FROM ({schema.READ_AS[version][name]})"
-            self.db.execute(f"CREATE OR REPLACE TEMP TABLE new_{name} AS {query}")
-        self.detach("other")
         for name in tables:
-            self._merge(name)
+            rows = (
+                f"SELECT {schema.names(schema.TABLES[name])} FROM ({schema.READ_AS[version][name]})"
+            )
+            is_first = not self.rows(f"FROM memory.{name} LIMIT 1")
+            # Rows that were stored as they are have been told apart already.
+            if is_first and version == schema.FORMAT_VERSION:
+                self.db.execute(f"INSERT INTO memory.{name} {rows}")
+            else:
+                self.db.execute(_without_repeats(name, rows, into=f"memory.{name}"))
+        self.detach("other")
 
     def bury(self, more: Iterable[Tombstone] = ()) -> None:
         """Remove all that is forgotten. Only a new file is free of deleted text."""
@@ -156,7 +159,7 @@ class Store(Database):
         return [row for statement in statements for row in self.records(_New, statement)]
 
     def _merge_packs(self, name: str, packs: Sequence[bytes]) -> list[_New]:
-        if len(packs) == 1 and len(packs[0]) < _SMALL_PACK_BYTES:
+        if schema.is_small(packs):
             return self._merge_few(name, orjson.loads(packs[0]))
         return self._merge(name, *schema.unpack(schema.TABLES[name], packs))
 
@@ -176,10 +179,8 @@ class Store(Database):
 
     def _merge(self, name: str, query: str = "", parameters: Sequence[str] = ()) -> list[_New]:
         """Returns the rows that were new. If they are not told apart, one stands for them all."""
-        table, key = schema.TABLES[name], schema.names(schema.key_of(name))
-        query = query or f"FROM new_{name}"
-        insert = f"""INSERT INTO {name} SELECT DISTINCT ON ({key}) *
-                     FROM ({query}) ANTI JOIN {name} USING ({key})"""
+        table, query = schema.TABLES[name], query or f"FROM new_{name}"
+        insert = _without_repeats(name, query, into=name)
         if name == "replies" and self.is_first_scan:
             insert = f"INSERT INTO {name} {query}"
         if name in _APART or (not self.changes.since and name != "typed"):
@@ -187,6 +188,12 @@ class Store(Database):
         ts = "ts" if "ts" in table else NEVER
         call_id = "call_id" if "call_id" in table and self.changes.since else "''"
         return self.records(_New, f"{insert} RETURNING {ts}, {call_id}", parameters)
+
+
+def _without_repeats(name: str, rows: str, into: str) -> str:
+    key = schema.names(schema.key_of(name))
+    return f"""INSERT INTO {into} SELECT DISTINCT ON ({key}) *
+               FROM ({rows}) ANTI JOIN {into} USING ({key})"""
 
 
 def new_id(earlier: str = "") -> str:

@@ -7,7 +7,7 @@ import os
 import sys
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from importlib import import_module
 from itertools import chain
@@ -63,11 +63,14 @@ class Batch(NamedTuple):
     weight: int
 
 
-def packs_of(batches: Iterable[Batch]) -> dict[str, list[bytes]]:
+def packs_of(
+    batches: Iterable[Batch], only: Container[str] = schema.STAGED
+) -> dict[str, list[bytes]]:
     packs = defaultdict(list)
     for batch in batches:
         for table, pack in batch.packs.items():
-            packs[table].append(pack)
+            if table in only:
+                packs[table].append(pack)
     return packs
 
 

@@ -72,6 +72,34 @@ def test_no_byte_of_a_forgotten_name_is_left(home, what):
     assert sides(home.report()) == ((0, 0) if what == ["--all"] else (600, 60))
 
 
+def test_forgetting_and_restoring_do_not_make_the_logs_be_read_again(home):
+    home.work(delegated=5, typed=3, days_ago=9)
+    write(log := home.claude(), 4)
+    home.run("history", "backup", home.path / "copy")
+    for change in (
+        ["forget", "--before", ago(5).date(), "--yes"],
+        ["history", "restore", home.path / "copy"],
+    ):
+        home.run(*change)
+        report = home.json("report", "--all")
+        assert (report["scan"]["bytes_read"], sides(report)) == (0, (0, 4))
+    write(log, 2)
+    assert sides(home.report()) == (0, 6)
+
+
+@pytest.mark.parametrize("call_id", ["toolu_old", "Write:0"])
+def test_a_forgotten_call_is_left_out_of_a_small_append(home, call_id):
+    write(home.claude(ago(9)), 3, call_id=call_id)
+    home.run("forget", "--before", ago(5).date(), "--yes")
+    write(fork := home.claude(), 4)
+    assert sides(home.report()) == (0, 4)
+    write(fork, 3, call_id=call_id)
+    assert sides(home.report()) == (0, 4)
+    fork.at = ago(8)
+    write(fork, 7)
+    assert sides(home.report()) == (0, 4)
+
+
 def test_forgetting_a_parent_changes_no_later_role(home):
     parent = home.codex(ago(3), source="mcp", originator="codex_cli_rs")
     source = {"subagent": {"thread_spawn": {"parent_thread_id": parent.session}}}

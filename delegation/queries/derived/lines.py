@@ -63,7 +63,8 @@ class _Target(NamedTuple):
 
 def _calls(store: Store, since: int) -> _Calls:
     if not since:
-        return _Calls("typed", "authors", schema.attempts())
+        # Sorted before they are joined, while the rows are a quarter of the size.
+        return _Calls("typed", "authors", f"{schema.attempts()} ORDER BY ts")
     # With their earlier copies, which take their place. In a table, so that DuckDB knows how few.
     is_fresh = store.among("call_id", f"FROM typed WHERE ts >= {since}")
     store.db.execute(f"CREATE OR REPLACE TEMP TABLE fresh AS FROM typed WHERE {is_fresh}")

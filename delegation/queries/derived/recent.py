@@ -25,7 +25,10 @@ class Recent:
             kept.until = 0
 
     def define(self, query: str) -> None:
-        """`query` gives the rows from `until` on."""
+        """`query` gives the rows from `until` on.
+
+        If that is all of them, then in order of time, so that a question can pass over most.
+        """
         engine.will_be_busy()
         self._rows = self._store.value(f"CREATE OR REPLACE TABLE {self.table} AS {query}")
 
@@ -37,9 +40,7 @@ class Recent:
         kept = self._kept
         if kept.until and self._rows <= MAX_RECENT:
             return
-        *old, new = self._parts()
-        # In order of time, so that a question passes over what is outside its window.
-        if saved := self._shelf.save({"every_row": [*old, f"{new} ORDER BY ts"]}):
+        if saved := self._shelf.save({"every_row": self._parts()}):
             kept.file, kept.until = saved, NEVER
         if kept.until:
             self._shelf.open(kept.file)

@@ -195,5 +195,5 @@ def _totals(fresh: _Fresh) -> str:
                sum({_cost("own")}) AS cost, sum(output * own.output_price) AS output_cost,
                {cost_instead} AS cost_instead
         FROM ({replied}) AS r {_priced_as("own", "r.model", "r.speed")} {theirs}
-        GROUP BY ts // {SLOT_MS}, {keys}, {purpose}
+        GROUP BY ts // {SLOT_MS}, {keys}, {purpose} {"" if fresh.since else "ORDER BY 1"}
     """
