@@ -5,7 +5,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from importlib import import_module
 from operator import attrgetter
 from typing import TypeVar, TypeVarTuple
@@ -38,7 +38,10 @@ _OUR_DENIAL = r"(?is)\b(?:hook|denied)\b.*?\bdelegat"
 
 _PATH_KEYS = frozenset(("file_path", "filePath", "path", "file", "filename"))
 _TEXT_KEYS = frozenset(("content", "contents", "file_text", "new_string", "new_str", "patch"))
-_LATEST_TIME = datetime(2200, 1, 1, tzinfo=UTC).timestamp()
+_LATEST_MS = int(datetime(2200, 1, 1, tzinfo=UTC).timestamp()) * 1000
+_MILLISECOND = timedelta(milliseconds=1)
+_ROUNDING = datetime(1970, 1, 1, tzinfo=UTC) - _MILLISECOND / 2
+_parse_time = datetime.fromisoformat
 _NONE_STARTED: set[tuple[str, str]] = set()
 _HOUR_MS = 3_600_000
 _MAX_TOKENS = (1 << 31) - 1
@@ -59,13 +62,13 @@ _BAD_INPUT = (BadRecordError, LimitError, orjson.JSONDecodeError, msgspec.Decode
 def milliseconds(timestamp: object) -> int:
     """A time in ISO 8601 or in milliseconds, as the latter. 0 if it is no believable time."""
     if type(timestamp) is int:
-        return timestamp if _LATEST_TIME < timestamp < _LATEST_TIME * 1000 else 0
+        return timestamp if _LATEST_MS // 1000 < timestamp < _LATEST_MS else 0
     try:
-        moment = datetime.fromisoformat(timestamp)  # type: ignore[arg-type]
+        moment = _parse_time(timestamp)  # type: ignore[arg-type]
     except (TypeError, ValueError):
         return 0
-    seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    return int(seconds * 1000 + 0.5) if 0 < seconds < _LATEST_TIME else 0
+    at = ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _ROUNDING) // _MILLISECOND
+    return at if 0 < at < _LATEST_MS else 0
 
 
 def canonical_remote(url: str) -> str:
