@@ -37,29 +37,24 @@ from delegation.agents.position import Position
 from delegation.ingest.reading import Reading, Task
 since = (time.time() // 86400 + 1 - int(sys.argv[1])) * 86400e9
 logs = [log for log in Listing(agents.roots({})).logs.values() if log.modified_ns >= since]
-for _ in Reading([Task(log.agent, log.path, Position.start_of(log), False) for log in logs], True):
+reading = Reading([Task(log.agent, log.path, Position.start_of(log), False) for log in logs], True)
+# While the workers read, as in a report.
+if "libraries" in sys.argv:
+    import click, rich.table, _duckdb, genai_prices.data
+    _duckdb.connect().execute("SELECT 1")
+for _ in reading:
     pass
 """
 AFTER_AN_APPEND = ["report --all --json", "report", "top", "check --min 0", "handoffs", "savings"]
 OTHER_COMMANDS = [
-    *(
-        "report --all --by file",
-        "savings --all",
-        "history",
-        "score log",
-        "explain ls",
-    ),
-    *(
-        "export --out e.parquet",
-        "sql 'FROM days'",
-        "gate status",
-        "gate log",
-        "gate arm --yes --force",
-    ),
+    *("report --all --by file", "savings --all", "score log", "explain ls"),
+    *("export --out e.parquet", "sql 'FROM days'", "compare --all", "report --all --html p.html"),
+    *("gate status", "gate log", "gate arm --yes --force"),
     *("gate pause 1s", "gate resume", "gate disarm", "config", "cache", "install", "uninstall"),
     *("run true", "jobs", "watch start", "watch status", "watch stop", "completion bash", "demo"),
-    *("doctor", "compare --all", "report --all --html p.html", "forget --before 2001-01-01 --yes"),
-    "cache clear",
+    # These leave the next question more to work out.
+    *("history", "doctor", "history backup --yes copy", "history restore copy"),
+    "forget --before 2001-01-01 --yes",
 ]
 
 
@@ -95,6 +90,8 @@ def measure(box, logs, ccusage, runs):
         first(f"{FIRST_WEEK} `report`", [DELEGATION, "report"])
         first(f"{FIRST_WEEK} `report --json`", [DELEGATION, "report", "--json"])
         timed(f"{FIRST_WEEK} only reading", [sys.executable, "-c", ONLY_READING, "7"])
+        with_libraries = [sys.executable, "-c", ONLY_READING, "7", "libraries"]
+        timed(f"{FIRST_WEEK} only reading, and loading our libraries", with_libraries)
         timed("First, of all: only reading", [sys.executable, "-c", ONLY_READING, "9999"])
         first("First `report --all --json`", REPORT)
         timed("The same, nothing changed", REPORT, expect=b'"bytes_read": 0')
@@ -138,9 +135,14 @@ def measure(box, logs, ccusage, runs):
             times["Pre-tool hook, a refresh and a denial"].append(took)
         timed("`explain --call`", [DELEGATION, "explain", "--call", box.append()])
     for _ in range(min(runs, 3)):
-        box.run(REPORT)
+        box.run([DELEGATION, "savings", "--all"])
         for line in OTHER_COMMANDS:
             timed(f"`{line}`", [DELEGATION, *shlex.split(line)], codes=(0, 1, 3))
+        timed("The next `report --all --json`", REPORT)
+        for _ in range(3):
+            box.append()
+            timed("After `forget`, then an append: `report --all --json`", REPORT)
+        timed("`cache clear`", [DELEGATION, "cache", "clear"])
     return {name: statistics.median(taken) for name, taken in times.items()}
 
 

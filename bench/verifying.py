@@ -29,14 +29,17 @@ def commit(box, root, files):
         box.run([*GIT, "-C", root, *step])
 
 
+def sources(count):
+    return {f"src/{n % 200}/{n}.py": f"value = {n}\n" * 100 for n in range(count)}
+
+
 def inside(root, *command):
     return ["sh", "-c", f"cd {shlex.quote(str(root))} && exec {shlex.join(command)} </dev/null"]
 
 
 def overhead(box, count, runs=7):
     root = box.folder / f"files-{count}"
-    files = {f"src/{n % 200}/{n}.py": f"value = {n}\n" * 100 for n in range(count)}
-    commit(box, root, {**files, "scorecard.toml": '[[item]]\nid = "a"\nrun = "true"\n'})
+    commit(box, root, {**sources(count), "scorecard.toml": '[[item]]\nid = "a"\nrun = "true"\n'})
     ours, plain = [], []
     for run in range(runs):
         verified = (DELEGATION, "run", "--verify", "--", "sh", "-c", f"echo {run} >> src/0/0.py")
