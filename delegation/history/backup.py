@@ -2,7 +2,7 @@
 
 import time
 
-from delegation.history import copies, location, traces, witness
+from delegation.history import copies, location, witness
 from delegation.history.store import Store
 from delegation.system import files
 
@@ -18,6 +18,8 @@ def is_due(store: Store) -> bool:
 
 def renew() -> None:
     """Raises DamageError if the history is damaged, and then the old backup stays."""
+    from delegation.history import traces
+
     contents = copies.duplicate(location.history(), location.backup())
     files.remove(location.journal())
     traces.remove(list(contents.forgotten))

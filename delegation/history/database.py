@@ -60,7 +60,7 @@ class Database:
             )
 
     def use_every_core(self) -> None:
-        self.db.execute("RESET threads")
+        self.db.execute("RESET external_threads; RESET threads")
 
     @contextmanager
     def joining_as_written(self) -> Iterator[None]:

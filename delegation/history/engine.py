@@ -28,7 +28,10 @@ def _connect() -> DuckDBPyConnection:
 
     connection = _duckdb.connect(
         config={
-            "threads": 1,
+            # One thread, since the caller's is the only external one. Told of fewer than three,
+            # DuckDB clears eight times as much memory for each GROUP BY.
+            "threads": 3,
+            "external_threads": 3,
             # Extensions would be fetched from the network. Those that we use are built in.
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,

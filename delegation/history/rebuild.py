@@ -8,7 +8,8 @@ import os
 import time
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from delegation.config import paths
 from delegation.errors import DelegationError
@@ -19,7 +20,7 @@ from delegation.history.witness import Recovery, Witness
 from delegation.system import files
 
 
-class Gathered(NamedTuple):
+class Gathered(Struct):
     store: Store
     # The file that it would replace.
     main: Contents

@@ -4,9 +4,10 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
+from msgspec import Struct
 
 from delegation.counting import COUNTING_VERSION
 from delegation.history import schema, tombstones
@@ -24,13 +25,13 @@ _WITH_CALLS = ("typed", "signs", "launches")
 _MAX_FOLLOWED = 2000
 
 
-class Added(NamedTuple):
+class Added(Struct):
     dropped: Dropped
     # No new write is earlier. 0 if there is none.
     first_write: int
 
 
-class _New(NamedTuple):
+class _New(Struct):
     ts: int
     call_id: str
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec import Struct
 
 from delegation.errors import DelegationError
 from delegation.history import location, schema
@@ -52,7 +53,7 @@ class Tombstone(msgspec.Struct, omit_defaults=True):
         return msgspec.structs.replace(self, ends=0, at=0, until=0)
 
 
-class Dropped(NamedTuple):
+class Dropped(Struct):
     rows: int
     # Those in which a context is forgotten, and whether rows that stay have its names anyway.
     logs: dict[str, bool]

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from contextlib import suppress
 from datetime import datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from delegation import faults
 from delegation.cache import fingerprint, snapshot
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 _MAX_RUNS = 50
 
 
-class Findings(NamedTuple):
+class Findings(Struct):
     """What an update knows beyond its ledger."""
 
     # None while only the gate's own window has been read.
@@ -32,9 +34,9 @@ class Findings(NamedTuple):
 
 
 def publish(ledger: Ledger, found: Findings) -> None:
-    derived, taken, taken_at, loss, obstacle = found
+    derived, taken_at = found.derived, found.taken_at
     settings, figures = ledger.settings, gate_figures.figures(ledger, is_whole=bool(derived))
-    figures["obstacle"] = obstacle or figures["obstacle"]
+    figures["obstacle"] = found.obstacle or figures["obstacle"]
     # Only now, since the figures add to it.
     if derived:
         derived.save(ledger.store)
@@ -50,7 +52,7 @@ def publish(ledger: Ledger, found: Findings) -> None:
     snapshot.save(
         {
             "release": fingerprint.release(),
-            "fingerprint": taken,
+            "fingerprint": found.fingerprint,
             "taken_at": taken_at.timestamp(),
             "utc_offset": offset.total_seconds() if offset else 0,
             "settings": settings,
@@ -62,6 +64,6 @@ def publish(ledger: Ledger, found: Findings) -> None:
                 {"id": job.id, "cwd": job.cwd, "started": job.started, "ending": job.ending()}
                 for job in delegates[:_MAX_RUNS]
             ],
-            "loss": loss,
+            "loss": found.loss,
         }
     )

@@ -14,6 +14,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
+from msgspec import Struct
 
 from delegation import agents
 from delegation.agents.collector import Collector
@@ -47,7 +48,7 @@ class Task(NamedTuple):
         return max(0, unread) * (8 if self.path.endswith(".zst") else 1) + _OPENING_BYTES
 
 
-class Read(NamedTuple):
+class Read(Struct):
     path: str
     # None if the log could not be read, and then `error` says why, unless it is simply gone.
     position: Position | None
@@ -56,7 +57,7 @@ class Read(NamedTuple):
     bytes_read: int = 0
 
 
-class Batch(NamedTuple):
+class Batch(Struct):
     reads: list[Read]
     packs: dict[str, bytes]
     folders: set[Folder]
@@ -135,7 +136,8 @@ class Reading:
             for read in batch.reads:
                 so_far[read.path].append(read)
             whole = {r.path for r in batch.reads if len(so_far[r.path]) == self._parts[r.path]}
-            yield batch._replace(reads=[_joined(so_far.pop(path)) for path in whole])
+            batch.reads = [_joined(so_far.pop(path)) for path in whole]
+            yield batch
 
     def close(self) -> None:
         if self._pool:

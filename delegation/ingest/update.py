@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import time
 from contextlib import ExitStack, closing, suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from delegation import agents, faults
 from delegation.agents.listing import Listing
@@ -30,7 +32,7 @@ if TYPE_CHECKING:
     from delegation.queries.derived.stamp import Stamp
 
 
-class Update(NamedTuple):
+class Update(Struct):
     # Answers any number of questions. It has let go of the file, so a slow one holds up no one.
     ledger: Ledger
     scan: ScanSummary
@@ -51,7 +53,7 @@ class Update(NamedTuple):
         self.ledger.store.close()
 
 
-class _Wishes(NamedTuple):
+class _Wishes(Struct):
     usage: bool
     thorough: bool
     progress: Progress | None
@@ -161,26 +163,26 @@ class _Updater:
                 self._back_up(store)
             done = Update(ledger, self._summary(scan, ledger, recovery), self._notes)
             if saves:
-                done = self._published(done, scan, derived if keeps else None, taken_at)
+                self._publish(done, scan, derived if keeps else None, taken_at)
             unless_done.pop_all()
         return done
 
-    def _published(self, done: Update, scan: Scan, kept: Stamp | None, taken_at: float) -> Update:
+    def _publish(self, done: Update, scan: Scan, kept: Stamp | None, taken_at: float) -> None:
         taken = self._fingerprint(scan, taken_at, is_whole=bool(kept))
         obstacle = _obstacle(scan.listing, done.scan, self._gate_starts)
         found = Findings(kept, taken, self._zone.moment(taken_at), done.scan.loss, obstacle)
-        reusable = taken if kept and not scan.errors and not self._notes else None
-        done = done._replace(saved_positions=scan.saved_positions, fingerprint=reusable)
+        done.saved_positions = scan.saved_positions
+        done.fingerprint = taken if kept and not scan.errors and not self._notes else None
         if not self._wishes.early:
             publish(done.ledger, found)
-            return done
+            return
         own, lock = done.ledger.beside(), self._held.pop_all()
 
         def publish_and_unlock() -> None:
             with lock:
                 publish(own, found)
 
-        return done._replace(publishing=Aside(publish_and_unlock))
+        done.publishing = Aside(publish_and_unlock)
 
     def _summary(self, scan: Scan, ledger: Ledger, recovery: Recovery | None) -> ScanSummary:
         summary = scan.summary()

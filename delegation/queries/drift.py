@@ -2,12 +2,14 @@
 
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from delegation.agents.rows import PATCH_IN_CODE
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import IN_RATE
 
 
-class Sign(NamedTuple):
+class Sign(Struct):
     agent: str
     role: str
     kind: str

@@ -1,7 +1,6 @@
 """The rate's one formula, and the rows that it is taken over."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -21,7 +20,7 @@ def literal(text: str) -> str:
     return f"decode(unhex('{text.encode(errors='replace').hex()}'))"
 
 
-class Selection(NamedTuple):
+class Selection(Struct):
     window: Window
     # A name from the ledger, or None for all projects.
     project: str | None = None

@@ -1,7 +1,5 @@
 """Work that the logs show, and that is not in the rate."""
 
-from typing import NamedTuple
-
 from msgspec import Struct
 
 from delegation import agents
@@ -21,7 +19,7 @@ class Uncounted(Struct):
     calls: int
 
 
-class Person(NamedTuple):
+class Person(Struct):
     """Independent work that a supervisor may really have driven."""
 
     agent: str

@@ -27,13 +27,14 @@ def hold(name: str, path: str) -> tuple[int, str]:
     """Returns how many points it has, and where any others of that name were moved."""
     with open(path, "rb") as file:
         table = tables.parse(path, content := file.read(tables.MAX_BYTES + 1))
-    for line, value in zip(table.rows, table.numbers("value"), strict=True):
+    values = table.numbers("value")
+    for line, value in zip(table.rows, values, strict=True):
         if not value:
             raise UsageError(f"{path}, line {line}: against a value of 0, no error can be measured")
     if len(table.rows) < _FEWEST:
         raise UsageError(f"{path}: it needs at least {_FEWEST} points, to rank them")
     moved = ""
-    if digest(name) not in ("", _digest(table.numbers("value"))):
+    if digest(name) not in ("", _digest(values)):
         moved = _file(name, f"before-{time.strftime('%Y%m%d-%H%M%S')}.old")
         files.replace(moved, files.read(_file(name)))
     files.replace(_file(name), content)

@@ -5,7 +5,9 @@ The rules run in Python on the distinct paths, and are joined back in SQL.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from delegation.config.settings import exclusions
 from delegation.counting.exclusions import REVIEW
@@ -47,14 +49,14 @@ def refresh(store: Store, settings: Settings, projects: Projects, kept: Kept, sa
     """)
 
 
-class _Calls(NamedTuple):
+class _Calls(Struct):
     # The typed rows that may be judged, their authors, and a query for each of their calls once.
     typed: str
     authors: str
     attempts: str
 
 
-class _Target(NamedTuple):
+class _Target(Struct):
     channel: str
     paths: str
     cwd: str
@@ -97,7 +99,7 @@ def _define_files(
 ) -> None:
     judge, roots, as_own = exclusions(settings).judge, projects.roots, projects.as_own
     files = []
-    for channel, paths, cwd, _ in targets:
+    for channel, paths, cwd in ((t.channel, t.paths, t.cwd) for t in targets):
         named = list(map(as_own, paths.split("\n")))
         file, excluded = judge(channel, named, as_own(cwd), roots[cwd])
         files.append((channel, paths, cwd, file, excluded, kind_of(file, roots[cwd])))

@@ -1,7 +1,5 @@
 """What the derived tables in the cache hold, and for which history and settings."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -76,14 +74,14 @@ class Stamp(Struct):
     replies: int = 0
     quotas: list[Reading] | None = None
 
-    def save(self, store: Store) -> None:
+    def save(self, store: "Store") -> None:
         """Once the store has let go of its file."""
         self.store, self.commit = store.id, store.commit
         self.history = files.signature(paths.history_file())
         files.write_cached(paths.cache("ledger"), msgspec.msgpack.encode(self))
 
 
-def load(store: Store, settings: Settings, is_trusted: bool) -> Stamp:
+def load(store: "Store", settings: "Settings", is_trusted: bool) -> Stamp:
     """Call it before adding rows, so that the store follows what they change."""
     chosen = (settings["roles"], settings["count"], settings["prices"])
     policy = ascii((fingerprint.release(), fingerprint.folders(()), chosen))

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from delegation import agents, prices
 from delegation.agents.adapter import MCP
@@ -52,7 +54,7 @@ def refresh(store: Store, settings: Settings, stamp: Stamp, saves: bool) -> None
     store.db.execute("CREATE VIEW memory.spending AS " + recent.rows("*, '' AS host"))
 
 
-class _Fresh(NamedTuple):
+class _Fresh(Struct):
     """What is known of the replies from `since` on, so that the query can leave the rest out."""
 
     since: int
