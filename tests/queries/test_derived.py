@@ -13,10 +13,11 @@ from delegation.agents.position import Position
 from delegation.cache import snapshot
 from delegation.ingest import background, backlog, reading
 from delegation.ingest.update import update
-from delegation.queries import report, savings
+from delegation.queries import gate_figures, report, savings
 from delegation.queries.derived import recent
 from delegation.queries.rate import Selection
 from delegation.queries.window import Window, Zone
+from delegation.system.lock import is_held
 from delegation.views import documents
 from tests.support import (
     HAIKU,
@@ -172,6 +173,25 @@ def test_an_append_is_worked_out_alone(home):
         counts = "SELECT (SELECT count(*) FROM recent_lines), (SELECT count(*) FROM recent_usage)"
         assert done.ledger.store.rows(counts) == [(1, 1)]
         assert done.ledger.store.rows("FROM duckdb_tables() WHERE table_name = 'roles'") == []
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_snapshot_is_the_same_when_another_thread_makes_it(home, seed):
+    home.configure('[gate]\nreference = ["tokens", "landed"]\n')
+    life = Life(home, seed)
+    for _ in range(8):
+        life.step()
+        assert everything(early=True) == everything(thorough=True)
+
+
+def test_a_fault_in_that_thread_is_told_and_frees_the_history(home, monkeypatch):
+    home.work(delegated=5, typed=3)
+    monkeypatch.setattr(gate_figures, "figures", lambda *_, **__: 1 / 0)
+    done = update(early=True)
+    with pytest.raises(ZeroDivisionError):
+        done.finish()
+    assert not is_held(str(home.data / "history.lock"))
+    assert done.ledger.store.value("SELECT sum(lines) FROM lines") == 8
 
 
 def test_a_review_that_goes_on_to_write_counts_whole(home):

@@ -1,8 +1,11 @@
-from datetime import date
+from contextlib import closing
+from datetime import date, timedelta
 
 import pytest
 
 from delegation.errors import UsageError
+from delegation.history.database import Database
+from delegation.queries.window import SLOT_MS, Zone
 from tests.support import ago, at, git, lines_by_key, patch, posix_only, sides, write
 
 
@@ -70,6 +73,20 @@ def test_days_are_local_also_when_they_have_23_or_25_hours(home):
 
 
 @posix_only
+@pytest.mark.parametrize(
+    "name", ["UTC", "Europe/Berlin", "America/Sao_Paulo", "Australia/Lord_Howe", "Pacific/Apia"]
+)
+def test_every_quarter_of_an_hour_falls_on_its_own_date(name):
+    # In these months clocks changed at midnight, by half an hour, and by a whole day.
+    zone, first = Zone(name), date(2011, 9, 1)
+    days = [first + timedelta(number) for number in range(240) if number % 50 != 7]
+    moments = [(ts,) for day in days for ts in range(zone.start(day), zone.end(day), SLOT_MS)]
+    with closing(Database()) as database:
+        database.define("moments", "ts BIGINT", moments)
+        dated = database.rows(f"SELECT ts, {zone.day_sql(days)} FROM moments")
+    assert dated == [(ts, zone.day_of(ts)) for (ts,) in moments]
+
+
 def test_the_zone_comes_from_the_system_unless_it_is_set(home, monkeypatch):
     write(home.claude(at("2026-03-01T18:20")), 1)
     monkeypatch.setenv("TZ", "NPT-5:45")

@@ -97,7 +97,8 @@ def _define_others(store: Store) -> Cast:
             AND call_id NOT IN (SELECT call_id FROM typed SEMI JOIN signs USING (call_id))
             AND (needs = 0 OR EXISTS (FROM outcomes AS o WHERE o.agent = sign.agent
                 AND o.call_id = sign.call_id AND o.level >= sign.needs));
-        CREATE TABLE memory.started AS FROM ({attributed(launches)}) WHERE role = 'supervisor';
+        CREATE TABLE memory.started AS
+            FROM ({attributed(launches, None)}) WHERE role = 'supervisor';
         CREATE TABLE memory.verdicts AS
             SELECT run, min(ts) AS ts, max(runs.verdict) AS verdict,
                    coalesce(max(authors.project), max(folders.project), '') AS project,
