@@ -92,8 +92,11 @@ def _select_fresh(store: Store, kept: Kept) -> bool:
         CREATE OR REPLACE TEMP TABLE fresh_replies AS
         SELECT context, reply_id, ts, calls FROM replies WHERE ts >= {kept.until}
     """)
-    copies = f"SELECT count(*) > count(DISTINCT reply_id) FROM replies WHERE {_IS_FRESH}"
-    return not kept.until or bool(store.value(copies))
+    if not kept.until:
+        return True
+    is_fresh = store.among("reply_id", "FROM fresh_replies")
+    query = f"SELECT count(*) > count(DISTINCT reply_id) FROM replies WHERE {is_fresh}"
+    return bool(store.value(query))
 
 
 def _each_reply_once(fresh: _Fresh) -> str:
