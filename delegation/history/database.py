@@ -50,7 +50,7 @@ def reason(error: Exception) -> str:
 
 class Database:
     def __init__(self, one_thread: bool = True, frugal: bool = False) -> None:
-        self.db = engine.connect()
+        self.db = engine.connect(frugal)
         if not one_thread:
             self.use_every_core()
         if frugal:

@@ -22,16 +22,17 @@ _waiting: list[Callable[[], object]] = []
 _spare: list[DuckDBPyConnection] = []
 
 
-def _connect() -> DuckDBPyConnection:
+def _connect(frugal: bool = False) -> DuckDBPyConnection:
     # The package around it adds only what we do not use, and takes twice as long to import.
     import _duckdb
 
+    # One thread, since the caller's is the only external one. Told of fewer than three, DuckDB
+    # clears eight times as much memory for each GROUP BY, but needs less for a large one.
+    threads = 1 if frugal else 3
     connection = _duckdb.connect(
         config={
-            # One thread, since the caller's is the only external one. Told of fewer than three,
-            # DuckDB clears eight times as much memory for each GROUP BY.
-            "threads": 3,
-            "external_threads": 3,
+            "threads": threads,
+            "external_threads": threads,
             # Extensions would be fetched from the network. Those that we use are built in.
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
@@ -66,7 +67,7 @@ def will_be_busy() -> None:
         Aside(_waiting.pop())
 
 
-def connect() -> DuckDBPyConnection:
+def connect(frugal: bool) -> DuckDBPyConnection:
     while _warming:
         _warming.pop().wait()
-    return _spare.pop() if _spare else _connect()
+    return _spare.pop() if _spare and not frugal else _connect(frugal)

@@ -20,6 +20,7 @@ class FileStore(Store):
         """With `frugal`, give up some speed for less memory."""
         self._path = location.history()
         self._settling: Aside | None = None
+        self._is_frugal = frugal
         super().__init__(frugal or files.size(self._path) < _BYTES_FOR_THREADS, frugal)
 
     def open(self) -> bool:
@@ -49,6 +50,8 @@ class FileStore(Store):
         witness.Witness(self.id, self.commit, oldest=1).save(durable=True)
 
     def settle(self) -> None:
+        if self._is_frugal:
+            return
         other = self.db.cursor()
 
         def checkpoint() -> None:
