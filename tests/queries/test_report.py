@@ -72,7 +72,6 @@ def test_days_are_local_also_when_they_have_23_or_25_hours(home):
     assert (report["supervisor_lines"], report["scan"]["bytes_read"]) == (2, 0)
 
 
-@posix_only
 @pytest.mark.parametrize(
     "name", ["UTC", "Europe/Berlin", "America/Sao_Paulo", "Australia/Lord_Howe", "Pacific/Apia"]
 )
@@ -87,6 +86,7 @@ def test_every_quarter_of_an_hour_falls_on_its_own_date(name):
     assert dated == [(ts, zone.day_of(ts)) for (ts,) in moments]
 
 
+@posix_only
 def test_the_zone_comes_from_the_system_unless_it_is_set(home, monkeypatch):
     write(home.claude(at("2026-03-01T18:20")), 1)
     monkeypatch.setenv("TZ", "NPT-5:45")
