@@ -139,7 +139,7 @@ class Scan:
 
     def summary(self) -> ScanSummary:
         logs = self.listing.logs
-        flawed = {path: at for path, at in self._known.items() if at.bad_lines or at.problem}
+        flawed = {path: at for path, at in self._known.items() if at.is_flawed}
         unreadable = {**{p: position.problem for p, position in flawed.items()}, **self.errors}
         bad = [BadFile(storable(p), f.bad_lines) for p, f in sorted(flawed.items()) if f.bad_lines]
         return ScanSummary(

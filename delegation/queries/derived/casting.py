@@ -49,7 +49,7 @@ def _define_authors(store: Store, rules: Rules, projects: Projects) -> None:
                    lead(ts) OVER (PARTITION BY session ORDER BY ts) AS ends
             FROM (FROM changes UNION ALL SELECT DISTINCT session, 0, '' FROM changes))
         SELECT contexts.* EXCLUDE (forked_from), coalesce(main_model, '') AS main_model,
-               coalesce(starts, 0) AS starts, coalesce(ends, {1 << 62}) AS ends
+               coalesce(starts, 0) AS starts, coalesce(ends, {NEVER}) AS ends
         FROM contexts LEFT JOIN periods USING (session, subagent)
     """)
     store.define("memory.origins", origins.COLUMNS, origins.Origins(store, rules, projects).rows())

@@ -99,7 +99,8 @@ def _define_files(
 ) -> None:
     judge, roots, as_own = exclusions(settings).judge, projects.roots, projects.as_own
     files = []
-    for channel, paths, cwd in ((t.channel, t.paths, t.cwd) for t in targets):
+    for target in targets:
+        channel, paths, cwd = target.channel, target.paths, target.cwd
         named = list(map(as_own, paths.split("\n")))
         file, excluded = judge(channel, named, as_own(cwd), roots[cwd])
         files.append((channel, paths, cwd, file, excluded, kind_of(file, roots[cwd])))
