@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _ENDLESS = 1 << 62
 _DAY_MINUTES = 1440
 _SPEEDS = ("", "fast")
-_BEDROCK = re.compile(r"(?:^|/)((?:[\w-]+\.)?anthropic\.claude.*)")
+_BEDROCK = r"(?:^|/)((?:[\w-]+\.)?anthropic\.claude.*)"
 
 
 class Tariff(NamedTuple):
@@ -93,7 +93,7 @@ def _find(model: str) -> ModelInfo | None:
 
     vendor, _, name = model.removesuffix("[1m]").rpartition("/")
     tries: list[tuple[str | None, str]] = [(None, name)]
-    if bedrock := _BEDROCK.search(name):
+    if bedrock := re.search(_BEDROCK, name):
         plain = re.sub(r"-v\d+(:\d+)?$", "", name.partition("anthropic.")[2])
         tries = [("aws", bedrock[1]), ("aws", f"{bedrock[1]}:0"), (None, plain)]
     elif "@" in name:

@@ -136,12 +136,11 @@ class Collector:
         """Rows, with their values in the order of the history's columns."""
         # Signs that belong to no call are filed under an empty id.
         again = ["", *self._called] if self._replaces and not self.continued else []
-        return {
+        found: dict[str, Iterable[rows.Row]] = {
             "replaced": [rows.Replaced(self.log, call_id) for call_id in again],
-            "contexts": [_AS_STORED(context) for context in self._contexts.values()],
             "typed": self.writes,
             "outcomes": self.outcomes,
-            "replies": list(map(astuple, self._replies.values())),
+            "replies": self._replies.values(),
             "quotas": self.quotas,
             "main_models": self.main_models,
             "signs": self._signs,
@@ -151,6 +150,10 @@ class Collector:
                 for (context, _), times in self._hours.items()
                 for at in {min(times), max(times)}
             ],
+        }
+        return {
+            "contexts": [_AS_STORED(context) for context in self._contexts.values()],
+            **{table: list(map(astuple, made)) for table, made in found.items()},
         }
 
     def each(

@@ -26,6 +26,10 @@ OUR_DENIAL = "our denial"
 SUBAGENT_CALL = "subagent"
 
 
+class Row(Struct, gc=False):
+    """Its fields are its table's columns. A struct is made far sooner than a named tuple."""
+
+
 class Context(NamedTuple):
     """Who made a call, and where."""
 
@@ -45,7 +49,7 @@ class Context(NamedTuple):
     log_started: int = 0
 
 
-class Typed(NamedTuple):
+class Typed(Row):
     """One write of a call, whether or not it took effect."""
 
     context: int
@@ -65,7 +69,7 @@ class Typed(NamedTuple):
     counting_version: int
 
 
-class Outcome(NamedTuple):
+class Outcome(Row):
     agent: str
     call_id: str
     digest: int
@@ -73,11 +77,8 @@ class Outcome(NamedTuple):
     counting_version: int
 
 
-class Reply(Struct, gc=False):
-    """A reply's usage. A later row may repeat it with larger counts.
-
-    There are several times as many as of any other row, and a struct is made far sooner.
-    """
+class Reply(Row):
+    """A reply's usage. A later row may repeat it with larger counts."""
 
     context: int
     reply_id: str
@@ -97,14 +98,14 @@ class Reply(Struct, gc=False):
     calls: str = ""
 
 
-class Activity(NamedTuple):
+class Activity(Row):
     """A tool call of any kind. Only the first and the last in each hour are kept."""
 
     context: int
     ts: int
 
 
-class Quota(NamedTuple):
+class Quota(Row):
     """How much of one limit was used, whenever that changed."""
 
     context: int
@@ -115,7 +116,7 @@ class Quota(NamedTuple):
     resets: int
 
 
-class MainModel(NamedTuple):
+class MainModel(Row):
     """From this time on, the session's main thread ran on this model."""
 
     session: str
@@ -123,7 +124,7 @@ class MainModel(NamedTuple):
     model: str
 
 
-class Sign(NamedTuple):
+class Sign(Row):
     context: int
     call_id: str
     ts: int
@@ -133,14 +134,14 @@ class Sign(NamedTuple):
     needs: int
 
 
-class Replaced(NamedTuple):
+class Replaced(Row):
     """A call that was read again, whose earlier rows from that log must go."""
 
     log: str
     call_id: str
 
 
-class Folder(NamedTuple):
+class Folder(Struct, frozen=True):
     cwd: str
     # Where the session began.
     launch_cwd: str
@@ -148,7 +149,7 @@ class Folder(NamedTuple):
     remote: str | None
 
 
-class Launch(NamedTuple):
+class Launch(Row):
     context: int
     call_id: str
     digest: int

@@ -7,7 +7,6 @@ import msgspec
 from delegation.agents.collector import Collector
 from delegation.agents.rows import NUMBERED_ID
 
-_IS_NUMBERED = re.compile(NUMBERED_ID).search
 _RECENT_CALLS = 16
 _MAX_WAITING = 100_000
 
@@ -60,14 +59,15 @@ class Waiting(msgspec.Struct):
         digest = self.take(call_id)
         if digest:
             found.outcome(call_id, digest, level)
-        elif digest is None and _IS_NUMBERED(call_id):
+        elif digest is None and re.search(NUMBERED_ID, call_id):
             self.early[call_id] = level
         elif digest is None:
             found.outcome(call_id, 0, level)
 
     def has_unique_ids(self) -> bool:
         """Then a result finds its call even if this has never heard of that."""
-        return bool(self.answered) and not any(map(_IS_NUMBERED, (*self.calls, *self.answered)))
+        known = (*self.calls, *self.answered)
+        return bool(self.answered) and not any(re.search(NUMBERED_ID, name) for name in known)
 
     def trim(self) -> None:
         """Bound what is kept between reads. A result whose call is dropped joins by its id."""

@@ -2,17 +2,14 @@
 
 import functools
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
-from importlib import import_module
 from typing import Any, NamedTuple
 
 import click
 
 from delegation.config import settings
-from delegation.history import engine
 from delegation.ingest.scan import Progress
 from delegation.ingest.update import Update, update
 from delegation.phrases import printable
@@ -25,7 +22,6 @@ _BYTES_WORTH_A_BAR = 50 << 20
 
 # The end of the process frees it far sooner than Python would.
 _latest: list[Update] = []
-_importing = threading.Lock()
 
 
 class Scope(NamedTuple):
@@ -84,17 +80,6 @@ def included(include: tuple[str, ...], more: tuple[str, ...]) -> tuple[str, ...]
     return (*include, *more)
 
 
-def import_meanwhile(view: str) -> None:
-    """A terminal view needs rich, which can be imported while DuckDB works."""
-    engine.meanwhile(lambda: _import_view(view))
-
-
-def _import_view(name: str) -> None:
-    # Rich's modules import each other, so two threads at once could each see the other's half.
-    with _importing:
-        import_module(f"delegation.views.{name}")
-
-
 def updated(
     usage: bool = False, thorough: bool = False, needed_from: int = 0, early: bool = False
 ) -> Update:
@@ -121,7 +106,6 @@ def _progress_bar() -> Iterator[Progress | None]:
 
         @functools.cache
         def bar() -> Progress:
-            _import_view("live")
             from delegation.views.live import progress_bar
 
             return shown.enter_context(progress_bar())

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from delegation.cli.asking import Scope, import_meanwhile, scope_options
+from delegation.cli.asking import Scope, scope_options
 from delegation.cli.output import json_option, print_json
 from delegation.queries.handoffs import listed
 from delegation.views import documents
@@ -15,8 +15,6 @@ from delegation.views import documents
 @json_option
 def handoffs(scope: Scope, as_json: bool) -> None:
     """List what supervisors handed over, to whom, and what came of it."""
-    if not as_json:
-        import_meanwhile("handoffs")
     ledger, selection = scope.select(usage=True)
     found = listed(ledger, selection)
     if as_json:

@@ -10,7 +10,6 @@ import click
 
 from delegation.cli.asking import (
     Scope,
-    import_meanwhile,
     included,
     notes_of,
     scope_options,
@@ -61,8 +60,6 @@ def report(
     window = scope.window()
     today = window.zone.today()
     is_for_people = not (as_json or as_csv)
-    if is_for_people and not html:
-        import_meanwhile("report")
     # A project's name depends on all the others, however old.
     names_projects = scope.project or html or include or by in ("project", "session", "supervisor")
     usage = is_for_people or bool(html) or is_of_usage(metric)

@@ -6,7 +6,6 @@ import click
 
 from delegation.cli.asking import (
     Scope,
-    import_meanwhile,
     included,
     scope_options,
     updated,
@@ -29,8 +28,6 @@ def savings(
 ) -> None:
     """Estimate what delegating saved, at API prices."""
     window, sources = scope.window(), included(include, more)
-    if not as_json:
-        import_meanwhile("savings")
     ledger = updated(usage=True, early=True).ledger
     selection = team.select(ledger, window, scope.project, sources)
     answer = build(ledger, selection, by or ("day" if as_json else ledger.period_for(selection)))

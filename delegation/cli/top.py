@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from delegation.cli.asking import Scope, import_meanwhile, scope_options
+from delegation.cli.asking import Scope, scope_options
 from delegation.cli.output import json_option, print_json
 from delegation.queries.top import largest_writes, typed_files
 from delegation.views import documents
@@ -24,8 +24,6 @@ from delegation.views import documents
 @json_option
 def top(scope: Scope, limit: int, as_json: bool) -> None:
     """List the supervisor's largest hand-typed writes."""
-    if not as_json:
-        import_meanwhile("top")
     ledger, selection = scope.select()
     writes = largest_writes(ledger, selection, limit)
     files = typed_files(ledger, selection, limit)

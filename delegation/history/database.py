@@ -51,6 +51,8 @@ def reason(error: Exception) -> str:
 class Database:
     def __init__(self, one_thread: bool = True, frugal: bool = False) -> None:
         self.db = engine.connect(frugal)
+        # The databases in which a table's name is looked up, in order.
+        self._searched = ["memory"]
         if not one_thread:
             self.use_every_core()
         if frugal:
@@ -73,21 +75,29 @@ class Database:
     def beside(self) -> Self:
         """The same, for another thread. It sees what is in `memory`, and nothing temporary."""
         other = copy.copy(self)
-        other.db = self.db.cursor().execute("SET enable_progress_bar = false")
+        other.db = self.db.cursor().execute(f"SET enable_progress_bar = false; {self._search()}")
         return other
+
+    def look_in(self, name: str) -> None:
+        """Look for tables in this attached database too, after the others."""
+        self._searched = [*self._searched, name]
+        self.db.execute(self._search())
+
+    def _search(self) -> str:
+        return f"SET search_path = '{','.join(f'{name}.main' for name in self._searched)}'"
 
     def close(self) -> None:
         self.db.close()
 
     def attach(self, path: str, name: str, options: str = "READ_ONLY") -> None:
-        """Open a file, and make it the one that queries mean."""
+        """Open a file, and make it the first in which tables are looked for."""
         deadline = time.monotonic() + _FOREIGN_LOCK_SECONDS
         # With no type given, DuckDB would take a file in another format for a data source.
-        statement = f"ATTACH {schema.quoted(path)} AS {name} (TYPE duckdb, {options}); USE {name}"
+        statement = f"ATTACH {schema.quoted(path)} AS {name} (TYPE duckdb, {options})"
         while True:
             try:
                 self.db.execute(statement)
-                return
+                break
             except duckdb.IOException as error:
                 if not _says(error, _LOCKED):
                     raise
@@ -95,10 +105,13 @@ class Database:
                     message = f"{path} is open in another program; close it there and try again"
                     raise DelegationError(message) from None
                 time.sleep(0.05)
+        self._searched = [name, *self._searched]
+        self.db.execute(self._search())
 
     def detach(self, name: str) -> None:
         """Temporary tables stay, and can still be queried."""
-        self.db.execute(f"USE memory; DETACH DATABASE IF EXISTS {name}")
+        self._searched = [other for other in self._searched if other != name]
+        self.db.execute(f"{self._search()}; DETACH DATABASE IF EXISTS {name}")
 
     def rows(self, query: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
         return self.db.execute(query, parameters).fetchall()

@@ -7,8 +7,6 @@ from delegation.system.aside import Aside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from _duckdb import DuckDBPyConnection
 
 _OPTIMIZERS = (
@@ -18,7 +16,6 @@ _OPTIMIZERS = (
 )
 
 _warming: list[Aside] = []
-_waiting: list[Callable[[], object]] = []
 _spare: list[DuckDBPyConnection] = []
 
 
@@ -43,8 +40,9 @@ def _connect(frugal: bool = False) -> DuckDBPyConnection:
         }
     )
     # Each optimizer walks every plan, and planning is most of a small query's time.
-    every = connection.execute("FROM duckdb_optimizers()").fetchall()
-    needless = ",".join(name for (name,) in every if name not in _OPTIMIZERS)
+    # Naming its first function makes DuckDB list its keywords, which a later query need not do.
+    ((every,),) = connection.execute("SELECT list(name) FROM duckdb_optimizers()").fetchall()
+    needless = ",".join(name for name in every if name not in _OPTIMIZERS)
     # On our data these codecs take longer than they save.
     return connection.execute(
         f"SET enable_progress_bar = false; SET disabled_optimizers = '{needless}';"
@@ -54,17 +52,6 @@ def _connect(frugal: bool = False) -> DuckDBPyConnection:
 
 def warm_up() -> None:
     _warming.append(Aside(lambda: _spare.append(_connect())))
-
-
-def meanwhile(work: Callable[[], object]) -> None:
-    """Once DuckDB is at work, which leaves Python free, do this on another thread."""
-    _waiting.append(work)
-
-
-def will_be_busy() -> None:
-    """Slow queries are next. Beside quick ones, the threads would only wait for each other."""
-    while _waiting:
-        Aside(_waiting.pop())
 
 
 def connect(frugal: bool) -> DuckDBPyConnection:

@@ -29,7 +29,7 @@ class FileStore(Store):
             self._create()
         if not os.path.exists(self._path):
             return False
-        self._hold(schema.FOR_WRITING)
+        self.attach(self._path, "history", schema.FOR_WRITING)
         found = copies.identify(self, self._path)
         self.id, self.commit = found.store, found.commit
         if found.version == schema.FORMAT_VERSION and rebuild.is_whole(found, witness.load()):
@@ -65,10 +65,6 @@ class FileStore(Store):
         if self._settling:
             self._settling.wait()
 
-    def _hold(self, options: str) -> None:
-        self.attach(self._path, "history", options)
-        self.db.execute("SET search_path = 'history.main,memory.main'")
-
     def close(self) -> None:
         self._wait_until_settled()
         super().close()
@@ -80,7 +76,7 @@ class FileStore(Store):
     @contextmanager
     def held_again(self) -> Iterator[None]:
         with history_lock():
-            self._hold("READ_ONLY")
+            self.attach(self._path, "history")
             try:
                 yield
             finally:

@@ -18,6 +18,7 @@ from delegation.queries.derived.stamp import REPLY_MS
 from delegation.queries.rate import Selection, Totals, facts, literal, totals
 from delegation.queries.window import DAY_MS, EPOCH, Window
 from delegation.system import repository
+from delegation.system.aside import Aside
 
 if TYPE_CHECKING:
     from delegation.config.schema import Settings
@@ -45,14 +46,24 @@ class Ledger:
         stamp.usage.until = min(
             stamp.usage.until, since if since == NEVER else max(0, since - REPLY_MS)
         )
-        lines.refresh(store, settings, self.projects, stamp.lines, saves)
         if with_usage:
-            from delegation.queries.derived import usage
-
-            usage.refresh(store, settings, stamp, saves)
+            self._refresh_both(stamp, saves)
+        else:
+            lines.refresh(store, settings, self.projects, stamp, saves)
         if stamp.quotas is None or "quotas" in store.changes.tables:
             stamp.quotas = quota.latest(store)
         self.quotas = quota.current(stamp.quotas)
+
+    def _refresh_both(self, stamp: Stamp, saves: bool) -> None:
+        """Usage needs the lines only at its end, so they are worked out on another thread."""
+        from delegation.queries.derived import usage
+
+        other = self.store.beside()
+        aside = Aside(lambda: lines.refresh(other, self.settings, self.projects, stamp, saves))
+        try:
+            usage.refresh(self.store, self.settings, stamp, saves, aside.wait)
+        finally:
+            aside.wait()
 
     def beside(self) -> Ledger:
         """The same, for another thread."""

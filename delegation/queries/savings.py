@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -42,7 +42,7 @@ class Group(Saving):
     supervisor_cost: float | None
 
 
-class Verified(NamedTuple):
+class Verified(Struct):
     runs: int
     accepted: int
 

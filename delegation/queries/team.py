@@ -3,7 +3,8 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from delegation.agents.adapter import ROLES
 from delegation.counting.kinds import CODE, kind_of
@@ -43,7 +44,7 @@ _PROBLEM = f"""CASE
     WHEN role NOT IN {list(ROLES)} THEN 'has a row with an unknown role' END"""
 
 
-class _Project(NamedTuple):
+class _Project(Struct):
     id: str
     name: str
     problem: str | None

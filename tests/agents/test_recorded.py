@@ -6,6 +6,7 @@ import re
 
 import duckdb
 import pytest
+from msgspec.structs import astuple
 
 from delegation.agents import jsonl
 from delegation.ingest.update import update
@@ -103,7 +104,9 @@ def test_skimming_finds_what_parsing_every_line_finds(agent, monkeypatch):
         readings = {}
         for log in sorted(RECORDED.glob(f"*/{agent}/**/*.jsonl*")):
             found = read_log(agent, log)
-            reached = {outcome.call_id: outcome.level for outcome in sorted(found.outcomes)}
+            reached = {
+                outcome.call_id: outcome.level for outcome in sorted(found.outcomes, key=astuple)
+            }
             tables = {name: sorted(rows) for name, rows in found.tables().items()}
             readings[log] = {**tables, "outcomes": reached}
         return readings, sum(decoded)

@@ -71,6 +71,10 @@ class Life:
         self.codexes.append(self.home.codex(log.at, **self.new()))
         self.codexes[-1].shell(INLINE)
 
+    def write_a_brief(self):
+        log = self.chance.choice([log for log in self.claudes if log.model == OPUS] or self.claudes)
+        log.call("Write", {"file_path": "/tmp/brief.md", "content": text(9)})
+
     def run_alone(self):
         self.codexes.append(log := self.home.codex(self.when(), **self.new()))
         self.write(log)
@@ -127,7 +131,7 @@ class Life:
 
     def step(self):
         usual = (self.supervise, self.hand_over, self.run_alone, self.bridge, self.start_a_subagent)
-        rare = (self.switch_models, self.wait_for_a_result, self.fork)
+        rare = (self.switch_models, self.wait_for_a_result, self.fork, self.write_a_brief)
         self.chance.choice((*usual, *rare, *[self.go_on] * 5, *[self.catch_up] * 3))()
 
 
@@ -161,6 +165,17 @@ def test_what_is_kept_is_what_all_the_rows_give(home, monkeypatch, seed):
         with monkeypatch.context() as elsewhere:
             elsewhere.setenv("DELEGATION_HOME", str(plain))
             assert kept == everything(), step
+
+
+def test_an_appended_brief_is_priced_as_one(home):
+    write(log := home.claude(), 1)
+    everything()
+    for briefs in (1, 2):
+        log.call("Write", {"file_path": "/tmp/brief.md", "content": text(9)})
+        write(log, 1)
+        with closing(update(usage=True)) as done:
+            query = "SELECT sum(replies) FROM spending WHERE purpose = 'brief'"
+            assert done.ledger.store.value(query) == briefs
 
 
 def test_an_append_is_worked_out_alone(home):

@@ -32,7 +32,7 @@ _NEVER_WRITE = frozenset(
     ("Read", "Grep", "Glob", "LS", "Agent", "Task", "Skill", "WebFetch", "WebSearch", "ToolSearch")
 ) | {"TodoWrite", "TaskCreate", "TaskUpdate", "BashOutput", "KillShell", "KillBash", "ExitPlanMode"}
 # Version 1.0 and MCP tools give a failed command's bare output, so words must tell a refusal.
-_REFUSAL = re.compile(
+_REFUSAL = (
     r"<tool_use_error>|The user doesn't want|Permission|Claude requested|\[Request interrupted"
     r"|\w+ operation blocked|PreToolUse:"
 )
@@ -214,7 +214,7 @@ def _level(row: _Row, block: _Block, content: str, is_mcp: bool) -> int:
     if block.is_error:
         text = _first_text(content)
         is_bare = is_mcp or (row.version or "").startswith(("0.", "1."))
-        is_refused = row.tool_denial_kind or _REFUSAL.match(text)
+        is_refused = row.tool_denial_kind or re.match(_REFUSAL, text)
         return RAN if text.startswith("Exit code") or (is_bare and not is_refused) else REFUSED
     if is_mcp and mcp.reports_failure(_first_text(content)):
         return RAN

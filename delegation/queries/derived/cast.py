@@ -32,8 +32,7 @@ def refresh(store: Store, rules: Rules, stamp: Stamp, saves: bool) -> tuple[Proj
     is_kept = shelf.open(stamp.cast.file)
     has_changed = changes.tables & _SOURCES or changes.since < stamp.cast.settled
     if is_kept and not has_changed:
-        views = (f"CREATE VIEW memory.{table} AS FROM kept_cast.{table}" for table in _TABLES)
-        store.db.execute(";".join(views))
+        store.look_in("kept_cast")
         return Projects(map(Place._make, stamp.cast.places)), NEVER
     from delegation.queries.derived import casting
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from delegation.config.settings import exclusions
-from delegation.counting.exclusions import REVIEW
+from delegation.counting.exclusions import BRIEF, REVIEW
 from delegation.counting.kinds import kind_of
 from delegation.counting.writes import DIFF
 from delegation.history import schema
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from delegation.config.schema import Settings
     from delegation.history.projects import Projects
     from delegation.history.store import Store
-    from delegation.queries.derived.stamp import Kept
+    from delegation.queries.derived.stamp import Stamp
 
 _COLUMNS = """ts, context, call_id, part, channel, added, removed, added + removed AS lines,
               visible, counting_version, took_effect, file, excluded, kind, agent, log, session,
@@ -31,14 +31,16 @@ _REVIEW = schema.quoted(REVIEW)
 _MAY_BE_REVIEW = f"role IN ('delegate', 'unsupervised') AND excluded IN ('', {_REVIEW})"
 
 
-def refresh(store: Store, settings: Settings, projects: Projects, kept: Kept, saves: bool) -> None:
-    recent = Recent(store, "lines", kept)
+def refresh(
+    store: Store, settings: Settings, projects: Projects, stamp: Stamp, saves: bool
+) -> None:
+    recent = Recent(store, "lines", kept := stamp.lines)
     wrong = kept.until
     while wrong < NEVER:
         kept.until = wrong
         calls = _calls(store, wrong)
         targets = _targets(store, calls)
-        _define_files(store, settings, projects, targets)
+        stamp.last_brief = max(stamp.last_brief, _define_files(store, settings, projects, targets))
         recent.define(_judged(calls, wrong, any(t.by_delegate for t in targets)))
         wrong = _mark_reviews(store, recent, wrong)
     if saves:
@@ -61,6 +63,7 @@ class _Target(Struct):
     paths: str
     cwd: str
     by_delegate: bool
+    latest: int
 
 
 def _calls(store: Store, since: int) -> _Calls:
@@ -81,7 +84,7 @@ def _calls(store: Store, since: int) -> _Calls:
 
 
 def _targets(store: Store, calls: _Calls) -> list[_Target]:
-    query = f"""SELECT channel, paths, cwd, bool_or(role = 'delegate')
+    query = f"""SELECT channel, paths, cwd, bool_or(role = 'delegate'), max(ts)
                 FROM {calls.typed} JOIN {calls.authors} USING (context) GROUP BY ALL"""
     return store.records(_Target, query)
 
@@ -96,15 +99,19 @@ def _judged(calls: _Calls, since: int, has_delegates: bool) -> str:
 
 def _define_files(
     store: Store, settings: Settings, projects: Projects, targets: list[_Target]
-) -> None:
+) -> int:
+    """Returns the time of the latest brief."""
     judge, roots, as_own = exclusions(settings).judge, projects.roots, projects.as_own
-    files = []
+    files, last_brief = [], -1
     for target in targets:
         channel, paths, cwd = target.channel, target.paths, target.cwd
         named = list(map(as_own, paths.split("\n")))
         file, excluded = judge(channel, named, as_own(cwd), roots[cwd])
         files.append((channel, paths, cwd, file, excluded, kind_of(file, roots[cwd])))
+        if excluded == BRIEF:
+            last_brief = max(last_brief, target.latest)
     store.define("files", "channel, paths, cwd, file, excluded, kind", files)
+    return last_brief
 
 
 def _mark_reviews(store: Store, recent: Recent, since: int) -> int:

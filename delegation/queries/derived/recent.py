@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from delegation.history import engine
 from delegation.history.changes import NEVER
 from delegation.queries.derived.shelf import Shelf
 from delegation.queries.derived.stamp import Kept
@@ -29,7 +28,6 @@ class Recent:
 
         If that is all of them, then in order of time, so that a question can pass over most.
         """
-        engine.will_be_busy()
         self._rows = self._store.value(f"CREATE OR REPLACE TABLE {self.table} AS {query}")
 
     def rows(self, columns: str = "*", condition: str = "") -> str:

@@ -69,6 +69,8 @@ class Stamp(Struct):
     history: tuple[int, ...] = ()
     cast: Cast = msgspec.field(default_factory=Cast)
     lines: Kept = msgspec.field(default_factory=Kept)
+    # No call that wrote a brief is later.
+    last_brief: int = -1
     usage: Kept = msgspec.field(default_factory=Kept)
     # How many replies the history had when `usage.until` last took them into account.
     replies: int = 0

@@ -18,6 +18,8 @@ from delegation.queries.derived.stamp import REPLY_MS
 from delegation.queries.window import SLOT_MS
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from delegation.config.schema import Settings
     from delegation.history.store import Store
     from delegation.queries.derived.stamp import Kept, Stamp
@@ -33,7 +35,9 @@ _TARIFFS = "model, speed, " + ", ".join(
 )
 
 
-def refresh(store: Store, settings: Settings, stamp: Stamp, saves: bool) -> None:
+def refresh(
+    store: Store, settings: Settings, stamp: Stamp, saves: bool, wait_for_lines: Callable[[], None]
+) -> None:
     kept, (tariffs, are_new) = stamp.usage, prices.tariffs(stamp.cast.models, settings["prices"])
     recent = Recent(store, "usage", kept)
     kept.until = 0 if are_new else kept.until
@@ -47,8 +51,8 @@ def refresh(store: Store, settings: Settings, stamp: Stamp, saves: bool) -> None
         fresh = _define_fresh(store, kept, added)
         rows = [(model, *tariff) for model in fresh.models or tariffs for tariff in tariffs[model]]
         store.define("tariffs", _TARIFFS, rows)
-        with store.joining_as_written() if fresh.has_copies else nullcontext():
-            recent.define(_totals(fresh))
+        _define_totals(store, recent, fresh, stamp, wait_for_lines)
+    wait_for_lines()
     if saves:
         recent.keep()
     store.db.execute("CREATE VIEW memory.spending AS " + recent.rows("*, '' AS host"))
@@ -63,6 +67,19 @@ class _Fresh(Struct):
     starts_subagents: bool
     # Those whose prices are needed, or none for all.
     models: set[str]
+
+
+def _define_totals(
+    store: Store, recent: Recent, fresh: _Fresh, stamp: Stamp, wait_for_lines: Callable[[], None]
+) -> None:
+    """Only the lines tell which calls wrote briefs. There is seldom one to wait for."""
+    start = fresh.since - REPLY_MS
+    if not fresh.has_copies and stamp.last_brief < start:
+        recent.define(_totals(fresh, with_briefs=False))
+    wait_for_lines()
+    if fresh.has_copies or stamp.last_brief >= start:
+        with store.joining_as_written() if fresh.has_copies else nullcontext():
+            recent.define(_totals(fresh, with_briefs=True))
 
 
 def _define_fresh(store: Store, kept: Kept, added: str) -> _Fresh:
@@ -99,10 +116,10 @@ def _select_fresh(store: Store, kept: Kept) -> bool:
     return bool(store.value(query))
 
 
-def _each_reply_once(fresh: _Fresh) -> str:
+def _each_reply_once(fresh: _Fresh, with_briefs: bool) -> str:
     """At its earliest time, for that copy's author, with the largest counts that any copy has."""
     since, columns = fresh.since, f"ts, context, {', '.join(COUNTS)}, speed, purpose"
-    purposes = f"LEFT JOIN ({_purposes(fresh)}) USING (context, reply_id)"
+    purposes = f"LEFT JOIN ({_purposes(fresh, with_briefs)}) USING (context, reply_id)"
     if not fresh.has_copies:
         return f"SELECT {columns} FROM (FROM replies WHERE ts >= {since}) {purposes}"
     repeating = [agent.name for agent in agents.every() if not agent.has_unique_reply_ids]
@@ -121,9 +138,12 @@ def _each_reply_once(fresh: _Fresh) -> str:
     """
 
 
-def _purposes(fresh: _Fresh) -> str:
+def _purposes(fresh: _Fresh, with_briefs: bool) -> str:
     """The replies that a supervisor would not have needed had it not been delegating."""
-    start = fresh.since - REPLY_MS
+    briefs = f"""
+        UNION ALL SELECT context, split_part(call_id, '#', 1), '{BRIEFS}' FROM ledger
+        WHERE excluded = '{BRIEF}' AND ts >= {fresh.since - REPLY_MS}
+    """
     to_subagents = f"""
         UNION ALL SELECT made.context, reply_id, '{BRIEFS}'
         FROM made JOIN authors AS main USING (context) JOIN authors AS helper USING (session)
@@ -138,8 +158,7 @@ def _purposes(fresh: _Fresh) -> str:
             SELECT context, call_id, '{DENIED}' AS purpose FROM signs WHERE kind = '{OUR_DENIAL}'
             UNION ALL SELECT context, call_id, '{BRIEFS}' FROM launches
                 WHERE how <> '{MCP}' OR call_id IN (SELECT call_id FROM origins)
-            UNION ALL SELECT context, split_part(call_id, '#', 1), '{BRIEFS}' FROM ledger
-                WHERE excluded = '{BRIEF}' AND ts >= {start})
+            {briefs if with_briefs else ""})
         SELECT context, reply_id, max(purpose) AS purpose FROM (
             SELECT context, reply_id, purpose FROM made JOIN needless USING (context, call_id)
             {to_subagents if fresh.starts_subagents else ""}
@@ -183,8 +202,8 @@ def _with_supervisors(replies: str, since: int) -> str:
     """
 
 
-def _totals(fresh: _Fresh) -> str:
-    replies = f"({_each_reply_once(fresh)})"
+def _totals(fresh: _Fresh, with_briefs: bool) -> str:
+    replies = f"({_each_reply_once(fresh, with_briefs)})"
     if fresh.has_delegates:
         replied = _with_supervisors(replies, fresh.since)
         theirs, cost_instead = _priced_as("theirs", "instead", "''"), f"sum({_cost('theirs')})"
