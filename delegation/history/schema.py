@@ -121,7 +121,7 @@ def _each_call_once(typed: str) -> str:
     An event, and a row from format 1, has no digest and takes that of the call that it copies.
     """
     return f"""
-        WITH asked AS ({typed}),
+        WITH asked AS NOT MATERIALIZED ({typed}),
         copied AS (
             SELECT call_id FROM asked GROUP BY call_id HAVING min({COPY_HASH}) <> max({COPY_HASH})),
         copies AS (

@@ -14,6 +14,7 @@ from delegation.errors import DelegationError
 from delegation.gate import state
 from delegation.jobs import records
 from delegation.queries import gate_figures
+from delegation.queries.derived import cast
 
 if TYPE_CHECKING:
     from delegation.queries.derived.stamp import Stamp
@@ -39,6 +40,7 @@ def publish(ledger: Ledger, found: Findings) -> None:
     figures["obstacle"] = found.obstacle or figures["obstacle"]
     # Only now, since the figures add to it.
     if derived:
+        cast.keep(ledger.store, derived)
         derived.save(ledger.store)
     with suppress(OSError):
         records.prune(is_stored=True)

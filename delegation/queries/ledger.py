@@ -38,7 +38,7 @@ class Ledger:
         self, store: Store, settings: Settings, stamp: Stamp, with_usage: bool, saves: bool
     ) -> None:
         self.store, self.settings, self.has_usage = store, settings, with_usage
-        self.projects, recast = cast.refresh(store, settings["roles"], stamp, saves)
+        self.projects, recast = cast.refresh(store, settings["roles"], stamp)
         self.cast, since = stamp.cast, min(recast, store.changes.since)
         # No line before this time differs from what the last update found.
         self.changed_since = since

@@ -26,7 +26,7 @@ _SOURCES = {
 }
 
 
-def refresh(store: Store, rules: Rules, stamp: Stamp, saves: bool) -> tuple[Projects, int]:
+def refresh(store: Store, rules: Rules, stamp: Stamp) -> tuple[Projects, int]:
     """Also returns the time of the earliest row whose author has changed."""
     shelf, changes = Shelf(store, "cast"), store.changes
     is_kept = shelf.open(stamp.cast.file)
@@ -39,9 +39,13 @@ def refresh(store: Store, rules: Rules, stamp: Stamp, saves: bool) -> tuple[Proj
     places = store.records(Place, "FROM places")
     stamp.cast = casting.define(store, rules, projects := Projects(places))
     stamp.cast.places = list(places)
-    since = _first_changed(store) if is_kept else 0
-    stamp.cast.file = shelf.save({t: [f"FROM memory.{t}"] for t in _TABLES}) if saves else ()
-    return projects, since
+    return projects, _first_changed(store) if is_kept else 0
+
+
+def keep(store: Store, stamp: Stamp) -> None:
+    """Save the tables if they were worked out anew. No question need wait for that."""
+    if not stamp.cast.file:
+        stamp.cast.file = Shelf(store, "cast").save({t: [f"FROM memory.{t}"] for t in _TABLES})
 
 
 def _first_changed(store: Store) -> int:

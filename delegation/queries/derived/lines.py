@@ -35,14 +35,21 @@ def refresh(
     store: Store, settings: Settings, projects: Projects, stamp: Stamp, saves: bool
 ) -> None:
     recent = Recent(store, "lines", kept := stamp.lines)
-    wrong = kept.until
-    while wrong < NEVER:
-        kept.until = wrong
-        calls = _calls(store, wrong)
-        targets = _targets(store, calls)
-        stamp.last_brief = max(stamp.last_brief, _define_files(store, settings, projects, targets))
-        recent.define(_judged(calls, wrong, any(t.by_delegate for t in targets)))
-        wrong = _mark_reviews(store, recent, wrong)
+
+    def work_out() -> None:
+        wrong = kept.until
+        while wrong < NEVER:
+            kept.until = wrong
+            calls = _calls(store, wrong)
+            targets = _targets(store, calls)
+            last_brief = _define_files(store, settings, projects, targets)
+            stamp.last_brief = max(stamp.last_brief, last_brief)
+            recent.define(_judged(calls, wrong, any(t.by_delegate for t in targets)))
+            wrong = _mark_reviews(store, recent, wrong)
+
+    if saves and not kept.until:
+        recent.shelve_all(work_out)
+    work_out()
     if saves:
         recent.keep()
     store.db.execute(f"""

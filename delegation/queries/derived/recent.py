@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from delegation.history.changes import NEVER
-from delegation.queries.derived.shelf import Shelf
+from delegation.queries.derived.shelf import DRAFT, Shelf
 from delegation.queries.derived.stamp import Kept
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from delegation.history.store import Store
 
 # Past this many, working the recent rows out at every update costs more than saving them all.
@@ -30,13 +32,21 @@ class Recent:
         """
         self._rows = self._store.value(f"CREATE OR REPLACE TABLE {self.table} AS {query}")
 
+    def shelve_all(self, work_out: Callable[[], None]) -> None:
+        """Have all the rows defined straight on the shelf. In memory they take far more room."""
+        in_memory, self.table = self.table, f"{DRAFT}.every_row"
+        saved = self._shelf.replace(work_out)
+        self.table = in_memory
+        if self._shelf.open(saved):
+            self._kept.file, self._kept.until = saved, NEVER
+
     def rows(self, columns: str = "*", condition: str = "") -> str:
         """A query for both. A view on top of it would be planned again at every question."""
         return " UNION ALL ".join(f"SELECT {columns} {part}" for part in self._parts(condition))
 
     def keep(self) -> None:
         kept = self._kept
-        if kept.until and self._rows <= MAX_RECENT:
+        if kept.until == NEVER or (kept.until and self._rows <= MAX_RECENT):
             return
         if saved := self._shelf.save({"every_row": self._parts()}):
             kept.file, kept.until = saved, NEVER

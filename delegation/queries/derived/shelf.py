@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from delegation.system.files import Signature
 
 
+DRAFT = "shelf"
 _OPTIONS = f"{FOR_WRITING}, RECOVERY_MODE no_wal_writes"
 
 
@@ -36,7 +37,18 @@ class Shelf:
         return True
 
     def save(self, tables: Mapping[str, Sequence[str]]) -> Signature:
-        """Fill each table from its queries in turn, and close the shelf. Empty if that fails."""
+        """Fill each table from its queries in turn."""
+
+        def fill() -> None:
+            for table, (first, *others) in tables.items():
+                create = f"CREATE TABLE {DRAFT}.{table} AS {first}"
+                inserts = (f"INSERT INTO {DRAFT}.{table} {query}" for query in others)
+                self._store.db.execute(";".join((create, *inserts)))
+
+        return self.replace(fill)
+
+    def replace(self, fill: Callable[[], None]) -> Signature:
+        """Put the tables that `fill` makes in `DRAFT` on it, and close it. Empty if that fails."""
         from delegation.history.database import Error
 
         db, draft = self._store.db, files.draft_of(self._path)
@@ -44,16 +56,15 @@ class Shelf:
             files.make_folder(paths.cache())
             drafts = os.path.basename(self._path) + files.DRAFT
             files.remove_all(files.matching(paths.cache(), [drafts]))
-            db.execute(f"ATTACH {quoted(draft)} AS shelf ({_OPTIONS})")
+            db.execute(f"ATTACH {quoted(draft)} AS {DRAFT} ({_OPTIONS})")
             os.chmod(draft, 0o600)
-            for table, (first, *others) in tables.items():
-                inserts = (f"INSERT INTO shelf.{table} {query}" for query in others)
-                db.execute(";".join((f"CREATE TABLE shelf.{table} AS {first}", *inserts)))
-            db.execute(f"CHECKPOINT shelf; DETACH shelf; DETACH DATABASE IF EXISTS {self._name}")
+            fill()
+            db.execute(f"CHECKPOINT {DRAFT}; DETACH {DRAFT}")
+            db.execute(f"DETACH DATABASE IF EXISTS {self._name}")
             files.rename(draft, self._path)
             return files.signature(self._path)
         except (OSError, Error):
-            for name in ("shelf", self._name):
+            for name in (DRAFT, self._name):
                 with suppress(Error):
                     db.execute(f"DETACH DATABASE IF EXISTS {name}")
             with suppress(OSError):
