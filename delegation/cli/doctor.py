@@ -1,12 +1,14 @@
 """`doctor`."""
 
 import sys
+from contextlib import closing
 
 import click
 
 from delegation.cli.asking import Scope, scope_options, updated
 from delegation.cli.output import json_option, print_json
 from delegation.doctor import checklist
+from delegation.doctor.fresh_read import FreshRead
 from delegation.doctor.result import FAIL, PASS, WARN
 from delegation.views.terminal import Terminal
 
@@ -18,8 +20,10 @@ _STYLES = {PASS: "green", WARN: "bold yellow", FAIL: "bold red"}
 @json_option
 def doctor(scope: Scope, as_json: bool) -> None:
     """Check the number and the setup on your own logs. Exits 1 on a failure."""
-    window, done = scope.window(), updated(thorough=True)
-    checks = list(checklist.run(done, done.ledger.select(window, scope.project)))
+    window = scope.window()
+    with closing(FreshRead()) as fresh:
+        done = updated(thorough=True)
+        checks = list(checklist.run(done, done.ledger.select(window, scope.project), fresh))
     failed = any(check.status == FAIL for check in checks)
     if as_json:
         print_json({"schema": 1, "ok": not failed, "checks": [check._asdict() for check in checks]})

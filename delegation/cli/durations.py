@@ -14,3 +14,13 @@ def seconds(text: str) -> float:
     if not total or "".join(map("".join, parts)) != text.lower():
         raise click.BadParameter(f"{text!r} is not a duration; write it like 90s, 20m, 2h or 1d")
     return total
+
+
+idle_option = click.option(
+    "--idle",
+    type=seconds,
+    default="10m",
+    show_default=True,
+    metavar="DURATION",
+    help="A run with no progress for this long is stalled.",
+)

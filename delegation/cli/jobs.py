@@ -6,8 +6,8 @@ import time
 
 import click
 
+from delegation.cli.durations import idle_option
 from delegation.cli.output import json_option, print_json, say, show
-from delegation.cli.run import idle_option
 from delegation.cli.summary import fate, lines_of, plain_lines, still_running, summarize
 from delegation.jobs import control, records, strays
 from delegation.phrases import duration, listing

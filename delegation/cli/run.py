@@ -7,22 +7,13 @@ import sys
 import click
 
 from delegation.cli import sweep_trees
-from delegation.cli.durations import seconds
+from delegation.cli.durations import idle_option, seconds
 from delegation.cli.output import allow_option, from_root, say, status_line
 from delegation.cli.summary import summarize
 from delegation.gate.place import Place
 from delegation.jobs import brief, control
 from delegation.jobs.records import DEAD, Isolation
 from delegation.system.processes import ENDING_SIGNALS
-
-idle_option = click.option(
-    "--idle",
-    type=seconds,
-    default="10m",
-    show_default=True,
-    metavar="DURATION",
-    help="A run with no progress for this long is stalled.",
-)
 
 
 @click.command(context_settings={"allow_interspersed_args": False})

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 
 from delegation.doctor import claude_setup, gate, left_out, numbers, surroundings
+from delegation.doctor.fresh_read import FreshRead
 from delegation.doctor.result import Check
 from delegation.ingest.update import Update
 from delegation.queries.rate import Selection
 
 
-def run(updated: Update, selection: Selection) -> Iterator[Check]:
+def run(updated: Update, selection: Selection, fresh: FreshRead) -> Iterator[Check]:
     ledger = updated.ledger
     yield from numbers.sides(ledger, selection)
     with ledger.store.held_again():
-        yield numbers.fresh_read(ledger)
+        yield fresh.check(ledger.store)
     yield numbers.format_drift(ledger, selection)
     yield from left_out.checks(ledger, selection)
     yield from numbers.lost_calls(ledger, selection)

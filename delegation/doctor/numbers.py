@@ -4,21 +4,15 @@ import subprocess
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing
 
 import orjson
 
-from delegation import agents
-from delegation.agents.listing import Listing
-from delegation.agents.position import Position
-from delegation.cache import clearing, positions
+from delegation.cache import clearing
 from delegation.doctor.result import FAIL, PASS, WARN, Check
-from delegation.history import audit
 from delegation.hook.claude import CLAUDE
 from delegation.ingest import tracing
-from delegation.ingest.reading import Reading, Task, packs_of
 from delegation.ingest.update import Update
-from delegation.phrases import percent, plural, storable
+from delegation.phrases import percent, plural
 from delegation.queries import calls, drift
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
@@ -48,26 +42,6 @@ def sides(ledger: Ledger, selection: Selection) -> Iterator[Check]:
         step = "If that is not how you work, `delegation report --by agent` shows what is missing."
         stuck = ever.rate in (0, 1)
         yield Check("rate not stuck", FAIL if stuck else WARN, f"the rate is {percent(rate)}", step)
-
-
-def fresh_read(ledger: Ledger) -> Check:
-    """Read every log with no cache, and compare each call with the history, which must be held."""
-    roots = agents.roots(ledger.settings["logs"])
-    logs = Listing(roots).logs.values()
-    tasks = [Task(log.agent, log.path, Position.start_of(log), False) for log in logs]
-    with closing(Reading(tasks, parallel=True)) as reading:
-        packs = packs_of(reading, only=audit.TABLES)
-    # A log that grew during this check holds calls that the history cannot have yet.
-    now = Listing(roots)
-    known = positions.load().of(now)
-    moving = [storable(path) for path in known if not known[path].covers(now.logs[path])]
-    read, wrong = audit.compare(ledger.store, packs, moving)
-    if wrong:
-        step = "Run `delegation cache clear`, which makes the next report read every log again."
-        detail = f"{wrong:,} of {plural(read, 'call')} differ from the history"
-        return Check("fresh read", FAIL, detail, step)
-    detail = f"{plural(read, 'call')} in {plural(len(tasks), 'log')} match the history"
-    return Check("fresh read", PASS, detail)
 
 
 def second_run(first: Update) -> Check:

@@ -15,7 +15,8 @@ from delegation.config import paths
 from delegation.errors import DelegationError
 from delegation.history import copies, journal, location, schema, tombstones, witness
 from delegation.history.copies import Contents
-from delegation.history.store import Store, new_id, origin_of
+from delegation.history.schema import origin_of
+from delegation.history.store import Store, new_id
 from delegation.history.witness import Recovery, Witness
 from delegation.system import files
 

@@ -89,6 +89,11 @@ IS_NUMBERED = f"regexp_matches(call_id, '{NUMBERED_ID}')"
 FULL_ID = "call_id || '#' || lower(hex(digest))"
 
 
+def origin_of(store_id: str) -> str:
+    """The part of a history's id that it keeps through rebuilds."""
+    return store_id.partition(":")[0]
+
+
 def key_of(table: str) -> list[str]:
     """A row is added unless one with the same key is there. For most, that is the whole row."""
     return list(columns(_KEYS[table]) if table in _KEYS else TABLES[table])

@@ -51,7 +51,7 @@ class Store(Database):
 
     @property
     def origin(self) -> str:
-        return origin_of(self.id)
+        return schema.origin_of(self.id)
 
     @cached_property
     def tombstones(self) -> list[Tombstone]:
@@ -198,8 +198,4 @@ def _without_repeats(name: str, rows: str, into: str) -> str:
 
 
 def new_id(earlier: str = "") -> str:
-    return f"{origin_of(earlier) or os.urandom(16).hex()}:{os.urandom(4).hex()}"
-
-
-def origin_of(store_id: str) -> str:
-    return store_id.partition(":")[0]
+    return f"{schema.origin_of(earlier) or os.urandom(16).hex()}:{os.urandom(4).hex()}"

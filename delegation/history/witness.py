@@ -12,7 +12,7 @@ import msgspec
 from delegation.config import paths
 from delegation.history import location
 from delegation.history.lock import history_lock
-from delegation.history.store import origin_of
+from delegation.history.schema import origin_of
 from delegation.system import files
 
 _DAY_MS = 86_400_000

@@ -1,8 +1,6 @@
 """Would a client that is started in this folder really run our hooks?"""
 
 import os
-import shutil
-import subprocess
 import sys
 from typing import NamedTuple
 
@@ -14,6 +12,7 @@ from delegation.hook.dialect import Dialect
 from delegation.install import codex_trust, hook_file
 from delegation.install.claude_settings import SettingsFile
 from delegation.install.hook_file import HookFile
+from delegation.system import programs
 
 WORKING, OUTDATED, MISSING, BROKEN = "working", "outdated", "missing", "broken"
 
@@ -46,7 +45,7 @@ def of(dialect: Dialect, cwd: str) -> Health:
     if ours:
         healths = [_of_file(file, f"{install} again.") for file in ours]
         return min(healths, key=lambda health: (WORKING, OUTDATED, BROKEN).index(health.status))
-    if has_plugin and shutil.which("delegation"):
+    if has_plugin and programs.find("delegation"):
         return Health(WORKING, "installed as a plugin")
     for file in found:
         if file.path in noted:
@@ -68,6 +67,8 @@ def _of_file(file: HookFile, again: str) -> Health:
 
 def _runs(command: str) -> bool:
     """Only our own part is run, and not what the user has added to it."""
+    import subprocess
+
     probe = b'{"calls": [{"tool_name": "Write", "tool_input": {"content": "a\\nb"}}]}'
     argv = [python_in(command), *MODULE.split(), "measure"]
     try:
@@ -78,7 +79,7 @@ def _runs(command: str) -> bool:
 
 def lacks_shell() -> bool:
     """On Windows, Claude Code runs hooks in Git Bash, or else in a shell that ours fail in."""
-    git = shutil.which("git") or ""
+    git = programs.find("git")
     beside_git = os.path.join(os.path.dirname(os.path.dirname(git)), "bin", "bash.exe")
     named = os.environ.get("CLAUDE_CODE_GIT_BASH_PATH", "")
     return sys.platform == "win32" and not any(map(os.path.isfile, (named, beside_git)))

@@ -1,7 +1,6 @@
 """Start a run, wait for it and stop it."""
 
 import os
-import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -31,7 +30,7 @@ def start(
     records.prune()
     program = storable(os.path.basename(command[0])[:40])
     cwd = storable(os.getcwd())
-    job = Job(secrets.token_hex(4), program, cwd, time.time(), timeout, idle, isolation=isolation)
+    job = Job(os.urandom(4).hex(), program, cwd, time.time(), timeout, idle, isolation=isolation)
     variables = (agent.session_variable for agent in agents.every() if agent.session_variable)
     job.asked_by = [storable(os.environ[name]) for name in variables if os.environ.get(name)]
     job.is_delegate = launching.asks_for_writing([program_name(command[0]), *command[1:]])

@@ -2,15 +2,16 @@
 
 import re
 
-_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|0[0-7]{0,3}|[0-7]{1,3}|.)", re.DOTALL)
+# Compiled only when needed, since the hook pays for each.
+_ESCAPE = r"(?s)\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|0[0-7]{0,3}|[0-7]{1,3}|.)"
 _LETTERS = dict(zip("abefnrtv\\'\"", "\a\b\x1b\f\n\r\t\v\\'\"", strict=True))
-_ECHO_OPTION = re.compile(r"-[neE]+")
-_CONVERSION = re.compile(r"%([-+ #0']*+[\d*]*+(?:\.[\d*]*+)?+(?:\([^)%]*+\)T|[a-zA-Z%]))")
+_ECHO_OPTION = r"-[neE]+"
+_CONVERSION = r"%([-+ #0']*+[\d*]*+(?:\.[\d*]*+)?+(?:\([^)%]*+\)T|[a-zA-Z%]))"
 
 
 def unescape(text: str, bare_octal: bool) -> tuple[str, bool]:
     r"""Expand backslash escapes. Also says whether `\c` cut the output short."""
-    pieces = _ESCAPE.split(text)
+    pieces = re.split(_ESCAPE, text)
     for index in range(1, len(pieces), 2):
         code = pieces[index]
         if code == "c" and not bare_octal:
@@ -28,7 +29,7 @@ def unescape(text: str, bare_octal: bool) -> tuple[str, bool]:
 
 def echo(arguments: list[str]) -> str:
     start = 0
-    while start < len(arguments) and _ECHO_OPTION.fullmatch(arguments[start]):
+    while start < len(arguments) and re.fullmatch(_ECHO_OPTION, arguments[start]):
         start += 1
     options = "".join(arguments[:start])
     text, cut = " ".join(arguments[start:]), False
@@ -40,7 +41,7 @@ def echo(arguments: list[str]) -> str:
 def printf(arguments: list[str], limit: int) -> str:
     """Repeat the format over the arguments, stopping once the output passes `limit`."""
     template, *values = arguments[arguments[:1] == ["--"] :] or [""]
-    pieces = _CONVERSION.split(template)
+    pieces = re.split(_CONVERSION, template)
     pieces[::2] = [unescape(piece, bare_octal=True)[0] for piece in pieces[::2]]
     output: list[str] = []
     used = size = 0
