@@ -6,7 +6,6 @@ from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, JustifyMethod, RenderResult, detect_legacy_windows
 from rich.measure import Measurement
 from rich.segment import Segment, Segments
-from rich.table import Table
 from rich.text import Text
 
 from delegation.phrases import printable
@@ -76,6 +75,8 @@ class Terminal:
         self, header: Sequence[str], rows: Iterable[Sequence[Cell]], shrink: Sequence[int] = ()
     ) -> None:
         """A title with a leading `>` aligns right. Columns in `shrink` lose their start to fit."""
+        from rich.table import Table
+
         titled = any(title.removeprefix(">") for title in header)
         table = Table(box=None, padding=(0, _GAP, 0, 0), pad_edge=False, show_header=False)
         titles = [(title.removeprefix(">"), "dim") for title in header]
