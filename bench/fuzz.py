@@ -39,10 +39,9 @@ def try_one(data, log):
         position = Position.start_of(LogFile(target, str(log), log.stat()))
         found = Collector(target, str(log), position, replaces=True)
         found.read()
-        tables = found.tables()
-        for table, rows in tables.items():
+        for table, rows in found.tables().items():
             schema.pack(schema.STAGED[table], rows)
-        if faults := [sign.tool for sign in tables["signs"] if sign.kind == OUR_FAULT]:
+        if faults := [sign.tool for sign in found.signs if sign.kind == OUR_FAULT]:
             raise AssertionError(faults)
     else:
         with suppress(LimitError):

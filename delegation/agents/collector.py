@@ -115,7 +115,7 @@ class Collector:
         self.folders: set[rows.Folder] = set()
         self.unreadable: set[str] = set()
         self._replies: dict[str, rows.Reply] = {}
-        self._signs: list[rows.Sign] = []
+        self.signs: list[rows.Sign] = []
         self._launches: list[rows.Launch] = []
         self._hours: dict[tuple[int, int], list[int]] = {}
         self._contexts: dict[Context, Context] = {}
@@ -143,7 +143,7 @@ class Collector:
             "replies": self._replies.values(),
             "quotas": self.quotas,
             "main_models": self.main_models,
-            "signs": self._signs,
+            "signs": self.signs,
             "launches": self._launches,
             "activity": [
                 rows.Activity(context, at)
@@ -271,7 +271,7 @@ class Collector:
         needs: int = REFUSED,
     ) -> None:
         at = self.time(timestamp)
-        self._signs.append(rows.Sign(context, call_id, at, kind, tool[:80], needs))
+        self.signs.append(rows.Sign(context, call_id, at, kind, tool[:80], needs))
 
     def active(self, context: int, at: int) -> None:
         """Note a tool call of any kind."""

@@ -131,11 +131,11 @@ def calls_in(agent, rows, folder):
     log = folder / "chats" / "log.jsonl"
     log.parent.mkdir(exist_ok=True)
     log.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    tables = read_log(agent, log, replaces=True).tables()
-    for table, rows in tables.items():
+    found = read_log(agent, log, replaces=True)
+    for table, rows in found.tables().items():
         schema.pack(schema.STAGED[table], rows)
-    assert [sign for sign in tables["signs"] if sign.kind == OUR_FAULT] == []
-    return {row.call_id for row in tables["typed"]}
+    assert [sign for sign in found.signs if sign.kind == OUR_FAULT] == []
+    return {row.call_id for row in found.writes}
 
 
 @settings(max_examples=600, suppress_health_check=[HealthCheck.function_scoped_fixture])
