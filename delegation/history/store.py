@@ -89,10 +89,11 @@ class Store(Database):
     def add(self, packs: Packs) -> Added:
         """Add rows in one transaction. Adding the same rows again changes nothing."""
         tables = [name for name in schema.STAGED if packs.get(name)]
-        is_staged = "replaced" in tables or tombstones.may_apply(self.tombstones, packs)
+        replaces = "contexts" in tables and self._may_replace(packs.get("replaced", ()))
+        is_staged = replaces or tombstones.may_apply(self.tombstones, packs)
         dropped = self.stage(packs, tables) if is_staged else Dropped(0, {})
         self.db.execute("BEGIN")
-        replaced = self._drop_replaced() if "replaced" in tables and "contexts" in tables else []
+        replaced = self._drop_replaced() if replaces else []
         new = {
             name: self._merge(name) if is_staged else self._merge_packs(name, packs[name])
             for name in tables
@@ -138,6 +139,17 @@ class Store(Database):
         self._merge("forgotten")
         self.tombstones = tombstones.stored_in(self)
         tombstones.apply(self, self.tombstones, "")
+
+    def _may_replace(self, packs: Sequence[bytes]) -> bool:
+        """A log that is read from its start is nearly always a new session's, with new calls."""
+        if not schema.is_small(packs):
+            return bool(packs)
+        given = orjson.loads(packs[0])
+        query = f"""
+            SELECT 1 FROM contexts WHERE {schema.is_among("log", given["log"])}
+            UNION ALL SELECT 1 FROM typed WHERE {schema.is_among("call_id", given["call_id"])}
+        """
+        return bool(self.rows(f"{query} LIMIT 1"))
 
     def _drop_replaced(self) -> list[_New]:
         deletions = (

@@ -167,6 +167,15 @@ def test_what_is_kept_is_what_all_the_rows_give(home, monkeypatch, seed):
             assert kept == everything(), step
 
 
+def test_a_new_session_is_added_without_looking_for_rows_to_replace(home):
+    home.work(delegated=3, typed=3)
+    everything()
+    write(home.claude(), 2)
+    with closing(update()) as done:
+        assert done.ledger.store.rows("FROM duckdb_tables() WHERE table_name = 'new_typed'") == []
+        assert done.ledger.store.value("SELECT sum(lines) FROM lines") == 8
+
+
 def test_an_appended_brief_is_priced_as_one(home):
     write(log := home.claude(), 1)
     everything()
