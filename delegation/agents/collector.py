@@ -112,10 +112,10 @@ class Collector:
         self.outcomes: list[rows.Outcome] = []
         self.main_models: list[rows.MainModel] = []
         self.quotas: list[rows.Quota] = []
+        self.signs: list[rows.Sign] = []
         self.folders: set[rows.Folder] = set()
         self.unreadable: set[str] = set()
         self._replies: dict[str, rows.Reply] = {}
-        self.signs: list[rows.Sign] = []
         self._launches: list[rows.Launch] = []
         self._hours: dict[tuple[int, int], list[int]] = {}
         self._contexts: dict[Context, Context] = {}

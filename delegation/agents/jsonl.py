@@ -29,7 +29,7 @@ _FIRST_BLOCK_BYTES = 4 << 10
 # Up to this size, one parse of the whole log is cheaper than two blocks.
 _SMALL_LOG_BYTES = 32 << 10
 _CHECKED_BYTES = 512
-_BLANKS = r"[\s\ufeff\0]*"
+_BLANKS = re.compile(r"[\s\ufeff\0]*")
 _UNPARSED = (ValueError, RecursionError, msgspec.DecodeError)
 
 
@@ -269,7 +269,7 @@ class _Pass:
         """Parse what the strict decoder refused. Returns the rows and the bytes that they took."""
         text = line.decode(errors="surrogateescape")
         rows, at = [], 0
-        while (blanks := re.compile(_BLANKS).match(text, at)) and (at := blanks.end()) < len(text):
+        while (blanks := _BLANKS.match(text, at)) and (at := blanks.end()) < len(text):
             try:
                 clean, end = lenient.repair(text, at)
             except ValueError:

@@ -73,7 +73,7 @@ class Database:
         self.db.execute(f"SET disabled_optimizers = '{usual}'")
 
     def beside(self) -> Self:
-        """The same, for another thread. It sees what is in `memory`, and nothing temporary."""
+        """The same, for another thread. It finds the same tables, but no temporary one."""
         other = copy.copy(self)
         other.db = self.db.cursor().execute(f"SET enable_progress_bar = false; {self._search()}")
         return other

@@ -21,11 +21,10 @@ GUESSED, LOGGED, ON_DISK = range(3)
 TREE = 3
 NO_PROJECT = "(unknown)"
 
-# Seldom needed, so compiled only then.
-_WORKTREE = r"(.+?)(?:/\.claude/|/\.|[._-]+)worktrees/[^/]+"
+_WORKTREE = re.compile(r"(.+?)(?:/\.claude/|/\.|[._-]+)worktrees/[^/]+")
 _HOME = r"(?:(?:[A-Z]:)?/(?:Users|home)/[^/]+|/root)"
 # Tools that keep worktrees away from their repositories, in a folder named for each.
-_NAMED_FOR_PROJECT = (
+_NAMED_FOR_PROJECT = re.compile(
     rf"(.*/\.codex/worktrees/[^/]+/[^/]+)|((?:.*/conductor/workspaces|{_HOME}/\.worktrees"
     r"|.*(?<!/\.claude)/worktrees)/[^/]+)/[^/]+"
 )
@@ -44,7 +43,7 @@ def observe(folder: Folder) -> set[Place]:
         remote = canonical_remote(found.origin_url()) or logged_remote or ""
         folders = (cwd, *found.other_folders())
         return {Place(storable(name), storable(found.root), remote, ON_DISK) for name in folders}
-    worktree = re.match(_WORKTREE, cwd) if "worktrees/" in cwd else None
+    worktree = _WORKTREE.match(cwd)
     root = worktree[1] if worktree else launch_cwd if is_inside(cwd, launch_cwd) else cwd
     evidence = GUESSED if logged_remote is None and not worktree else LOGGED
     return {Place(cwd, root, logged_remote or "", evidence)}
@@ -100,8 +99,7 @@ class Projects:
 
     def _place_removed_worktrees(self, gone: set[str]) -> None:
         """Give each to the one project of the name that its path holds, or else to that name."""
-        likely = sorted(cwd for cwd in gone if "worktrees/" in cwd or "/workspaces/" in cwd)
-        matches = {cwd: match for cwd in likely if (match := re.match(_NAMED_FOR_PROJECT, cwd))}
+        matches = {cwd: match for cwd in sorted(gone) if (match := _NAMED_FOR_PROJECT.match(cwd))}
         others = {root for cwd, root in self.roots.items() if cwd not in matches}
         by_name = defaultdict(list)
         for root in others:

@@ -5,6 +5,7 @@ import duckdb
 import pytest
 
 from delegation.doctor import numbers
+from delegation.doctor.fresh_read import FreshRead
 from delegation.ingest.update import update
 from tests.support import ago, heredoc, patch, posix_only, text, write
 
@@ -206,3 +207,13 @@ def test_doctor_starts_the_delegate_and_says_when_that_fails(home, healthy, stan
     assert "could not be started" in check_named(home, "route")["detail"]
     home.configure('[gate]\ndelegate_command = "cd . && no-such-wrapper --yes"')
     assert "no-such-wrapper is not on PATH" in check_named(home, "route")["detail"]
+
+
+def test_a_log_that_grows_after_the_update_is_left_out_of_the_fresh_read(home):
+    write(home.claude(), 3)
+    write(growing := home.claude(), 5)
+    with closing(FreshRead()) as fresh, closing(update(thorough=True)) as done:
+        write(growing, 7)
+        with done.ledger.store.held_again():
+            check = fresh.check(done.ledger.store)
+    assert (check.status, check.detail) == ("pass", "1 call in 2 logs match the history")

@@ -1,5 +1,5 @@
 """The history with today's policy applied, which every question reads.
 
 It is kept in the cache. An update works out again only what lies after the earliest change.
-Its tables and views are in `memory`, not temporary, so that a second thread can ask them too.
+Its tables and views are never temporary, so that a second thread can ask them too.
 """

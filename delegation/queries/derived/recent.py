@@ -36,7 +36,7 @@ class Recent:
         """Have all the rows defined straight on the shelf. In memory they take far more room."""
         in_memory, self.table = self.table, f"{DRAFT}.every_row"
         saved = self._shelf.replace(work_out)
-        self.table = in_memory
+        self.table, self._rows = in_memory, 0
         if self._shelf.open(saved):
             self._kept.file, self._kept.until = saved, NEVER
 
@@ -46,7 +46,7 @@ class Recent:
 
     def keep(self) -> None:
         kept = self._kept
-        if kept.until == NEVER or (kept.until and self._rows <= MAX_RECENT):
+        if kept.until and self._rows <= MAX_RECENT:
             return
         if saved := self._shelf.save({"every_row": self._parts()}):
             kept.file, kept.until = saved, NEVER

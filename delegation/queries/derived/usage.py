@@ -68,16 +68,20 @@ class _Fresh(Struct):
     # Those whose prices are needed, or none for all.
     models: set[str]
 
+    @property
+    def calls_from(self) -> int:
+        """No call that they made is earlier."""
+        return self.since - REPLY_MS
+
 
 def _define_totals(
     store: Store, recent: Recent, fresh: _Fresh, stamp: Stamp, wait_for_lines: Callable[[], None]
 ) -> None:
     """Only the lines tell which calls wrote briefs. There is seldom one to wait for."""
-    start = fresh.since - REPLY_MS
-    if not fresh.has_copies and stamp.last_brief < start:
+    if not fresh.has_copies and stamp.last_brief < fresh.calls_from:
         recent.define(_totals(fresh, with_briefs=False))
     wait_for_lines()
-    if fresh.has_copies or stamp.last_brief >= start:
+    if fresh.has_copies or stamp.last_brief >= fresh.calls_from:
         with store.joining_as_written() if fresh.has_copies else nullcontext():
             recent.define(_totals(fresh, with_briefs=True))
 
@@ -142,7 +146,7 @@ def _purposes(fresh: _Fresh, with_briefs: bool) -> str:
     """The replies that a supervisor would not have needed had it not been delegating."""
     briefs = f"""
         UNION ALL SELECT context, split_part(call_id, '#', 1), '{BRIEFS}' FROM ledger
-        WHERE excluded = '{BRIEF}' AND ts >= {fresh.since - REPLY_MS}
+        WHERE excluded = '{BRIEF}' AND ts >= {fresh.calls_from}
     """
     to_subagents = f"""
         UNION ALL SELECT made.context, reply_id, '{BRIEFS}'
