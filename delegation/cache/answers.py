@@ -8,7 +8,7 @@ import zlib
 
 from delegation.cache.fingerprint import is_current
 from delegation.config import paths
-from delegation.system import files
+from delegation.system import files, screen
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 
 _SLOTS = 16
-_TERMINAL_VARIABLES = ("TERM", "COLORTERM", "NO_COLOR", "FORCE_COLOR", "TTY_COMPATIBLE", "COLUMNS")
 
 
 def replay_or_run(arguments: Sequence[str], run: Callable[[], Answer | None]) -> None:
@@ -35,16 +34,11 @@ def replay_or_run(arguments: Sequence[str], run: Callable[[], Answer | None]) ->
     relative = any(argument.startswith("--project") for argument in arguments)
     asked = [os.getcwd() if relative else "", *arguments]
     file = paths.cache(f"answer-{zlib.crc32(ascii(asked).encode()) % _SLOTS}")
-    question = [*asked, paths.history_file(), *_terminal()]
+    looks = [screen.width(), screen.shows_styles(), screen.shows_colours(), screen.shows_blocks()]
+    question = [*asked, paths.history_file(), *looks]
     stored = files.read_cached(file)
     if stored and stored["question"] == question and is_current(stored["fingerprint"]):
         sys.stderr.writelines(f"{note}\n" for note in stored["notes"])
         sys.stdout.write(stored["output"])
     elif answer := run():
         files.write_cached(file, {"question": question, **answer})
-
-
-def _terminal() -> list[object]:
-    """All that decides how text is laid out."""
-    widths = [os.isatty(stream) and os.get_terminal_size(stream).columns for stream in range(3)]
-    return [os.isatty(1), sys.stdout.encoding, *widths, *map(os.environ.get, _TERMINAL_VARIABLES)]

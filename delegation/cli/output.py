@@ -10,6 +10,7 @@ from typing import IO
 import click
 
 from delegation.phrases import printable
+from delegation.system import screen
 from delegation.system.files import open_private
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -75,11 +76,9 @@ def say(text: str = "", err: bool = False) -> None:
     """Print a sentence, wrapped between words on a terminal."""
     text = printable(text)
     if (sys.stderr if err else sys.stdout).isatty():
-        import shutil
         import textwrap
 
-        width = shutil.get_terminal_size().columns
-        text = textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
+        text = textwrap.fill(text, screen.width(), break_long_words=False, break_on_hyphens=False)
     click.echo(text, err=err)
 
 

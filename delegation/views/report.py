@@ -1,7 +1,5 @@
 """The report on a terminal."""
 
-from rich.text import Text
-
 from delegation import agents
 from delegation.gate.assessment import GOOD, LOW, POOR
 from delegation.ingest.summary import ScanSummary
@@ -9,7 +7,7 @@ from delegation.phrases import percent, threshold
 from delegation.queries.report import FOR_REFERENCE, Report
 from delegation.queries.savings import Saving, Verified
 from delegation.views import money, wording
-from delegation.views.terminal import SUPERVISOR_STYLE, Cell, Terminal
+from delegation.views.terminal import SUPERVISOR_STYLE, Cell, Terminal, bar
 
 _LEVEL_STYLES = {GOOD: "bold green", LOW: "bold yellow", POOR: "bold red"}
 _GAUGE_WIDTH = 60
@@ -75,7 +73,7 @@ def _show_headline(terminal: Terminal, report: Report) -> None:
         marks += " " * (round(limit * width) - len(marks.rpartition("\n")[2]))
         marks += f"^ {action} {threshold(limit)} "
     terminal.line()
-    terminal.line(terminal.bar(rate, width, rest=SUPERVISOR_STYLE))
+    terminal.line(bar(rate, width, rest=SUPERVISOR_STYLE))
     for line in marks.split("\n"):
         terminal.line((line.rstrip(), "dim"))
 
@@ -87,13 +85,13 @@ def _show_groups(terminal: Terminal, report: Report) -> None:
     rows: list[list[Cell]] = []
     for group in groups if by_date else groups[:_MAX_GROUPS]:
         if group.rate is not None:
-            bar = terminal.bar(group.rate, _BAR_WIDTH if by_date else 12, rest=SUPERVISOR_STYLE)
+            drawn: Cell = bar(group.rate, _BAR_WIDTH if by_date else 12, rest=SUPERVISOR_STYLE)
         else:
-            bar = Text("unsupervised" if group.unsupervised else "independent", "dim")
+            drawn = ("unsupervised" if group.unsupervised else "independent", "dim")
         key = wording.day(group.key) if by == "day" else group.key or "(none)"
         names = [key, group.project or "", group.day or ""] if is_placed else [key]
         sides = (wording.amount(count, report.unit) for count in (group.delegate, group.supervisor))
-        rows.append([*names, percent(group.rate), *([] if is_placed else [bar]), *sides])
+        rows.append([*names, percent(group.rate), *([] if is_placed else [drawn]), *sides])
     terminal.line()
     titles = ["Project", "Began", ">Rate"] if is_placed else [">Rate", ""]
     header = [by.capitalize(), *titles, ">Delegate", ">Supervisor"]
@@ -113,7 +111,7 @@ def _show_channels(terminal: Terminal, report: Report) -> None:
     for channel in sorted(report.sums.channels, key=lambda channel: -channel.supervisor):
         if lines := channel.supervisor:
             share, key = lines / report.sums.totals.supervisor, channel.key
-            bar = terminal.bar(share, _BAR_WIDTH, SUPERVISOR_STYLE)
-            meaning = Text(wording.CHANNELS.get(key, ""), "dim")
-            rows.append([f"  {key}", meaning, f"{lines:,}", f"{share:.0%}", bar])
+            drawn = bar(share, _BAR_WIDTH, SUPERVISOR_STYLE)
+            meaning = (wording.CHANNELS.get(key, ""), "dim")
+            rows.append([f"  {key}", meaning, f"{lines:,}", f"{share:.0%}", drawn])
     terminal.table(["", "", ">", ">", ""], rows)

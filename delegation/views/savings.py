@@ -1,7 +1,5 @@
 """Savings on a terminal."""
 
-from rich.text import Text
-
 from delegation.gate import quotas
 from delegation.phrases import money
 from delegation.queries.catalog import CALENDAR_GROUPINGS
@@ -24,9 +22,7 @@ def render(savings: Savings) -> str:
             [f"  {name}", money(amount)] for name, amount in words.steps(total)
         ]
         terminal.line()
-        terminal.table(
-            ["", ">"], [*rows, [Text("  Saved", "bold"), Text(money(total.saved), "bold")]]
-        )
+        terminal.table(["", ">"], [*rows, [("  Saved", "bold"), (money(total.saved), "bold")]])
     if savings.groups:
         _show_roles(terminal, savings)
         _show_groups(terminal, savings)

@@ -13,7 +13,7 @@ from delegation.scorecard.results import DOCUMENTED, PASS, Judged, Measurement, 
 
 if TYPE_CHECKING:
     from delegation.queries.scores import Score
-    from delegation.views.terminal import Terminal
+    from delegation.views.terminal import Cell, Terminal
 
 _STYLES = {PASS: "green", DOCUMENTED: "yellow", "skipped": "yellow"}
 _OUTPUT_LINES = 12
@@ -61,14 +61,12 @@ def value_of(found: Measurement) -> str:
 
 
 def render(result: Result, out: str | None) -> str:
-    from rich.text import Text
-
     from delegation.views.terminal import Terminal
 
     terminal = Terminal()
-    rows: list[list[str | Text]] = []
+    rows: list[list[Cell]] = []
     for item in result.items:
-        status = Text(item.now.status, _STYLES.get(item.now.status, "bold red"))
+        status = (item.now.status, _STYLES.get(item.now.status, "bold red"))
         was = (
             [f"{item.before.status} {value_of(item.before)}", item.change or ""]
             if item.before
@@ -125,12 +123,10 @@ def _rivals(found: Measurement) -> str:
 
 
 def render_pairs(found: Measurement, out: str | None) -> str:
-    from rich.text import Text
-
     from delegation.views.terminal import Terminal
 
     terminal = Terminal()
-    rows: list[list[str | Text]] = []
+    rows: list[list[Cell]] = []
     for pair in found.pairs:
         of = pair.difference
         measures = (
@@ -142,7 +138,7 @@ def render_pairs(found: Measurement, out: str | None) -> str:
             if of
             else [""] * 3
         )
-        rows.append([pair.name, Text(pair.status, _STYLES.get(pair.status, "bold red")), *measures])
+        rows.append([pair.name, (pair.status, _STYLES.get(pair.status, "bold red")), *measures])
     terminal.table(["Design", "Status", ">Changed", ">SSIM", ">Stray"], rows, shrink=[0])
     for name, message in found.messages.items():
         terminal.heading(name)
