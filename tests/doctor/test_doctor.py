@@ -217,3 +217,14 @@ def test_a_log_that_grows_after_the_update_is_left_out_of_the_fresh_read(home):
         with done.ledger.store.held_again():
             check = fresh.check(done.ledger.store)
     assert (check.status, check.detail) == ("pass", "1 call in 2 logs match the history")
+
+
+def test_a_log_that_vanishes_during_the_check_is_no_difference(home):
+    write(home.claude(), 3)
+    write(vanishing := home.claude(), 5)
+    # So little is read only when it is asked for, which is after the log has gone.
+    with closing(FreshRead()) as fresh, closing(update(thorough=True)) as done:
+        vanishing.path.unlink()
+        with done.ledger.store.held_again():
+            check = fresh.check(done.ledger.store)
+    assert (check.status, check.detail) == ("pass", "1 call in 2 logs match the history")
