@@ -40,11 +40,12 @@ logs = [log for log in Listing(agents.roots({})).logs.values() if log.modified_n
 reading = Reading([Task(log.agent, log.path, Position.start_of(log), False) for log in logs], True)
 # While the workers read, as in a report.
 if "libraries" in sys.argv:
-    import click, rich.table, _duckdb, genai_prices.data
+    import click, _duckdb, genai_prices.data
     _duckdb.connect().execute("SELECT 1")
 for _ in reading:
     pass
 """
+HEREDOC = {"command": "cat > a.py <<'EOF'\n" + "x = 1\n" * 60 + "EOF\npytest -q"}
 AFTER_AN_APPEND = ["report --all --json", "report", "top", "check --min 0", "handoffs", "savings"]
 OTHER_COMMANDS = [
     *("report --all --by file", "savings --all", "score log", "explain ls"),
@@ -58,7 +59,7 @@ OTHER_COMMANDS = [
 ]
 
 
-def _call(tool, fields):
+def tool_call(tool, fields):
     call = {"session_id": os.urandom(4).hex(), "model": "claude-opus", "tool_name": tool}
     return json.dumps({**call, "tool_input": fields}).encode()
 
@@ -111,14 +112,15 @@ def measure(box, logs, ccusage, runs):
             timed(f"After a delegate's call, `{line}`", [DELEGATION, *line.split()])
     (box.own / "config.toml").write_text(ALWAYS_LOW)
     box.run(REPORT)
-    heredoc = {"command": "cat > a.py <<'EOF'\n" + "x = 1\n" * 60 + "EOF\npytest -q"}
     for _ in range(runs * 6):
         timed(BARE, [sys.executable, "-c", "pass"])
         hook("Banner, nothing new", "session-start", expect=b"delegation rate")
-        hook("Pre-tool hook, a usual call", "pre-tool", _call("Bash", {"command": "git status"}))
-        hook("Pre-tool hook, a parsed heredoc", "pre-tool", _call("Bash", heredoc))
+        hook(
+            "Pre-tool hook, a usual call", "pre-tool", tool_call("Bash", {"command": "git status"})
+        )
+        hook("Pre-tool hook, a parsed heredoc", "pre-tool", tool_call("Bash", HEREDOC))
         hook("Prompt hook, a usual prompt", "prompt")
-        hook("Prompt hook, with its line", "prompt", _call("", {}))
+        hook("Prompt hook, with its line", "prompt", tool_call("", {}))
         hook("Status line", "statusline", expect=b"%")
         timed("`--help`", [DELEGATION, "--help"])
     box.run([DELEGATION, "watch", "start"])
@@ -129,7 +131,7 @@ def measure(box, logs, ccusage, runs):
     box.run([DELEGATION, "gate", "arm", "--yes", "--force"])
     for _ in range(runs):
         box.append()
-        took, reply = box.run(["sh", "-c", hook_command("pre-tool")], _call("Bash", heredoc))
+        took, reply = box.run(["sh", "-c", hook_command("pre-tool")], tool_call("Bash", HEREDOC))
         # Logs with no delegate, or with a spent quota, never lead to one.
         if b'"deny"' in reply:
             times["Pre-tool hook, a refresh and a denial"].append(took)
