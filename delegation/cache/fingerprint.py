@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import TypedDict
 
-    from delegation.agents.listing import Root
+    from delegation.agents.listing import Listing, Root
     from delegation.system.files import Signature
 
     class Fingerprint(TypedDict):
@@ -64,12 +64,13 @@ def same_setup(taken: Fingerprint) -> bool:
     return same_day and taken["setup"] == setup(taken["variables"])
 
 
-def is_current(taken: Fingerprint) -> bool:
+def is_current(taken: Fingerprint, listed: Listing | None = None) -> bool:
+    """The logs are listed, unless the caller has just done that."""
     from delegation.agents.listing import Listing
 
     return (
         same_setup(taken)
         and taken["store"] == store_signature()
         and all(signature(path) == seen for path, seen in taken["newest"].items())
-        and taken["logs"] == Listing(taken["roots"]).digest()
+        and taken["logs"] == (listed or Listing(taken["roots"])).digest()
     )

@@ -13,6 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypedDict
 
+    from delegation.agents.listing import Listing
     from delegation.cache.fingerprint import Fingerprint
     from delegation.config.schema import Settings
 
@@ -126,12 +127,12 @@ def jobs_signature() -> files.Signature:
     return files.signature(paths.data("jobs"))
 
 
-def is_current(snapshot: Snapshot) -> bool:
+def is_current(snapshot: Snapshot, listed: Listing | None = None) -> bool:
     # A run stalls or dies without touching a file, so only a fresh look shows it.
     return (
         not snapshot["running_jobs"]
         and snapshot["jobs"] == jobs_signature()
-        and fingerprint.is_current(snapshot["fingerprint"])
+        and fingerprint.is_current(snapshot["fingerprint"], listed)
     )
 
 

@@ -94,10 +94,10 @@ def update(
     return done
 
 
-def refresh(frugal: bool = False) -> None:
+def refresh(frugal: bool = False, listed: Listing | None = None) -> None:
     """Make the snapshot current, doing nothing if it is. The gate's own window comes first."""
     latest = snapshot.load()
-    if latest and snapshot.is_current(latest):
+    if latest and snapshot.is_current(latest, listed):
         snapshot.confirm()
     elif _refresh(frugal, needed_from=0 if frugal else NEVER):
         _refresh(frugal, needed_from=0)

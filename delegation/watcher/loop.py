@@ -123,10 +123,9 @@ class Watcher:
 
     def _refresh(self) -> None:
         try:
-            if self._alarm.layout_changed:
-                self._aim()
+            # Before any listing, so that what it misses shows at the next tick.
             self._recent = {path: files.signature(path) for path in self._recent}
-            refresh(frugal=True)
+            refresh(frugal=True, listed=self._aim() if self._alarm.layout_changed else None)
             self._latest = snapshot.load()
             self._next_rescan = time.time() + self._rescan_seconds
         except Exception as error:
@@ -146,17 +145,19 @@ class Watcher:
                 f"delegated, {now['supervisor_lines']:,} typed by the supervisor"
             )
 
-    def _aim(self) -> None:
+    def _aim(self) -> Listing:
         self._alarm.layout_changed = False
         began = time.process_time()
         listing = Listing(agents.roots(settings.load()["logs"]))
-        # However many logs there are, rescanning them stays under 0.1% of a core.
+        # However many logs there are, rescanning them takes a two-thousandth of a core.
         self._rescan_seconds = max(_RESCAN_SECONDS, 2000 * (time.process_time() - began))
         # A link raises no events for its target, so it is the resolved folders that are watched.
         self._targets = listing.folders | {(folder, True) for folder in listing.linked_folders}
-        self._recent = {log.path: () for log in listing.newest(_POLLED_LOGS)}
+        newest = listing.newest(_POLLED_LOGS)
+        self._recent = {log.path: self._recent.get(log.path, ()) for log in newest}
         suffixes = {suffix for root in listing.roots for suffix in root["suffixes"]}
         self._alarm.suffixes = (*suffixes, "-wal")
+        return listing
 
     def _write_status(self) -> None:
         me = processes.identify(os.getpid())
