@@ -64,6 +64,10 @@ class Database:
     def use_every_core(self) -> None:
         self.db.execute("RESET external_threads; RESET threads")
 
+    def use_every_optimizer(self) -> None:
+        """For so many rows that planning takes no time beside them."""
+        self.db.execute("RESET disabled_optimizers")
+
     @contextmanager
     def joining_as_written(self) -> Iterator[None]:
         """Each join keeps its right side in memory, for when DuckDB would misjudge sizes."""

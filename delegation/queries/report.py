@@ -13,7 +13,6 @@ from delegation.queries.catalog import CALENDAR_GROUPINGS, GROUPINGS, METRICS
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import IN_RATE, SHARES, Selection, Totals, facts, rate_of, total
 from delegation.queries.uncounted import Uncounted
-from delegation.queries.window import SLOT_MS
 
 if TYPE_CHECKING:
     from delegation.gate.assessment import Thresholds
@@ -100,15 +99,13 @@ def build(ledger: Ledger, selection: Selection, metric: str = "lines", by: str =
 
 def sums(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = "day") -> Sums:
     unit, by_date, key = METRICS[metric].unit, by in CALENDAR_GROUPINGS, ledger.grouping(by)
-    # One pass over the rows, which may be a company's, leaves a smaller table for the rest.
-    ledger.store.db.execute(f"""
-        CREATE OR REPLACE TEMP TABLE slots AS
-        SELECT ts // {SLOT_MS} * {SLOT_MS} AS ts, {"''" if by_date else key} AS key, role, channel,
-               kind = 'prose' AS is_prose, verdict = 'rejected' AS is_rejected,
-               sum(amount)::BIGINT AS amount
-        FROM ({facts(metric, selection)}) GROUP BY ALL
-    """)
-    rows = ledger.store.rows(_parts(ledger.with_days("FROM slots", selection.window), by))
+    # The rows may be a company's, so they are made fewer before they are grouped in several ways.
+    daily = f"""
+        SELECT day, {"''" if by_date else key} AS key, role, channel, kind = 'prose' AS is_prose,
+               verdict = 'rejected' AS is_rejected, sum(amount) AS amount
+        FROM ({ledger.with_days(facts(metric, selection), selection.window)}) GROUP BY ALL
+    """
+    rows = ledger.store.rows(_parts(daily, by))
     parts: dict[str, list[Group]] = {"day": [], "group": [], "channel": []}
     for kind, name, without_prose, accepted, *figures in rows:
         if kind == "all":

@@ -172,6 +172,7 @@ def _read(ledger: Ledger, team: str, files: list[str]) -> list[_Project]:
             for name in ("kind", "supervisor_session", "verdict")
         )
         store.use_every_core()
+        store.use_every_optimizer()
         store.db.execute(f"""
             CREATE OR REPLACE TEMP VIEW {team}_files AS
             SELECT filename, schema_version, part, epoch_ms(time) AS ts,

@@ -246,3 +246,12 @@ def test_a_mistake_in_a_price_is_named(home):
         "prices.cheap.ouput: unknown key; did you mean 'output'?"
         in home.run("savings", code=2).stderr
     )
+
+
+@pytest.mark.parametrize("by", ["day", "session"])
+def test_a_total_cost_is_rounded_once_however_it_is_grouped(home, by):
+    home.configure('[prices]\n"claude-opus-*" = { input = 0.4, output = 1 }')
+    for days in range(1, 6):
+        reply(home.claude(ago(days)), input_tokens=1, output_tokens=0)
+    found = home.json("report", "--all", "--metric", "cost", "--by", by)
+    assert found["supervisor_cost"] == 0.000002
