@@ -8,7 +8,7 @@ import zlib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
     from typing import TypedDict
 
     class Root(TypedDict):
@@ -29,7 +29,7 @@ DATABASE = (".db", ".sqlite", ".sqlite3")
 class LogFile:
     """A log as it stood at one moment."""
 
-    __slots__ = ("agent", "changed_ns", "inode", "modified_ns", "path", "root", "size")
+    __slots__ = ("agent", "modified_ns", "path", "root", "signature", "size")
 
     def __init__(self, agent: str, path: str, status: os.stat_result, root: str = "") -> None:
         self.agent = agent
@@ -38,18 +38,17 @@ class LogFile:
         self.path = path
         self.size = status.st_size
         self.modified_ns = status.st_mtime_ns
-        self.changed_ns = status.st_ctime_ns
-        self.inode = status.st_ino
         if path.endswith(DATABASE) and os.path.exists(path + "-wal"):
             # SQLite writes here first. Reading it creates an empty one, which is no change.
             journal = os.stat(path + "-wal")
             if journal.st_size:
                 self.size += journal.st_size
                 self.modified_ns = max(self.modified_ns, journal.st_mtime_ns)
+        self.signature = (self.size, self.modified_ns, status.st_ctime_ns, status.st_ino)
 
-    @property
-    def signature(self) -> tuple[int, int, int, int]:
-        return self.size, self.modified_ns, self.changed_ns, self.inode
+
+def newest(logs: Iterable[LogFile], count: int) -> list[LogFile]:
+    return sorted(logs, key=lambda log: -log.modified_ns)[:count]
 
 
 def _expand(root: Root) -> list[str]:
@@ -84,9 +83,6 @@ class Listing:
         names = zlib.crc32(os.fsencode("\0".join(self.logs)))
         states = [log.signature for log in self.logs.values()]
         return len(self.logs), len(self.unreadable), names, hash(tuple(states))
-
-    def newest(self, count: int) -> list[LogFile]:
-        return sorted(self.logs.values(), key=lambda log: -log.modified_ns)[:count]
 
     def _check_links(self, folder: str) -> None:
         """A link to a disk that is absent must not pass for a side that wrote nothing."""

@@ -9,7 +9,6 @@ class Position(msgspec.Struct, array_like=True, gc=False):
     # The file as it was listed for that read.
     size: int
     modified_ns: int
-    changed_ns: int
     inode: int
     offset: int = 0
     # Of the first bytes and those just before the offset.
@@ -22,15 +21,12 @@ class Position(msgspec.Struct, array_like=True, gc=False):
 
     @classmethod
     def start_of(cls, log: LogFile) -> "Position":
-        return cls(*log.signature)
+        size, modified_ns, _, inode = log.signature
+        return cls(size, modified_ns, inode)
 
     @property
     def is_flawed(self) -> bool:
         return bool(self.bad_lines or self.problem)
-
-    def covers(self, log: LogFile) -> bool:
-        """Whether the log is unchanged since."""
-        return log.signature == (self.size, self.modified_ns, self.changed_ns, self.inode)
 
     def without_state(self) -> "Position":
         """For a log whose names must not be kept. If it grows, it is read from its start."""
@@ -40,8 +36,7 @@ class Position(msgspec.Struct, array_like=True, gc=False):
         """Where to read a log that has changed: from here if it only grew, else from its start."""
         # A database keeps its own place, whatever its size does.
         grew = (log.size > self.size and self.state) or log.path.endswith(DATABASE)
-        if not grew or self.inode != log.inode or self.problem:
-            return self.start_of(log)
-        return msgspec.structs.replace(
-            self, size=log.size, modified_ns=log.modified_ns, changed_ns=log.changed_ns
-        )
+        start = self.start_of(log)
+        if not grew or self.inode != start.inode or self.problem:
+            return start
+        return msgspec.structs.replace(self, size=log.size, modified_ns=log.modified_ns)

@@ -1,8 +1,7 @@
 """How far each log has been read."""
 
-import zlib
-
 import msgspec
+import stringzilla
 
 from delegation import __version__
 from delegation.agents.listing import Listing, LogFile
@@ -22,10 +21,34 @@ def _reader() -> str:
 def _key(path: str) -> int:
     """A log's path names its project and session, which may be forgotten while it is still there.
 
-    Two paths with one key would only be read again, since a position also holds the inode.
+    Two paths with one key would only be read again, since a mark also covers the inode.
     """
-    name = path.encode("utf-8", "surrogatepass")
-    return zlib.crc32(name) << 32 | zlib.adler32(name)
+    key: int = stringzilla.hash(path.encode("utf-8", "surrogatepass"))
+    return key
+
+
+def _mark(log: LogFile) -> int:
+    return hash(log.signature)
+
+
+class Known(msgspec.Struct):
+    """How the listed logs stand against their last reads."""
+
+    # In the order of the listing, and with those that were never read.
+    changed: list[LogFile] = []
+    never_read: set[str] = set()
+    positions: dict[str, Position] = {}
+
+
+class _Folder(msgspec.Struct):
+    # Of every log, as it was at its last read. Most need no more, and numbers are quick to load.
+    marks: dict[int, int] = {}
+    # Of those that can be read on from where they were left, or have a flaw to report.
+    positions: dict[int, Position] = {}
+
+    def only(self, keys: set[int]) -> "_Folder":
+        marks = {key: mark for key, mark in self.marks.items() if key in keys}
+        return _Folder(marks, {key: at for key, at in self.positions.items() if key in keys})
 
 
 class Positions(msgspec.Struct):
@@ -36,50 +59,69 @@ class Positions(msgspec.Struct):
     reader: str = msgspec.field(default_factory=_reader)
     # The jobs folder, as it was when its runs were read.
     jobs: tuple[int, ...] = ()
-    # By folder of logs. One that is not read today keeps its own: another shell may use it.
-    roots: dict[int, dict[int, Position]] = {}
+    # A folder of logs that is not read today keeps its own: another shell may use it.
+    folders: dict[int, _Folder] = {}
 
     def __len__(self) -> int:
-        return sum(map(len, self.roots.values()))
+        return sum(len(folder.marks) for folder in self.folders.values())
 
-    def of(self, listing: Listing) -> dict[str, Position]:
-        """By path, for the listed logs that have one."""
-        roots = {root["folder"]: self.roots.get(_key(root["folder"]), {}) for root in listing.roots}
-        found = ((path, roots[log.root].get(_key(path))) for path, log in listing.logs.items())
-        return {path: position for path, position in found if position}
+    def _folder(self, root: str) -> _Folder:
+        return self.folders.setdefault(_key(root), _Folder())
+
+    def _listed(self, listing: Listing) -> dict[str, _Folder]:
+        return {root["folder"]: self._folder(root["folder"]) for root in listing.roots}
+
+    def of(self, listing: Listing) -> Known:
+        known, folders = Known(), self._listed(listing)
+        for path, log in listing.logs.items():
+            folder, key = folders[log.root], _key(path)
+            if folder.marks.get(key) != _mark(log):
+                known.changed.append(log)
+                if key not in folder.marks:
+                    known.never_read.add(path)
+            if key in folder.positions:
+                known.positions[path] = folder.positions[key]
+        return known
 
     def put(self, log: LogFile, position: Position) -> None:
-        self.roots.setdefault(_key(log.root), {})[_key(log.path)] = position
+        folder, key = self._folder(log.root), _key(log.path)
+        folder.marks[key], folder.positions[key] = _mark(log), position
 
     def slim(self) -> None:
         """Readers' states are most of its size, and an old, small log is soon read again whole."""
-        every = (position for root in self.roots.values() for position in root.values())
+        every = (at for folder in self.folders.values() for at in folder.positions.values())
         resumable = sorted(
-            (p for p in every if p.state and p.size < _LARGE_BYTES), key=lambda p: -p.modified_ns
+            (at for at in every if at.state and at.size < _LARGE_BYTES),
+            key=lambda at: -at.modified_ns,
         )
         for position in resumable[_RESUMABLE:]:
             position.state = b""
+        for folder in self.folders.values():
+            held = folder.positions.items()
+            folder.positions = {key: at for key, at in held if at.state or at.is_flawed}
 
     def nameless(self, store: str) -> "Positions":
         """For a store that holds the same rows, less some that were forgotten.
 
         A reader's state has names in it, and a log with flaws is named in every answer.
         """
-        roots = {
-            root: {log: at.without_state() for log, at in logs.items() if not at.is_flawed}
-            for root, logs in self.roots.items()
-        }
-        return Positions(store, self.commit, roots=roots)
+        folders = {}
+        for root, folder in self.folders.items():
+            flawed = {key for key, at in folder.positions.items() if at.is_flawed}
+            folders[root] = _Folder(
+                {k: mark for k, mark in folder.marks.items() if k not in flawed}
+            )
+        return Positions(store, self.commit, folders=folders)
 
-    def drop_vanished(self, listing: Listing, known: dict[str, Position]) -> bool:
-        """Keep only the `known` ones in the listed folders, and say whether there were others."""
-        listed = {_key(root["folder"]) for root in listing.roots} & self.roots.keys()
-        if sum(len(self.roots[root]) for root in listed) == len(known):
+    def drop_vanished(self, listing: Listing, known: Known) -> bool:
+        """Of the listed folders keep only the listed logs, and say whether there were others."""
+        folders = self._listed(listing)
+        still_there = len(listing.logs) - len(known.never_read)
+        if sum(len(folder.marks) for folder in folders.values()) == still_there:
             return False
-        for root in listed:
-            del self.roots[root]
-        for path, position in known.items():
-            self.put(listing.logs[path], position)
+        for root, folder in folders.items():
+            keys = {_key(path) for path, log in listing.logs.items() if log.root == root}
+            self.folders[_key(root)] = folder.only(keys)
         return True
 
 

@@ -46,9 +46,11 @@ class FreshRead:
         """The logs that were not the same for this read as for the history's."""
         now = Listing(self._listing.roots)
         known = positions.load().of(now)
+        changed = {log.path for log in known.changed} - known.never_read
         return [
             storable(path)
             for path, before in self._listing.logs.items()
-            if path not in now.logs
-            or (path in known and not all(map(known[path].covers, (before, now.logs[path]))))
+            if path in changed
+            or path not in now.logs
+            or before.signature != now.logs[path].signature
         ]

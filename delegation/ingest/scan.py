@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from delegation.agents.listing import DATABASE, Listing, LogFile
+from delegation.agents.listing import DATABASE, Listing, LogFile, newest
 from delegation.agents.position import Position
 from delegation.cache import positions, snapshot
 from delegation.cache.positions import Positions
@@ -43,10 +43,11 @@ class Scan:
 
     def _start(self, known: Positions) -> None:
         self._positions, self._known = known, known.of(self.listing)
-        tasks = [task for log in self.listing.logs.values() if (task := self._plan(log))]
+        self._has_vanished = known.drop_vanished(self.listing, self._known)
+        tasks = [task for log in self._known.changed if (task := self._plan(log))]
         # What was read before does not show which of the rest it is kin to.
         self.backlog = Backlog(set())
-        if self._needed_from and not self._known:
+        if self._needed_from and len(self._known.never_read) == len(self.listing.logs):
             from delegation.ingest import backlog
 
             self.backlog = backlog.of(tasks, self._needed_from)
@@ -60,11 +61,9 @@ class Scan:
         return self._reading.has_workers
 
     def _plan(self, log: LogFile) -> Task | None:
-        old = self._known.get(log.path)
-        if old and old.covers(log):
-            return None
         if log.path.endswith(".zst") and log.path.removesuffix(".zst") in self.listing.logs:
             return None
+        old = self._known.positions.get(log.path)
         position = old.resumed(log) if old else Position.start_of(log)
         return Task(log.agent, log.path, position, self._has_history)
 
@@ -104,8 +103,7 @@ class Scan:
             store.settle()
         if new_runs and saves:
             new_runs.note_stored()
-        has_vanished = self._positions.drop_vanished(self.listing, self._known)
-        if saves and (has_vanished or has_new_runs or self._changed):
+        if saves and (self._has_vanished or has_new_runs or self._changed):
             self.saved_positions = positions.save(self._positions)
 
     def _commit(self, store: Store, batches: list[Batch], new_runs: Runs | None = None) -> None:
@@ -123,10 +121,11 @@ class Scan:
             self._misses += not read.appended
             if position := read.position:
                 # A session that goes on after it was forgotten has new rows that name it anyway.
-                goes_on = forgotten.get(storable(read.path)) and read.path in self._known
+                is_known = read.path not in self._known.never_read
+                goes_on = is_known and forgotten.get(storable(read.path))
                 if storable(read.path) in forgotten and not goes_on:
                     position = position.without_state()
-                self._known[read.path] = position
+                self._known.positions[read.path] = position
                 self._positions.put(self.listing.logs[read.path], position)
             elif read.error:
                 self.errors[read.path] = read.error
@@ -134,12 +133,13 @@ class Scan:
 
     def likeliest_to_grow(self) -> list[LogFile]:
         """Only those that the history names too. Forgotten and empty ones have no state."""
-        newest = (log for log in self.listing.newest(_NEWEST) if not log.path.endswith(DATABASE))
-        return [log for log in newest if log.path in self._known and self._known[log.path].state]
+        named = (path for path, at in self._known.positions.items() if at.state)
+        logs = (self.listing.logs[path] for path in named if not path.endswith(DATABASE))
+        return newest(logs, _NEWEST)
 
     def summary(self) -> ScanSummary:
         logs = self.listing.logs
-        flawed = {path: at for path, at in self._known.items() if at.is_flawed}
+        flawed = {path: at for path, at in self._known.positions.items() if at.is_flawed}
         unreadable = {**{p: position.problem for p, position in flawed.items()}, **self.errors}
         bad = [BadFile(storable(p), f.bad_lines) for p, f in sorted(flawed.items()) if f.bad_lines]
         return ScanSummary(

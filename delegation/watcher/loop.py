@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 
 from delegation import agents, faults
-from delegation.agents.listing import Listing
+from delegation.agents.listing import Listing, newest
 from delegation.cache import fingerprint, snapshot
 from delegation.config import paths, settings
 from delegation.errors import DelegationError
@@ -153,8 +153,8 @@ class Watcher:
         self._rescan_seconds = max(_RESCAN_SECONDS, 2000 * (time.process_time() - began))
         # A link raises no events for its target, so it is the resolved folders that are watched.
         self._targets = listing.folders | {(folder, True) for folder in listing.linked_folders}
-        newest = listing.newest(_POLLED_LOGS)
-        self._recent = {log.path: self._recent.get(log.path, ()) for log in newest}
+        polled = newest(listing.logs.values(), _POLLED_LOGS)
+        self._recent = {log.path: self._recent.get(log.path, ()) for log in polled}
         suffixes = {suffix for root in listing.roots for suffix in root["suffixes"]}
         self._alarm.suffixes = (*suffixes, "-wal")
         return listing

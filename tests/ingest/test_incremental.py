@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 
 import pytest
 
@@ -42,6 +43,30 @@ def test_deleting_or_truncating_a_log_loses_no_counted_line(home):
     home.run("cache", "clear")
     assert sides(home.report()) == (5, 7)
     assert home.json("cache")["logs"] == 1
+
+
+def test_logs_beyond_the_resumable_ones_stay_read_and_keep_their_flaws(home, monkeypatch):
+    monkeypatch.setattr("delegation.cache.positions._RESUMABLE", 1)
+    flawed, old, deleted, latest = logs = [home.claude() for _ in range(4)]
+    for log in logs:
+        write(log, 2)
+    with flawed.path.open("a") as file:
+        file.write('{"type":"assistant","message":{"content":[{"type":"tool_use","name":"Write"\n')
+    for seconds, log in enumerate(logs):
+        os.utime(log.path, (time.time() - 9 + seconds,) * 2)
+    home.report()
+
+    deleted.path.unlink()
+    scan = home.report()["scan"]
+    assert (scan["hits"], scan["bytes_read"], scan["bad_lines"]) == (3, 0, 1)
+    assert home.json("cache")["logs"] == 3
+
+    write(latest, 3)
+    write(old, 5)
+    report = home.report()
+    scan = report["scan"]
+    assert (scan["hits"], scan["appended"], scan["misses"], scan["bad_lines"]) == (1, 1, 1, 1)
+    assert sides(report) == (0, 16)
 
 
 def test_archiving_and_compressing_leave_totals_unchanged(home):

@@ -295,7 +295,7 @@ def test_a_long_log_read_in_parts_gives_the_same(home, monkeypatch):
     with log.path.open("a") as file:
         file.write("not a record\n")
     log.result(unanswered)
-    task = reading.Task("claude", str(log.path), Position(log.path.stat().st_size, 0, 0, 0), False)
+    task = reading.Task("claude", str(log.path), Position(log.path.stat().st_size, 0, 0), False)
     assert len(reading._parts(task, 0)) == 3
     update().close()
     write(log, 4)
