@@ -1,4 +1,6 @@
-"""What release 0.1.0 stored. See fixtures/README.md for what it was given."""
+"""What each release stored. See fixtures/README.md for what it was given."""
+
+from collections import Counter
 
 import duckdb
 import pytest
@@ -30,6 +32,20 @@ def test_format_1_opens_whole_and_is_kept_as_it_was(home):
     assert (home.data / "history.format-1").read_bytes() == released
     with duckdb.connect(home.data / "history.duckdb", read_only=True) as database:
         assert database.sql("SELECT format_version FROM meta").fetchall() == [(2,)]
+    assert home.json("history")["recovery"] is None
+
+
+def test_format_2_opens_whole(home):
+    home.data.mkdir()
+    released = zstd.decompress((ROOT / "fixtures/history-v2.duckdb.zst").read_bytes())
+    (home.data / "history.duckdb").write_bytes(released)
+    # A rebuild reads every column of every table.
+    home.run("forget", "--before", "2001-01-01", "--yes")
+    assert sides(home.report()) == (3397, 2273)
+    delegates = home.json("savings", "--all")["roles"]["delegate"]
+    assert (delegates["input_tokens"], delegates["output_tokens"]) == (685_011, 78_651)
+    verdicts = Counter(each["verdict"] for each in home.json("handoffs", "--all")["handoffs"])
+    assert verdicts == {"accepted": 12, "rejected": 2, None: 5}
     assert home.json("history")["recovery"] is None
 
 
