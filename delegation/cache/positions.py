@@ -108,9 +108,7 @@ class Positions(msgspec.Struct):
         folders = {}
         for root, folder in self.folders.items():
             flawed = {key for key, at in folder.positions.items() if at.is_flawed}
-            folders[root] = _Folder(
-                {k: mark for k, mark in folder.marks.items() if k not in flawed}
-            )
+            folders[root] = _Folder(folder.only(folder.marks.keys() - flawed).marks)
         return Positions(store, self.commit, folders=folders)
 
     def drop_vanished(self, listing: Listing, known: Known) -> bool:
