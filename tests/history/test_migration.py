@@ -39,6 +39,7 @@ def test_format_2_opens_whole(home):
     home.data.mkdir()
     released = zstd.decompress((ROOT / "fixtures/history-v2.duckdb.zst").read_bytes())
     (home.data / "history.duckdb").write_bytes(released)
+    assert sides(home.report()) == (3397, 2273)
     # A rebuild reads every column of every table.
     home.run("forget", "--before", "2001-01-01", "--yes")
     assert sides(home.report()) == (3397, 2273)
