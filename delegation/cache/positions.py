@@ -15,7 +15,8 @@ _LARGE_BYTES = 8 << 20
 
 
 def _reader() -> str:
-    return f"{__version__}/{COUNTING_VERSION}"
+    # StringZilla's hash, which makes the keys, differs between its versions.
+    return f"{__version__}/{COUNTING_VERSION}/{stringzilla.__version__}"
 
 
 def _key(path: str) -> int:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+import zlib
 
 import pytest
 
@@ -67,6 +68,16 @@ def test_logs_beyond_the_resumable_ones_stay_read_and_keep_their_flaws(home, mon
     scan = report["scan"]
     assert (scan["hits"], scan["appended"], scan["misses"], scan["bad_lines"]) == (1, 1, 1, 1)
     assert sides(report) == (0, 16)
+
+
+def test_positions_kept_under_another_versions_hash_are_dropped(home, monkeypatch):
+    write(home.claude(), 2)
+    with monkeypatch.context() as older:
+        older.setattr("stringzilla.__version__", "0")
+        older.setattr("stringzilla.hash", zlib.crc32)
+        home.report()
+    assert sides(home.report()) == (0, 2)
+    assert home.json("cache")["logs"] == 1
 
 
 def test_archiving_and_compressing_leave_totals_unchanged(home):
