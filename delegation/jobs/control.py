@@ -40,7 +40,7 @@ def start(
             job.callers.append(processes.identify(pid))
     files.replace(job.output, b"", durable=False)
     job.save()
-    detached.start(detached.python("delegation.jobs.keeper", job.id, *command), brief)
+    detached.start(detached.python("delegation.jobs.runner", job.id, *command), brief)
     return job
 
 
@@ -58,7 +58,7 @@ def stop(job_id: str) -> Job:
     if not job.ended:
         job.flag("stop")
         job = wait(job_id, _SECONDS_TO_STOP)
-    # With its keeper dead or frozen, the rest of a run can still be there.
+    # With its runner dead or frozen, the rest of a run can still be there.
     job.left_running = processes.end_tree(job.marker, filter(None, [job.process])).left
     if not job.ended:
         job.finish(records.INTERRUPTED, 130, "it was told to stop")

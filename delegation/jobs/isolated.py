@@ -5,7 +5,7 @@ import re
 
 from delegation.errors import UsageError
 from delegation.jobs import edits
-from delegation.jobs.attending import Attendant, Ending
+from delegation.jobs.monitor import Ending, Monitor
 from delegation.jobs.records import ACCEPTED, DONE, FAILED, REJECTED, Isolation, Job
 from delegation.phrases import storable
 from delegation.scorecard import acceptance, held_out, report, ruler, scores, trial
@@ -21,11 +21,9 @@ from delegation.trees.tree import Tree
 _AGAIN = "Your work so far is in the tree, and was measured. It was not accepted:"
 
 
-def run(
-    job: Job, plan: Isolation, attendant: Attendant, command: list[str], brief: bytes
-) -> Ending:
+def run(job: Job, plan: Isolation, monitor: Monitor, command: list[str], brief: bytes) -> Ending:
     with Scratch(job.marker) as scratch:
-        return _Run(job, plan, attendant, scratch).carry_out(command, brief)
+        return _Run(job, plan, monitor, scratch).carry_out(command, brief)
 
 
 def apply(job: Job, plan: Isolation, checkout: Checkout, scratch: Scratch) -> None:
@@ -40,9 +38,9 @@ def apply(job: Job, plan: Isolation, checkout: Checkout, scratch: Scratch) -> No
 
 
 class _Run:
-    def __init__(self, job: Job, plan: Isolation, attendant: Attendant, scratch: Scratch) -> None:
-        self._job, self._plan, self._attendant, self._scratch = job, plan, attendant, scratch
-        self._watch = Watch(self._tell, attendant.check)
+    def __init__(self, job: Job, plan: Isolation, monitor: Monitor, scratch: Scratch) -> None:
+        self._job, self._plan, self._monitor, self._scratch = job, plan, monitor, scratch
+        self._watch = Watch(self._tell, monitor.check)
         self._tell("making the delegate's tree")
         self._checkout = Checkout(plan.root, job.file("objects"))
         plan.base = self._checkout.snapshot_without(held_out.contents())
@@ -68,7 +66,7 @@ class _Run:
         brief, feedback = os.fsencode(self._moved(os.fsdecode(brief))), b""
         while plan.round < plan.rounds:
             plan.round += 1
-            ending = self._attendant.attend(
+            ending = self._monitor.run(
                 command, brief + feedback, cwd, {**tree.environment(), "PWD": cwd}
             )
             self._tell("looking at what changed")
@@ -84,13 +82,13 @@ class _Run:
         if plan.verdict == REJECTED:
             return Ending(FAILED, 1, "its work was rejected")
         if plan.applies:
-            self._attendant.check()
+            self._monitor.check()
             self._tell("applying")
             apply(job, plan, self._checkout, self._scratch)
         return Ending(FAILED, 1, "its work could not be applied") if plan.conflict else ending
 
     def _prepare(self) -> Tree:
-        tree = Tree(self._checkout, self._scratch, self._trial.provisions)
+        tree = Tree(self._checkout, self._scratch, self._trial.dependencies)
         tree.set_to(self._plan.base, "work")
         self._plan.tree = storable(tree.path)
         site = Site(tree.path, tree.environment(), self._scratch, self._watch)

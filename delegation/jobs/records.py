@@ -24,7 +24,7 @@ KEEP_JOBS = 200
 _UNFINISHED = (STALLED, DEAD, INTERRUPTED)
 _MENTION_SECONDS = 86400
 _SPARE_BYTES = 4096
-# Time for the keeper to start and take its lock, and to act once a limit has passed.
+# Time for the runner to start and take its lock, and to act once a limit has passed.
 _GRACE_SECONDS = 10
 
 
@@ -117,7 +117,7 @@ class Job(msgspec.Struct):
         return max(self.started, files.modified(self.output))
 
     def note_progress(self) -> None:
-        """By this, other processes tell a live run from one whose keeper is frozen."""
+        """By this, other processes tell a live run from one whose runner is frozen."""
         with suppress(OSError):
             os.utime(self.output)
 
@@ -161,7 +161,7 @@ class Job(msgspec.Struct):
         files.remove_all([self.file(suffix) for suffix in kept + ("json",) * (not keeps_record)])
 
     def flag(self, name: str) -> None:
-        """Leave a mark for another process: `stop` for the keeper, `seen` for the banner."""
+        """Leave a mark for another process: `stop` for the runner, `seen` for the banner."""
         files.replace(self.file(name), b"", durable=False)
 
 
@@ -174,7 +174,7 @@ def read(job_id: str) -> Job:
 
 
 def inspect(job_id: str) -> Job:
-    """The record, corrected by what its keeper and files show now."""
+    """The record, corrected by what its runner and files show now."""
     job = read(job_id)
     if job.ended:
         return job
@@ -182,7 +182,7 @@ def inspect(job_id: str) -> Job:
         if not job.step and time.time() - job.last_progress() > job.idle + _GRACE_SECONDS:
             job.status, job.reason = STALLED, "it shows no progress"
         return job
-    # The keeper may have finished since the first look.
+    # The runner may have finished since the first look.
     job = read(job_id)
     if not job.ended and (
         job.process or job.step or abs(time.time() - job.started) > _GRACE_SECONDS

@@ -13,7 +13,7 @@ from delegation.scorecard.results import Measurement, Result, UnmeasurableError
 from delegation.scorecard.ruler import Ruler
 from delegation.scorecard.site import Site, Watch
 from delegation.trees.checkout import Change, Checkout
-from delegation.trees.provisions import Provisions
+from delegation.trees.dependencies import Dependencies
 from delegation.trees.scratch import Scratch
 from delegation.trees.tree import Tree
 
@@ -78,8 +78,8 @@ class Trial:
         self._sides = 0
 
     @cached_property
-    def provisions(self) -> Provisions:
-        return Provisions(self.checkout, self.ruler.card.copy, bool(self.ruler.card.setup))
+    def dependencies(self) -> Dependencies:
+        return Dependencies(self.checkout, self.ruler.card.copy, bool(self.ruler.card.setup))
 
     def split(self, changed: str, also: Sequence[str] = ()) -> tuple[list[Change], list[Change]]:
         """The changes that are measured, and those to the ruler's own files."""
@@ -125,7 +125,7 @@ class Trial:
 
     def site(self, tree: str, side: str, number: int = 0) -> Site:
         while len(self._trees) <= number:
-            self._trees.append(Tree(self.checkout, self._scratch, self.provisions))
+            self._trees.append(Tree(self.checkout, self._scratch, self.dependencies))
         self._sides += 1
         watch = self._watch._replace(tell=lambda what: self._watch.tell(f"{side}: {what}"))
         watch.tell("making a clean tree")

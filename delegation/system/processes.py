@@ -110,13 +110,13 @@ def _label(process: psutil.Process) -> str:
     return f"pid {process.pid}"
 
 
-class Ending(NamedTuple):
+class EndedProcesses(NamedTuple):
     ended: list[str]
     # Spared, or beyond our power.
     left: list[str]
 
 
-def end_tree(marker: str, known: Iterable[Process] = ()) -> Ending:
+def end_tree(marker: str, known: Iterable[Process] = ()) -> EndedProcesses:
     known = list(known)
     labels: dict[psutil.Process, str] = {}
     members: set[psutil.Process] = set()
@@ -139,7 +139,7 @@ def end_tree(marker: str, known: Iterable[Process] = ()) -> Ending:
         if not members:
             break
     left = sorted(label for member, label in labels.items() if _runs(member))
-    return Ending(sorted(set(labels.values()) - set(left)), left)
+    return EndedProcesses(sorted(set(labels.values()) - set(left)), left)
 
 
 def open_paths(processes: set[psutil.Process]) -> set[str]:

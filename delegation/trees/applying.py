@@ -8,7 +8,7 @@ from delegation.config import paths
 from delegation.errors import DelegationError
 from delegation.phrases import listing
 from delegation.system.lock import Lock
-from delegation.trees import landing
+from delegation.trees import atomic_apply
 from delegation.trees.checkout import Checkout, GitError, as_input, names
 from delegation.trees.scratch import Scratch
 
@@ -29,18 +29,19 @@ def apply(checkout: Checkout, scratch: Scratch, base: str, result: str, receipt:
     stage = os.path.join(
         checkout.git_dir if is_beside else checkout.root, f".delegation-{scratch.name}"
     )
-    empty = landing.Plan(root, os.fsencode(stage))
-    landing.announce(scratch.folder, empty)
+    empty = atomic_apply.Plan(root, os.fsencode(stage))
+    atomic_apply.announce(scratch.folder, empty)
     with Lock(paths.cache(f"apply-{zlib.crc32(root) % 16}.lock"), timeout=120):
         for _ in range(_TRIES):
             shutil.rmtree(stage, ignore_errors=True)
             now = {
-                os.fsencode(p): landing.signature(os.path.join(checkout.root, p)) for p in touched
+                os.fsencode(p): atomic_apply.signature(os.path.join(checkout.root, p))
+                for p in touched
             }
-            plan = landing.Plan(root, empty.stage, os.fsencode(receipt), now)
+            plan = atomic_apply.Plan(root, empty.stage, os.fsencode(receipt), now)
             _prepare(checkout, plan, patch)
             try:
-                if landing.land(scratch.folder, plan):
+                if atomic_apply.land(scratch.folder, plan):
                     return
             except OSError as error:
                 raise ConflictError(
@@ -49,7 +50,7 @@ def apply(checkout: Checkout, scratch: Scratch, base: str, result: str, receipt:
     raise ConflictError(f"{listing(touched)} kept changing")
 
 
-def _prepare(checkout: Checkout, plan: landing.Plan, patch: bytes) -> None:
+def _prepare(checkout: Checkout, plan: atomic_apply.Plan, patch: bytes) -> None:
     """Merge in an index of just these files, and write the merged ones to the stage."""
     present = [os.fsdecode(path) for path, was in plan.paths.items() if was]
     with checkout.index() as index:

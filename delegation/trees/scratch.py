@@ -13,7 +13,7 @@ from contextlib import suppress
 from delegation.config import paths
 from delegation.system import files, processes
 from delegation.system.lock import Lock
-from delegation.trees import landing
+from delegation.trees import atomic_apply
 
 
 class Scratch:
@@ -63,7 +63,7 @@ def sweep(lock_file: str) -> None:
 
 def _clear(folder: str) -> None:
     processes.end_tree(os.path.basename(folder))
-    landing.finish_if_begun(folder)
+    atomic_apply.finish_if_begun(folder)
     remove_folder(folder)
 
 

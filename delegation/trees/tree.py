@@ -14,7 +14,7 @@ from delegation.trees.checkout import (
     environment,
     run_git,
 )
-from delegation.trees.provisions import Provisions
+from delegation.trees.dependencies import Dependencies
 from delegation.trees.scratch import Scratch, remove_folder
 
 _COMMITTER = ("-c", "user.name=delegation", "-c", "user.email=delegation@localhost")
@@ -34,8 +34,8 @@ def _changed_at(path: bytes) -> int:
 
 
 class Tree:
-    def __init__(self, checkout: Checkout, scratch: Scratch, provisions: Provisions) -> None:
-        self._checkout, self._scratch, self._provisions = checkout, scratch, provisions
+    def __init__(self, checkout: Checkout, scratch: Scratch, dependencies: Dependencies) -> None:
+        self._checkout, self._scratch, self._dependencies = checkout, scratch, dependencies
         # Ours, and out of reach of whatever runs in the tree.
         self._index = files.draft_of(scratch.path("index"))
         self._disregarded: set[Change] = set()
@@ -58,7 +58,7 @@ class Tree:
         if used:
             self._git("clean", "-ffdxq")
         self._make_repository(tree)
-        self._provisions.put_in(path)
+        self._dependencies.put_in(path)
 
     def snapshot(self, base: str) -> str:
         """Its files as they stand, whatever was committed there. No repository inside it is run."""
@@ -86,7 +86,7 @@ class Tree:
         search = filter(None, (_GUARD, variables.get("PYTHONPATH")))
         return {
             **variables,
-            **self._provisions.variables(),
+            **self._dependencies.variables(),
             "PWD": self.path,
             "PYTHONPATH": os.pathsep.join(search),
             "DELEGATION_CHECKOUT": self._checkout.root,

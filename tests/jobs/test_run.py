@@ -152,7 +152,7 @@ def test_only_a_detached_run_outlives_its_caller(home):
     home.run("jobs", "wait", ids[1], code=130)
 
 
-def test_a_run_whose_keeper_died_is_dead_and_the_banner_says_so(home):
+def test_a_run_whose_runner_died_is_dead_and_the_banner_says_so(home):
     home.work(delegated=10, typed=300)
     home.run("gate", "arm", "--yes", "--force")
     job_id = home.run("run", "--detach", "--", sys.executable, "-c", TREE).stdout.strip()

@@ -89,7 +89,7 @@ def test_an_ignored_file_of_the_users_is_not_overwritten(repository):
 
 
 # It dies just before the given step: a tree made, a command started, or a user's file changed.
-DYING_KEEPER = """
+DYING_RUNNER = """
 import os, runpy, signal, sys
 steps_left, root = int(os.environ["STEP"]), os.getcwd()
 
@@ -101,7 +101,7 @@ def count(event, arguments):
         os.kill(os.getpid(), signal.SIGKILL)
 
 sys.addaudithook(count)
-runpy.run_module("delegation.jobs.keeper", run_name="__main__")
+runpy.run_module("delegation.jobs.runner", run_name="__main__")
 """
 
 
@@ -111,8 +111,8 @@ def test_a_kill_at_any_step_leaves_all_or_nothing(repository, monkeypatch, capsy
     git(repository.root, "add", "a")
     old, inside, states = repository.files(), repository.inside_git(), []
     new = {"a": b"2\n", "b": b"2\n", "d/c": b"2\n", "scorecard.toml": PASSING.encode()}
-    keeper = [sys.executable, "-c", DYING_KEEPER]
-    monkeypatch.setattr(detached, "python", lambda _, *arguments: [*keeper, *arguments])
+    runner = [sys.executable, "-c", DYING_RUNNER]
+    monkeypatch.setattr(detached, "python", lambda _, *arguments: [*runner, *arguments])
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     for step in itertools.count():
         monkeypatch.setenv("STEP", str(step))

@@ -10,22 +10,22 @@ import sys
 from delegation import faults
 from delegation.errors import DelegationError, name_bug
 from delegation.jobs import records
-from delegation.jobs.attending import Attendant, EndedError, Ending
+from delegation.jobs.monitor import EndedError, Ending, Monitor
 from delegation.jobs.records import FAILED, Job
 from delegation.system.lock import Lock
 from delegation.system.processes import ENDING_SIGNALS
 
 
-def keep(job: Job, command: list[str]) -> Ending:
+def run(job: Job, command: list[str]) -> Ending:
     for number in ENDING_SIGNALS:
         signal.signal(number, lambda *_: job.flag("stop"))
-    attendant, brief = Attendant(job), sys.stdin.buffer.read()
+    monitor, brief = Monitor(job), sys.stdin.buffer.read()
     try:
         if not job.isolation:
-            return attendant.attend(command, brief, os.getcwd(), dict(os.environ))
+            return monitor.run(command, brief, os.getcwd(), dict(os.environ))
         from delegation.jobs import isolated
 
-        return isolated.run(job, job.isolation, attendant, command, brief)
+        return isolated.run(job, job.isolation, monitor, command, brief)
     except EndedError as error:
         return error.ending
     except (DelegationError, OSError) as error:
@@ -36,6 +36,6 @@ def keep(job: Job, command: list[str]) -> Ending:
 
 
 if __name__ == "__main__":
-    kept = records.read(sys.argv[1])
-    with Lock(kept.file("lock"), timeout=5):
-        kept.finish(*keep(kept, sys.argv[2:]))
+    record = records.read(sys.argv[1])
+    with Lock(record.file("lock"), timeout=5):
+        record.finish(*run(record, sys.argv[2:]))

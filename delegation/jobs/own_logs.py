@@ -37,7 +37,7 @@ class _Session(NamedTuple):
     by_program: bool
 
 
-class Progress:
+class LogFinder:
     """Make it before the command starts, so that it can tell new logs from old."""
 
     def __init__(self, job: Job, command: Sequence[str], brief: bytes, folder: str) -> None:

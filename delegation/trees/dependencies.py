@@ -13,7 +13,7 @@ from delegation.trees.checkout import Checkout
 _MODULES = "node_modules"
 
 
-class Provisions:
+class Dependencies:
     def __init__(self, checkout: Checkout, copied: list[str], has_setup: bool) -> None:
         """With no `setup` to install them, the checkout's own packages are lent."""
         self._root = checkout.root

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from delegation.config import paths
 from delegation.jobs import output
 from delegation.jobs.output import Output
-from delegation.jobs.progress import Progress
+from delegation.jobs.own_logs import LogFinder
 from delegation.jobs.records import DEAD, DONE, FAILED, INTERRUPTED, STALLED, Job
 from delegation.phrases import duration
 from delegation.system import processes
@@ -35,7 +35,7 @@ class EndedError(Exception):
         self.ending = Ending._make(ending)
 
 
-class Attendant:
+class Monitor:
     def __init__(self, job: Job) -> None:
         self._job = job
         # The monotonic clock stands still while the machine sleeps, as the delegate does.
@@ -54,11 +54,9 @@ class Attendant:
             reason = f"it reached the timeout of {duration(job.timeout)}"
             raise EndedError(FAILED, LIMIT_EXIT_CODE, reason)
 
-    def attend(
-        self, command: list[str], brief: bytes, cwd: str, variables: dict[str, str]
-    ) -> Ending:
+    def run(self, command: list[str], brief: bytes, cwd: str, variables: dict[str, str]) -> Ending:
         job = self._job
-        progress = Progress(job, command, brief, job.isolation.tree if job.isolation else cwd)
+        logs = LogFinder(job, command, brief, job.isolation.tree if job.isolation else cwd)
         processes.adopt_orphans(True)
         try:
             child = self._start(command, brief, cwd, variables)
@@ -71,7 +69,7 @@ class Attendant:
             job.process, job.step = processes.identify(child.pid), ""
             job.note_progress()
             job.save()
-            return self._watch(child, printed, progress)
+            return self._watch(child, printed, logs)
         except EndedError as error:
             return error.ending
         finally:
@@ -82,7 +80,7 @@ class Attendant:
             job.ended_too += ended if has_exited else []
             processes.adopt_orphans(False)
             printed.close()
-            progress.look(printed.session_ids, is_last=True)
+            logs.look(printed.session_ids, is_last=True)
 
     def _start(
         self, command: list[str], brief: bytes, cwd: str, variables: dict[str, str]
@@ -101,9 +99,7 @@ class Attendant:
                 start_new_session=True,
             )
 
-    def _watch(
-        self, child: "subprocess.Popen[bytes]", printed: Output, progress: Progress
-    ) -> Ending:
+    def _watch(self, child: "subprocess.Popen[bytes]", printed: Output, logs: LogFinder) -> Ending:
         job, size = self._job, 0
         progressed = looked = time.monotonic()
         while True:
@@ -119,7 +115,7 @@ class Attendant:
                 or now - progressed > job.idle
             ):
                 known = (len(job.threads), len(job.logs))
-                progressed = now if progress.look(printed.session_ids) else progressed
+                progressed = now if logs.look(printed.session_ids) else progressed
                 if progressed > looked:
                     job.note_progress()
                 if (len(job.threads), len(job.logs)) != known:
