@@ -39,8 +39,10 @@ $(VENV)/.develops: $(VENV)/.runs
 	$(BIN)/python -m pip install -q -e '.[dev]'
 	@touch $@
 
-.clients/.installed: tests/e2e/package.json
+.clients/.installed: tests/e2e/package.json tests/e2e/requirements.txt
 	mkdir -p .clients
 	cp $< .clients/
 	cd .clients && npm install --ignore-scripts --no-package-lock --no-audit --no-fund
+	$(PYTHON) -m venv .clients/python
+	.clients/python/bin/python -m pip install -q -r tests/e2e/requirements.txt
 	@touch $@

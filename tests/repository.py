@@ -83,5 +83,6 @@ class Repository:
         return self.home.run("run", *options, "--", "sh", "-ec", script, code=code, **more).stdout
 
     def leftovers(self):
-        trees = self.home.cache / "trees"
+        """What is in the folder of trees that are in use."""
+        trees = self.home.data / "trees"
         return os.listdir(trees) if trees.exists() else []

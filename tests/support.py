@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -92,6 +93,17 @@ def write(log, lines, path="app.py", **more):
 
 def patch(log, lines, path="app.py", **more):
     return log.patch(f"*** Add File: {path}\n{text(lines, '+')}", **more)
+
+
+def every_byte(folder):
+    """Each file's content and mode, and each link's target."""
+    paths = (Path(parent, name) for parent, *names in os.walk(folder) for name in chain(*names))
+    return {
+        path: os.readlink(path)
+        if path.is_symlink()
+        else (path.is_file() and path.read_bytes(), path.stat().st_mode)
+        for path in paths
+    }
 
 
 def git(folder, *arguments, **variables):

@@ -85,6 +85,13 @@ class Agent:
     can_split = False
     # The command that goes on with a session, given its id.
     resume = ""
+    # What resumes a session when it is added to a command that has no prompt, given the id.
+    resume_options: tuple[str, ...] = ()
+    # Its options that take no value, those that take several, and those that give the prompt or
+    # choose a session. With these, a command's prompt can be told from its other words.
+    flags: tuple[str, ...] = ()
+    list_options: tuple[str, ...] = ()
+    session_options: tuple[str, ...] = ()
     # What to tell the user when a run of it is cut short.
     service_note = ""
     # Commands that wait for ever on an open standard input, the full name first.

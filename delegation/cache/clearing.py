@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from delegation.cache import idle_trees
 from delegation.config import paths
 from delegation.system import files
 
@@ -26,6 +27,8 @@ def contents() -> list[str]:
 
 def clear() -> None:
     files.remove_all(contents())
+    for folder in idle_trees.every():
+        idle_trees.remove(folder)
 
 
 def drop_answers() -> None:

@@ -47,18 +47,25 @@ def main(arguments: list[str]) -> int:
 
 
 def sweep_trees() -> None:
-    """Clear up after any command of ours that was killed."""
-    try:
-        locks = [name for name in os.listdir(paths.trees()) if name.endswith(".lock")]
-    except OSError:
-        return
-    from delegation.system.lock import is_held
+    """Clear up after any command of ours that was killed, and remove long idle trees."""
+    for path in (path for path in _inside(paths.trees()) if path.endswith(".lock")):
+        from delegation.system.lock import is_held
 
-    for path in (os.path.join(paths.trees(), name) for name in locks):
         if not is_held(path):
             from delegation.trees.scratch import sweep
 
             sweep(path)
+    if idle := [path for folder in paths.idle_trees() for path in _inside(folder)]:
+        from delegation.cache import idle_trees
+
+        idle_trees.remove_old(idle)
+
+
+def _inside(folder: str) -> list[str]:
+    try:
+        return [entry.path for entry in os.scandir(folder)]
+    except OSError:
+        return []
 
 
 def _run(arguments: list[str]) -> Answer | None:

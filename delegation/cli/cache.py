@@ -1,8 +1,10 @@
 """`cache`."""
 
+import os
+
 import click
 
-from delegation.cache import clearing
+from delegation.cache import clearing, idle_trees
 from delegation.cli.output import json_option, print_json, say
 from delegation.config import paths
 from delegation.phrases import plural, size
@@ -18,13 +20,22 @@ def cache(context: click.Context, as_json: bool) -> None:
         return
     from delegation.cache import positions
 
-    taken = sum(map(files.size, clearing.contents()))
+    taken = sum(
+        files.disk_usage(p) if os.path.isdir(p) else files.size(p) for p in clearing.contents()
+    )
+    sets = idle_trees.every()
+    in_trees = sum(map(files.disk_usage, sets))
     logs = len(positions.load())
     if as_json:
-        print_json({"schema": 1, "path": paths.cache(), "bytes": taken, "logs": logs})
+        trees = {"tree_sets": len(sets), "tree_bytes": in_trees}
+        print_json(
+            {"schema": 1, "path": paths.cache(), "bytes": taken + in_trees, "logs": logs, **trees}
+        )
     else:
         say(paths.cache())
         say(f"{size(taken)}, with read positions for {plural(logs, 'log')}.")
+        if sets:
+            say(f"{size(in_trees)} more in {plural(len(sets), 'set')} of idle trees.")
         say("`delegation cache clear` empties it and changes no number.")
 
 

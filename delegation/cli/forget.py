@@ -10,6 +10,7 @@ from delegation.cli.output import confirm, say, yes_option
 from delegation.history import traces
 from delegation.history.forget import Named
 from delegation.history.forget import forget as remove
+from delegation.jobs import records
 from delegation.phrases import plural
 from delegation.queries import calls, keepsakes
 from delegation.views import wording
@@ -40,12 +41,14 @@ def forget(before: datetime | None, yes: bool, **options: Any) -> None:
     extent, window = calls.extent(ledger, selection), selection.window
     what = f"{plural(extent.lines, 'line')} in {plural(extent.calls, 'call')}"
     what += f": {wording.window(selection)}"
-    spare = "".join(f" {path} goes too, whole." for path in traces.spare_copies())
-    confirm(f"Forget {what}?{spare} This cannot be undone.", yes)
     # A folder with no history is named by its path, and can still have runs.
     project = selection.project
     folders = (ledger.projects.folders_of(project) or [project]) if project else None
     named = Named(window.starts, window.ends, folders)
+    spare = "".join(f" {path} goes too, whole." for path in traces.spare_copies())
+    if loss := records.warning_of_loss(traces.jobs_between(*named)):
+        say(loss, err=True)
+    confirm(f"Forget {what}?{spare} This cannot be undone.", yes)
     tombstone = remove(named, keepsakes.for_forgetting(ledger, named))
     say(f"Forgot {what}.")
     for job in traces.jobs_in(tombstone):

@@ -1,14 +1,14 @@
 """`jobs`."""
 
-import os
 import sys
 import time
 
 import click
 
+from delegation.cli import job_work
 from delegation.cli.durations import idle_option
-from delegation.cli.output import json_option, print_json, say, show
-from delegation.cli.summary import fate, lines_of, plain_lines, still_running, summarize
+from delegation.cli.output import json_option, print_json, say
+from delegation.cli.summary import lines_of, print_output, still_running, summarize
 from delegation.jobs import control, records, strays
 from delegation.phrases import duration, listing
 from delegation.system import files
@@ -36,7 +36,10 @@ def jobs(context: click.Context, idle: float, as_json: bool) -> None:
                 "verdict": (job.isolation and job.isolation.verdict) or None,
                 "applied": job.isolation and job.is_applied,
                 "rounds": job.isolation and job.isolation.round,
-                "files": job.isolation and [file.path for file in job.isolation.edited],
+                "files": job.isolation and job.isolation.files,
+                "unapplied_work": job.has_unapplied_work,
+                "kept": job.isolation and job.isolation.kept,
+                "continues": (job.isolation and job.isolation.continues) or None,
                 "lines": written,
                 "last_progress": job.last_progress(),
             }
@@ -51,18 +54,13 @@ def jobs(context: click.Context, idle: float, as_json: bool) -> None:
         header = ["Job", "Status", ">Lines", ">Started", ">Took", ">Exit", "Program", "Folder"]
         terminal.table(header, map(_row, runs, lines), shrink=[6, 7])
         sys.stdout.write(terminal.text())
+        if waiting := [job.id for job in runs if job.has_unapplied_work]:
+            ways = "`delegation jobs wait ID` says what it is, and `jobs discard ID` deletes it"
+            say(f"Unapplied work is kept for {listing(waiting, 20)}. {ways}.")
     else:
         say("No runs yet. Start one with `delegation run -- COMMAND`.")
     for stray in stuck:
         say(f"Not ours, stalled: `{stray.command}`, pid {stray.pid}: {stray.reason}.")
-
-
-def _print(content: bytes) -> None:
-    if sys.stdout.isatty():
-        for line in plain_lines(content.decode(errors="replace")):
-            show(line)
-    else:
-        sys.stdout.buffer.write(content)
 
 
 def _row(job: records.Job, lines: int | None) -> list[str]:
@@ -92,7 +90,7 @@ def _row(job: records.Job, lines: int | None) -> list[str]:
 def log(job_id: str) -> None:
     """Print a run's output."""
     job = records.inspect(job_id)
-    _print(files.read(job.output))
+    print_output(files.read(job.output))
     if job.ended:
         job.flag("seen")
 
@@ -119,43 +117,5 @@ def stop(job_id: str) -> None:
         say(line)
 
 
-def _finished_work(job_id: str) -> tuple[records.Job, records.Isolation]:
-    job = records.inspect(job_id)
-    if not job.isolation:
-        raise click.UsageError(f"run {job.id} had no tree of its own, so its work is in yours")
-    if not job.ended:
-        raise click.UsageError(
-            f"run {job.id} is still going; `delegation jobs wait {job.id}` waits"
-        )
-    if not job.isolation.result or not os.path.isdir(job.file("objects")):
-        raise click.ClickException(f"no work of run {job.id} is kept")
-    job.flag("seen")
-    return job, job.isolation
-
-
-@jobs.command()
-@click.argument("job_id", metavar="ID")
-def diff(job_id: str) -> None:
-    """Print the work of a run that had a tree of its own, as a patch."""
-    from delegation.trees.checkout import Checkout
-
-    job, plan = _finished_work(job_id)
-    patch = Checkout(plan.root, job.file("objects")).patch(plan.base, plan.result, "--find-renames")
-    _print(patch)
-    if plan.held_back:
-        say(f"Held back, as protected: {listing(plan.held_back)}", err=True)
-
-
-@jobs.command()
-@click.argument("job_id", metavar="ID")
-def apply(job_id: str) -> None:
-    """Apply that work to the working tree, whole or not at all, even if it was rejected."""
-    from delegation.jobs import isolated
-    from delegation.trees.checkout import Checkout
-    from delegation.trees.scratch import Scratch
-
-    job, plan = _finished_work(job_id)
-    with Scratch() as scratch:
-        isolated.apply(job, plan, Checkout(plan.root, job.file("objects")), scratch)
-    say(fate(job, plan))
-    sys.exit(1 if plan.conflict else 0)
+for command in job_work.COMMANDS:
+    jobs.add_command(command)

@@ -12,8 +12,19 @@ from delegation.cli.output import allow_option, from_root, say, status_line
 from delegation.cli.summary import summarize
 from delegation.gate.place import Place
 from delegation.jobs import brief, control
-from delegation.jobs.records import DEAD, Isolation
+from delegation.jobs.records import DEAD, Isolation, Job
 from delegation.system.processes import ENDING_SIGNALS
+
+stdin_option = click.option(
+    "--stdin", "source", metavar="FILE", help="Feed it this file, or - for our own input."
+)
+detach_option = click.option(
+    "--detach", is_flag=True, help="Print the id and return; the run goes on."
+)
+rounds_option = click.option(
+    "--rounds", type=click.IntRange(1, 20), metavar="N", help="Tries.  [default: 1]"
+)
+no_apply_option = click.option("--no-apply", is_flag=True, help="Leave the work for `jobs apply`.")
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -26,18 +37,16 @@ from delegation.system.processes import ENDING_SIGNALS
     help="End it after this long.",
 )
 @idle_option
-@click.option(
-    "--stdin", "source", metavar="FILE", help="Feed it this file, or - for our own input."
-)
+@stdin_option
 @click.option("--root", "at_root", is_flag=True, help="Start in the repository's root.")
-@click.option("--detach", is_flag=True, help="Print the id and return; the run goes on.")
+@detach_option
 @click.option("--worktree", is_flag=True, help="Give it a tree of its own, and apply its diff.")
 @click.option("--verify", is_flag=True, help="The same, but only if the scorecard accepts it.")
 @click.option("--check", "checks", multiple=True, metavar="COMMAND", help="This must pass too.")
 @click.option("--goal", "goals", multiple=True, metavar="ID", help="This item must pass.")
-@click.option("--rounds", type=click.IntRange(1, 20), metavar="N", help="Tries.  [default: 1]")
+@rounds_option
 @allow_option
-@click.option("--no-apply", is_flag=True, help="Leave the work for `jobs apply`.")
+@no_apply_option
 @click.argument("command", nargs=-1, required=True)
 def run(
     timeout: float,
@@ -66,7 +75,11 @@ def run(
     text, warning = brief.take(source, patience=min(idle, timeout))
     if at_root:
         os.chdir(Place(os.getcwd()).worktree)
-    job = control.start(list(command), text, timeout, idle, detach, isolation)
+    follow(control.start(list(command), text, timeout, idle, detach, isolation), warning, detach)
+
+
+def follow(job: Job, warning: str, detach: bool) -> None:
+    """Print a new run's id. Unless it is detached, wait for it, print its summary and exit."""
     received: list[int] = []
 
     def interrupt(number: int, _: object) -> None:

@@ -1,6 +1,7 @@
 """What `run` and `jobs wait` print when a run has ended."""
 
 import os
+import sys
 import time
 from contextlib import suppress
 
@@ -23,6 +24,15 @@ def plain_lines(output: str) -> list[str]:
     return click.unstyle(output).expandtabs().rstrip().splitlines()
 
 
+def print_output(content: bytes) -> None:
+    """Print a program's output as it is, but made inert on a terminal."""
+    if sys.stdout.isatty():
+        for line in plain_lines(content.decode(errors="replace")):
+            show(line)
+    else:
+        sys.stdout.buffer.write(content)
+
+
 def summarize(job: Job) -> None:
     said = plain_lines(message.of(job))
     for line in said:
@@ -38,7 +48,7 @@ def summarize(job: Job) -> None:
         say(line)
     if job.isolation:
         _show_outcome(job, job.isolation)
-    if job.agent and job.threads and (resume := agents.get(job.agent).resume):
+    elif job.agent and job.threads and (resume := agents.get(job.agent).resume):
         say(f"To resume: {resume.format(job.threads[-1])}")
 
 
@@ -55,11 +65,10 @@ def _show_end_of_output(job: Job, said: set[str]) -> None:
 def _work(job: Job) -> list[str]:
     succeeded, plan = job.exit_code == 0, job.isolation
     if not job.logs and plan:
-        return [
-            f"Wrote {plural(plan.lines, 'line')}, by its diff."
-            if plan.edited
-            else "It changed nothing."
-        ]
+        if plan.edited:
+            return [f"Wrote {plural(plan.lines, 'line')}, by its diff."]
+        has_more = job.has_unapplied_work or plan.changed_meanwhile or plan.other_worktrees
+        return [] if has_more or plan.build_output else ["It changed nothing."]
     if not job.logs:
         lead = "It succeeded but wrote nothing that we can count" if succeeded else "Wrote 0 lines"
         return [f"{lead}: no agent log belongs to this run."]
@@ -128,27 +137,63 @@ def still_running(job: Job) -> list[str]:
 
 
 def _show_outcome(job: Job, plan: Isolation) -> None:
-    if plan.edited:
-        say(f"Files: {listing([file.path for file in plan.edited], _MAX_FILES)}")
+    if plan.files:
+        say(f"Files: {listing(plan.files, _MAX_FILES)}")
     if plan.verdict:
         rounds = f" in round {plan.round} of {plan.rounds}" if plan.rounds > 1 else ""
         say(f"Verdict: {plan.verdict}{rounds}.")
     for line in (*plan.objections, *plan.remarks):
         say(f"  - {line}")
-    if plan.held_back:
+    if plan.held_back and plan.verdict == ACCEPTED:
         say(f"Held back, as protected: {listing(plan.held_back)}. --allow PATH lets one in.")
     if plan.objections and plan.verdict != ACCEPTED:
         for line in plain_lines(files.read(job.file("report")).decode()):
             show(line)
-    if plan.result and plan.result != plan.base:
-        say(fate(job, plan))
+    if plan.changed_meanwhile:
+        cause = "If that was not you or another run, the delegate wrote outside its tree."
+        changed = listing(plan.changed_meanwhile, _MAX_FILES)
+        say(f"Your checkout changed during the run: {changed}. {cause}")
+    for line in (*fate(job, plan), *left_out(job, plan)):
+        say(line)
+    if os.path.exists(job.file("request")) and not job.continued_by:
+        say(f"To go on, give `delegation jobs continue {job.id}` a further brief.")
 
 
-def fate(job: Job, plan: Isolation) -> str:
+def fate(job: Job, plan: Isolation) -> list[str]:
+    """Say what has become of the work, and what can be done with it."""
+    diff, apply = (f"`delegation jobs {command} {job.id}`" for command in ("diff", "apply"))
+    if job.unsaved_tree:
+        stays = f"Nothing was applied. The work stays in its tree, {job.unsaved_tree}."
+        return [f"{stays} {diff} shows it, and {apply} applies it."]
     if job.is_applied:
-        return f"Applied to {plan.root}."
-    ways = f"`delegation jobs diff {job.id}` shows the work, and `delegation jobs apply {job.id}`"
-    if plan.conflict:
-        then = "tries again once you have set your own edit aside"
-        return f"Nothing was applied: {plan.conflict}. {ways} {then}."
-    return f"Nothing was applied. {ways} applies it."
+        again = "It changes the dependencies, so install them again in your checkout."
+        return [f"Applied to {plan.root}.", *([again] if plan.changes_dependencies else [])]
+    if job.continued_by:
+        return [f"Run {job.continued_by} went on with this work."]
+    if not plan.has_changes:
+        return []
+    if not os.path.isdir(job.file("objects")):
+        return ["Nothing was applied, and the work was discarded."]
+    if plan.is_on_other_branch:
+        ways = f"Switch back and run {apply}, or add --any-branch to apply it here."
+    elif plan.conflict:
+        ways = f"{diff} shows the work, and {apply} tries again once that is out of the way."
+    else:
+        ways = f"{diff} shows the work, and {apply} applies it."
+    return [f"Nothing was applied{plan.conflict and ': '}{plan.conflict}. {ways}"]
+
+
+def left_out(job: Job, plan: Isolation) -> list[str]:
+    """Name all that the delegate made and that is no part of the work."""
+    lines = []
+    if plan.kept and os.path.isdir(job.file("kept")):
+        lines.append(
+            f"Not applied, and kept in {job.file('kept')}: {listing(plan.kept, _MAX_FILES)}."
+        )
+    if plan.other_worktrees:
+        lines.append(
+            f"It also made a worktree, which is left as it is: {listing(plan.other_worktrees)}."
+        )
+    if plan.build_output:
+        lines.append(f"Left out, as build output: {listing(plan.build_output)}.")
+    return lines

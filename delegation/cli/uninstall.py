@@ -38,6 +38,11 @@ def uninstall(
             "--purge removes everything, so it cannot go with --agent or --project"
         )
     clients = [dialects.every()[agent]] if agent else dialects.every().values()
+    if purge:
+        from delegation.jobs import records
+
+        if loss := records.warning_of_loss(records.every()):
+            say(loss, err=True)
     if purge and not dry_run:
         confirm(f"Delete the history in {paths.data()}? Days whose logs are gone are lost.", yes)
     places = [(path, client) for client in clients for path in _files_of(client, project)]

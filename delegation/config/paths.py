@@ -10,6 +10,8 @@ from delegation.system.files import folder_in
 
 # At a repository's root.
 CARD = "scorecard.toml"
+# A pattern for the name of a set of trees, and the file in it that names the run whose work it has.
+TREE_SET, UNSAVED = "[0-9a-f]" * 12 + "-[0-9]*", "unsaved"
 
 _XDG_DEFAULTS = {"CONFIG": "~/.config", "DATA": "~/.local/share", "CACHE": "~/.cache"}
 
@@ -59,5 +61,14 @@ def held_out() -> str:
     return data("held-out")
 
 
-def trees() -> str:
-    return cache("trees")
+def trees(*names: str) -> str:
+    """Return the folder of the trees that are in use, or that hold unsaved work."""
+    # Many build tools fail on the space in "Application Support".
+    if _folder("DATA") == os.path.expanduser("~/Library/Application Support/delegation"):
+        return os.path.join(os.path.expanduser(_XDG_DEFAULTS["DATA"]), "delegation/trees", *names)
+    return data("trees", *names)
+
+
+def idle_trees() -> list[str]:
+    """Return the folders of idle trees. The second serves where the cache is on another disk."""
+    return [cache("trees"), trees("idle")]

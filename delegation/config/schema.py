@@ -72,6 +72,12 @@ class Gate(TypedDict):
 
 
 @with_config(_STRICT)
+class Trees(TypedDict):
+    max_gb: Annotated[float, Field(ge=0)]
+    days: Amount
+
+
+@with_config(_STRICT)
 class Settings(TypedDict):
     timezone: Annotated[str, AfterValidator(_known_zone)]
     logs: dict[str, list[Name]]
@@ -79,6 +85,7 @@ class Settings(TypedDict):
     roles: list[Rule]
     prices: dict[str, Price]
     gate: Gate
+    trees: Trees
 
 
 _SECTIONS: dict[str, type] = {
@@ -87,6 +94,7 @@ _SECTIONS: dict[str, type] = {
     "gate": Gate,
     "roles": Rule,
     "prices": Price,
+    "trees": Trees,
 }
 
 

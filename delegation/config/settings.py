@@ -32,6 +32,7 @@ DEFAULTS: Settings = {
         "max_denials": 3,
         "delegate_command": "delegation run -- codex exec -s workspace-write",
     },
+    "trees": {"max_gb": 10, "days": 14},
 }
 
 
@@ -44,7 +45,7 @@ def load() -> Settings:
         raise UsageError(f"{path}: cannot be read: {error.strerror}") from None
     if not content:
         return DEFAULTS
-    source = (__version__, content)
+    source = (__version__, DEFAULTS, content)
     settings: Settings
     cached_source, settings = files.read_cached(paths.cache("settings")) or (None, DEFAULTS)
     if cached_source != source:

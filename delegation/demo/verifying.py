@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from delegation.system.programs import command_line
-from delegation.trees.checkout import run_git
+from delegation.trees.git import run_git
 
 GOAL = "tests"
 BRIEF = "total() in cart.py ignores the quantity. Mend it, so that the tests pass."

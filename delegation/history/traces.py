@@ -35,6 +35,12 @@ def jobs_in(tombstone: Tombstone) -> list[records.Job]:
     return [job for job in records.every() if _covers(tombstone, job.cwd, job.started)]
 
 
+def jobs_between(starts: int, ends: int, folders: list[str] | None) -> list[records.Job]:
+    """List the runs that forgetting this span, in these folders or in all, would delete."""
+    digests = None if folders is None else list(map(tombstones.digest, folders))
+    return jobs_in(Tombstone(starts, ends, digests, [], until=ends))
+
+
 def _covers(tombstone: Tombstone, folder: str, seconds: float) -> bool:
     return any(tombstone.covers(name, seconds) for name in (folder, repository.root_of(folder)))
 

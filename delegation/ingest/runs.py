@@ -16,7 +16,7 @@ from delegation.counting.paths import normalize
 from delegation.counting.writes import DIFF
 from delegation.history import projects, schema
 from delegation.jobs import records
-from delegation.jobs.records import Isolation, Job
+from delegation.jobs.records import ACCEPTED, Isolation, Job
 from delegation.phrases import storable
 from delegation.system import files
 
@@ -43,7 +43,8 @@ class Runs:
     def __init__(self) -> None:
         self._scores = files.matching(paths.data("jobs"), ["*.scores"])
         self._tables: _Tables = defaultdict(list)
-        for job in records.every():
+        self._jobs = {job.id: job for job in records.every()}
+        for job in self._jobs.values():
             if job.logs or (job.isolation and job.isolation.tree):
                 self._add(job)
         for path in self._scores:
@@ -73,13 +74,20 @@ class Runs:
             if job.ended and not logs:
                 logs = threads = [self._add_diff(job, plan)]
         times = (int(job.started * 1000), int((job.ended or 0) * 1000))
-        verdict = plan.verdict if plan and job.ended else ""
+        verdict = self._verdict(job)
         self._tables["runs"] += [
             Run(job.id, *times, normalize(job.cwd), job.program, caller, thread, log, verdict)
             for caller in job.asked_by or [""]
             for log in logs or [""]
             for thread in [name for name in threads if name in log] or threads or [""]
         ]
+
+    def _verdict(self, job: Job) -> str:
+        """Return a run's verdict. Work that a later run has brought to acceptance is accepted."""
+        later = self._jobs.get(job.continued_by) if job.isolation else None
+        if later and self._verdict(later) == ACCEPTED:
+            return ACCEPTED
+        return job.isolation.verdict if job.isolation and job.ended else ""
 
     def _add_diff(self, job: Job, plan: Isolation) -> str:
         """A delegate with no log is counted by what it changed. Returns its session's name."""

@@ -24,6 +24,7 @@ _DATA = (
     "watcher.lock",
     "installed",
     "jobs.lock",
+    "trees.lock",
     "trusted-cards",
     "codex-void-trust",
 )
@@ -45,6 +46,7 @@ def purge() -> None:
         paths.data("jobs"),
         paths.data("spill"),
         paths.held_out(),
+        *paths.idle_trees(),
         paths.trees(),
         paths.cache(),
         paths.data(),

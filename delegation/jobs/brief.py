@@ -65,3 +65,12 @@ def _pump(descriptor: int, blocks: "queue.Queue[bytes]") -> None:
     except OSError:
         pass
     blocks.put(b"")
+
+
+def of_text(text: str) -> IO[bytes]:
+    """Return a brief that was given as an argument, in the form that `take` gives."""
+    files.make_folder(paths.data())
+    brief = tempfile.TemporaryFile(dir=paths.data())  # noqa: SIM115
+    brief.write(os.fsencode(text))
+    brief.seek(0)
+    return brief

@@ -1,21 +1,24 @@
 """A run in a tree of its own: hand the work over, judge it, and apply it only if it is good."""
 
 import os
-import re
 
-from delegation.errors import UsageError
-from delegation.jobs import edits
+from delegation.errors import DelegationError, UsageError
+from delegation.jobs import continuing, records, request, saved_work
 from delegation.jobs.monitor import Ending, Monitor
 from delegation.jobs.records import ACCEPTED, DONE, FAILED, REJECTED, Isolation, Job
-from delegation.phrases import storable
+from delegation.jobs.request import Request
+from delegation.phrases import listing, storable
 from delegation.scorecard import acceptance, held_out, report, ruler, scores, trial
 from delegation.scorecard.acceptance import Decision
 from delegation.scorecard.card import Card
-from delegation.scorecard.site import Site, Watch
+from delegation.scorecard.site import Watch
 from delegation.system import files
-from delegation.trees import applying
+from delegation.trees import delegate_changes
 from delegation.trees.checkout import Checkout
+from delegation.trees.delegate_changes import Start
+from delegation.trees.outside_changes import CheckoutState
 from delegation.trees.scratch import Scratch
+from delegation.trees.snapshots import Snapshots
 from delegation.trees.tree import Tree
 
 _AGAIN = "Your work so far is in the tree, and was measured. It was not accepted:"
@@ -23,99 +26,126 @@ _AGAIN = "Your work so far is in the tree, and was measured. It was not accepted
 
 def run(job: Job, plan: Isolation, monitor: Monitor, command: list[str], brief: bytes) -> Ending:
     with Scratch(job.marker) as scratch:
-        return _Run(job, plan, monitor, scratch).carry_out(command, brief)
-
-
-def apply(job: Job, plan: Isolation, checkout: Checkout, scratch: Scratch) -> None:
-    """Afterwards the job `is_applied`, or its plan has the `conflict`."""
-    files.remove(job.file("applied"))
-    try:
-        applying.apply(checkout, scratch, plan.base, plan.result, job.file("applied"))
-        plan.conflict = ""
-    except applying.ConflictError as error:
-        plan.conflict = storable(str(error))
-    job.save()
+        if not scratch.outlasts_command:
+            raise DelegationError("the folder for trees cannot be written, so work could be lost")
+        return _Run(job, plan, monitor, scratch).carry_out(request.of(command, brief))
 
 
 class _Run:
     def __init__(self, job: Job, plan: Isolation, monitor: Monitor, scratch: Scratch) -> None:
         self._job, self._plan, self._monitor, self._scratch = job, plan, monitor, scratch
-        self._watch = Watch(self._tell, monitor.check)
         self._tell("making the delegate's tree")
-        self._checkout = Checkout(plan.root, job.file("objects"))
-        plan.base = self._checkout.snapshot_without(held_out.contents())
+        self._earlier = records.read(plan.continues) if plan.continues else None
+        self._checkout = checkout = Checkout(plan.root)
+        # Until it is claimed, this names the set that an earlier run's session knows.
+        snapshots = Snapshots(checkout, scratch.claim_trees(checkout.root, plan.tree_set))
+        plan.tree_set, plan.branch = os.path.basename(snapshots.folder), storable(checkout.branch())
+        snapshot = snapshots.take()
+        snapshots.prune_if_grown([snapshot])
+        base, has_stored_answers = snapshots.without(snapshot, held_out.contents())
         card = ruler.in_folder(plan.root, checked=plan.verifies)
         card = ruler.to_verify_by(card, plan.checks, plan.goals) if plan.verifies else card
-        chosen = card or ruler.Ruler(Card())
+        watch = Watch(self._tell, monitor.check)
         self._trial = trial.Trial(
-            self._checkout, scratch, plan.base, chosen, self._watch, plan.allowed
+            snapshots, scratch, base, card or ruler.Ruler(Card()), watch, plan.allowed
         )
+        self._trial.shares_history = not has_stored_answers
+        self._checkout_state = CheckoutState(snapshots, self._trial.dependencies.ignored)
+        self._tree = Tree(snapshots, saved_work.TREE_NAME, self._trial.dependencies)
 
     def _tell(self, step: str) -> None:
         self._job.step = step
         self._job.save()
 
-    def carry_out(self, command: list[str], brief: bytes) -> Ending:
+    def carry_out(self, asked: Request) -> Ending:
         job, plan = self._job, self._plan
-        tree = self._prepare()
-        cwd = os.path.join(tree.path, os.path.relpath(os.getcwd(), plan.root))
-        files.make_folder(cwd := os.path.normpath(cwd))
-        command = [self._moved(word) for word in command]
-        if os.path.dirname(command[0]) and not os.path.exists(os.path.join(cwd, command[0])):
-            command[0] = os.path.abspath(command[0])
-        brief, feedback = os.fsencode(self._moved(os.fsdecode(brief))), b""
+        start = self._prepare()
+        asked, feedback = self._moved(self._recorded(asked)), ""
         while plan.round < plan.rounds:
             plan.round += 1
-            ending = self._monitor.run(
-                command, brief + feedback, cwd, {**tree.environment(), "PWD": cwd}
-            )
-            self._tell("looking at what changed")
-            plan.result = changed = tree.snapshot(plan.base)
-            plan.edited = edits.between(self._checkout, plan.base, changed, tree.path)
+            ending = self._delegate(asked, feedback)
+            self._tell("saving its work")
+            plan.changed_meanwhile = list(map(storable, self._checkout_state.changed_paths()))
+            try:
+                changed = saved_work.save(job, plan, self._tree, start)
+            except (OSError, DelegationError) as error:
+                return Ending(FAILED, 1, storable(f"its work could not all be saved ({error})"))
             if ending.status != DONE:
-                plan.verdict = REJECTED if plan.verifies and plan.edited else ""
+                plan.verdict = REJECTED if plan.verifies and plan.has_changes else ""
                 return ending
-            if plan.round == plan.rounds:
-                self._trial.take_over(tree)
             if not plan.verifies or not (feedback := self._judge(changed)):
                 break
         if plan.verdict == REJECTED:
             return Ending(FAILED, 1, "its work was rejected")
-        if plan.applies:
+        if plan.applies and plan.has_changes:
             self._monitor.check()
             self._tell("applying")
-            apply(job, plan, self._checkout, self._scratch)
+            saved_work.apply(job, plan, self._scratch)
         return Ending(FAILED, 1, "its work could not be applied") if plan.conflict else ending
 
-    def _prepare(self) -> Tree:
-        tree = Tree(self._checkout, self._scratch, self._trial.dependencies)
-        tree.set_to(self._plan.base, "work")
+    def _prepare(self) -> Start:
+        tree, base = self._tree, self._trial.base
+        first = base
+        if self._earlier:
+            first = continuing.with_earlier_work(self._earlier, tree.snapshots, base)
+        site = self._trial.prepare(tree, first, "")
         self._plan.tree = storable(tree.path)
-        site = Site(tree.path, tree.environment(), self._scratch, self._watch)
-        trial.set_up(site, self._trial.ruler.card.setup)
-        if site.fault:
+        # Packages that an earlier run's work failed to name rightly are the delegate's to mend.
+        if site.fault and self._trial.ruler.card.setup:
             files.replace(self._job.output, site.output.encode(), durable=False)
             raise UsageError(f"the card's {site.fault}, so the delegate was not started")
-        if self._trial.ruler.card.setup:
-            tree.disregard_changes(self._plan.base)
-        return tree
+        start = delegate_changes.note_start(tree, base, first)
+        if self._earlier:
+            continuing.restore_kept_files(self._earlier, tree)
+        return start
 
-    def _moved(self, text: str) -> str:
-        """A brief's full paths would otherwise lead the delegate out of its tree."""
+    def _recorded(self, asked: Request) -> Request:
+        """Keep the request for `jobs continue`, and return what the delegate is to be given."""
+        if not self._earlier:
+            request.save(self._job, asked)
+            return asked
+        whole = request.load(self._earlier).with_further(asked.brief)
+        request.save(self._job, whole)
+        resuming = continuing.resuming_command(self._earlier, asked.command, self._plan.tree)
+        self._plan.session = self._earlier.session if resuming else ""
+        return Request(resuming, asked.brief) if resuming else whole
 
-        def move(found: re.Match[str]) -> str:
-            inside = self._plan.tree + found[1]
-            is_only_outside = os.path.lexists(found[0]) and not os.path.lexists(inside)
-            return found[0] if is_only_outside else inside
+    def _moved(self, asked: Request) -> Request:
+        """Rewrite full paths, which would otherwise lead the delegate out of its tree."""
+        paths = self._tree.paths
+        program, *arguments = asked.command
+        command = [paths.existing_path(program)]
+        for previous, word in zip(asked.command, arguments, strict=False):
+            command.append(paths.text(word, is_shell=previous in ("-c", "-ec", "-lc")))
+        if os.path.dirname(program) and not os.path.exists(os.path.join(self._cwd(), command[0])):
+            command[0] = os.path.abspath(program)
+        return Request(command, paths.text(asked.brief))
 
-        root = re.escape(self._plan.root)
-        return re.sub(rf"(?<![\w./-]){root}((?:[/\\][\w.@+-]+)*)(?![\w-]|\.\w)", move, text)
+    def _cwd(self) -> str:
+        return self._tree.at(os.path.relpath(os.getcwd(), self._checkout.root))
 
-    def _judge(self, changed: str) -> bytes:
-        """Returns what the next round is told, or nothing if there is to be none."""
-        job, plan = self._job, self._plan
+    def _delegate(self, asked: Request, feedback: str) -> Ending:
+        job, tree, known = self._job, self._tree, len(self._job.threads)
+        files.make_folder(cwd := self._cwd())
+        self._tell("starting the delegate")
+        saved_work.mark_unsaved(job, tree)
+        brief = os.fsencode(asked.brief + feedback)
+        ending = self._monitor.run(asked.command, brief, cwd, {**tree.environment(), "PWD": cwd})
+        self._plan.session = next(iter(job.threads[known:]), self._plan.session)
+        return ending
+
+    def _judge(self, changed: str) -> str:
+        """Judge the work. Returns what the next round is told, if there is to be one."""
+        job, plan, store = self._job, self._plan, self._tree.store
         decision = acceptance.decide(self._trial, changed, plan.checks, plan.goals)
-        plan.result, plan.verdict = decision.tree, REJECTED if decision.objections else ACCEPTED
+        plan.verdict = REJECTED if decision.objections else ACCEPTED
+        plan.changes_dependencies = self._trial.has_installed
+        if decision.held_back and plan.verdict == ACCEPTED:
+            held = store.changes(decision.tree, changed)
+            plan.kept += saved_work.keep_held_back(job, store, held)
+            saved_work.save_changes(
+                job, plan, store, store.changes(self._trial.base, decision.tree)
+            )
         lists = (decision.objections, decision.remarks, decision.held_back)
         plan.objections, plan.remarks, plan.held_back = (
             list(map(storable, texts)) for texts in lists
@@ -123,11 +153,16 @@ class _Run:
         scores.record(plan.root, self._checkout.commit(), decision.result, job.id)
         faults = report.faults(decision.failing)
         files.replace(job.file("report"), faults.encode(errors="replace"), durable=False)
-        return _feedback(decision) if decision.objections and not decision.is_final else b""
+        is_over = not decision.objections or decision.is_final
+        return "" if is_over else _feedback(decision, plan)
 
 
-def _feedback(decision: Decision) -> bytes:
+def _feedback(decision: Decision, plan: Isolation) -> str:
     details = report.details(decision.result, decision.failing)
     details += report.pictures(decision.failing, lambda item: item.now.folder)
-    objections = "".join(f"\n- {objection}" for objection in decision.objections)
-    return f"\n\n# Report\n\n{_AGAIN}{objections}\n{details}".encode(errors="replace")
+    lines = list(decision.objections)
+    if plan.kept:
+        fix = "Add an ignored file with `git add --force` if it belongs to the work"
+        lines.append(f"These were not measured: {listing(plan.kept)}. {fix}.")
+    objections = "".join(f"\n- {line}" for line in lines)
+    return storable(f"\n\n# Report\n\n{_AGAIN}{objections}\n{details}")

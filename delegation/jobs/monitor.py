@@ -89,7 +89,7 @@ class Monitor:
             given.write(brief)
             given.seek(0)
             return subprocess.Popen(
-                [shutil.which(command[0]) or command[0], *command[1:]],
+                [shutil.which(command[0], path=variables.get("PATH")) or command[0], *command[1:]],
                 bufsize=0,
                 stdin=given if brief else subprocess.DEVNULL,
                 stdout=subprocess.PIPE,

@@ -38,7 +38,7 @@ class _Session(NamedTuple):
 
 
 class LogFinder:
-    """Make it before the command starts, so that it can tell new logs from old."""
+    """Finds a run's logs. Make it before the command starts, so that it can tell new from old."""
 
     def __init__(self, job: Job, command: Sequence[str], brief: bytes, folder: str) -> None:
         self._job, self._folder = job, normalize(folder)
@@ -80,13 +80,13 @@ class LogFinder:
         changed = [log for log in logs.values() if log.signature != self._before.get(log.path)]
         unowned = [log for log in changed if log.path not in job.logs]
         held_open = processes.open_paths(members) if unowned else set()
+        job.threads += [name for name in printed[:1] if name not in job.threads]
         for log in unowned:
             if log.path in held_open or self._is_surely_own(log, printed):
                 self._own(log, printed)
         likely = [log for log in unowned if not printed and self._is_likely(log)]
         if likely:
             self._claim(likely, is_last)
-        job.threads += [name for name in printed[:1] if name not in job.threads]
         return not grown.isdisjoint((*job.logs, *(log.path for log in likely)))
 
     def _own(self, log: LogFile, printed: Sequence[str] = ()) -> None:

@@ -7,9 +7,10 @@ from contextlib import suppress
 
 import msgspec
 
+from delegation.cache import idle_trees
 from delegation.config import paths
 from delegation.errors import UsageError
-from delegation.phrases import plural
+from delegation.phrases import listing, plural
 from delegation.system import files
 from delegation.system.lock import is_held
 from delegation.system.process import Process
@@ -23,6 +24,8 @@ KEEP_JOBS = 200
 # Each of these may have left half-written work.
 _UNFINISHED = (STALLED, DEAD, INTERRUPTED)
 _MENTION_SECONDS = 86400
+_REMINDER_SECONDS = 5 * 86400
+_FILES = ("log", "message", "report", "request", "applied", "continued", "lock", "stop", "seen")
 _SPARE_BYTES = 4096
 # Time for the runner to start and take its lock, and to act once a limit has passed.
 _GRACE_SECONDS = 10
@@ -47,17 +50,38 @@ class Isolation(msgspec.Struct):
     goals: list[str] = []
     allowed: list[str] = []
     rounds: int = 1
+    # The run whose work this one goes on with.
+    continues: str = ""
+    # The user's branch when it began, which is empty on a detached HEAD.
+    branch: str | None = None
     tree: str = ""
-    # What it began with and what would be applied, as Git trees in the job's own objects.
+    tree_set: str = ""
+    # The delegate's session in the latest round.
+    session: str = ""
+    # The changed files before and after the work, as Git trees in the job's own objects.
     base: str = ""
     result: str = ""
+    files: list[str] = []
     round: int = 0
+    # What this run changed, without any earlier run's work.
     edited: list[Edited] = []
+    # What else the delegate left: what we keep, output that we do not, and folders elsewhere.
+    kept: list[str] = []
+    build_output: list[str] = []
+    other_worktrees: list[str] = []
+    # The files that changed in the user's checkout while the delegate worked.
+    changed_meanwhile: list[str] = []
     verdict: str = ""
     objections: list[str] = []
     remarks: list[str] = []
     held_back: list[str] = []
+    changes_dependencies: bool = False
     conflict: str = ""
+    is_on_other_branch: bool = False
+
+    @property
+    def has_changes(self) -> bool:
+        return bool(self.result) and self.result != self.base
 
     @property
     def lines(self) -> int:
@@ -113,6 +137,33 @@ class Job(msgspec.Struct):
     def is_applied(self) -> bool:
         return os.path.exists(self.file("applied"))
 
+    @property
+    def continued_by(self) -> str:
+        """The run that has taken this one's work over, if any."""
+        return files.read(self.file("continued")).decode()
+
+    @property
+    def session(self) -> str:
+        """The delegate's session to resume."""
+        return (self.isolation and self.isolation.session) or next(iter(self.threads), "")
+
+    @property
+    def unsaved_tree(self) -> str:
+        """The delegate's tree, if that still holds work that is saved nowhere else."""
+        plan = self.isolation
+        marker = paths.trees(plan.tree_set, paths.UNSAVED) if plan and plan.tree_set else ""
+        return plan.tree if plan and marker and files.read(marker) == self.id.encode() else ""
+
+    @property
+    def has_unapplied_work(self) -> bool:
+        """Whether it has ended, and deleting it would delete something that the delegate made."""
+        if not (self.ended and self.isolation):
+            return False
+        is_taken = self.is_applied or bool(self.continued_by)
+        is_saved = self.isolation.has_changes and os.path.isdir(self.file("objects"))
+        has_more = bool(self.unsaved_tree) or os.path.isdir(self.file("kept"))
+        return (is_saved and not is_taken) or has_more
+
     def last_progress(self) -> float:
         return max(self.started, files.modified(self.output))
 
@@ -155,10 +206,17 @@ class Job(msgspec.Struct):
         self.ended, self.step = time.time(), ""
         self.save()
 
+    def discard_work(self) -> None:
+        """Delete all that is kept of the delegate's work."""
+        if self.isolation and self.unsaved_tree:
+            idle_trees.remove(paths.trees(self.isolation.tree_set))
+        files.remove_all([self.file("objects"), self.file("kept")])
+
     def delete(self, keeps_record: bool = False) -> None:
+        self.discard_work()
         # The record goes last: without it nothing would lead to the rest.
-        kept = ("log", "message", "report", "objects", "applied", "lock", "stop", "seen")
-        files.remove_all([self.file(suffix) for suffix in kept + ("json",) * (not keeps_record)])
+        suffixes = _FILES + ("json",) * (not keeps_record)
+        files.remove_all([self.file(suffix) for suffix in suffixes])
 
     def flag(self, name: str) -> None:
         """Leave a mark for another process: `stop` for the runner, `seen` for the banner."""
@@ -206,13 +264,15 @@ def every() -> list[Job]:
 
 
 def prune(is_stored: bool = False) -> list[Job]:
-    """Output holds code, so it is not kept for long. Returns the jobs that are.
+    """Delete old runs, since their output holds code, and return the rest.
 
+    A run with unapplied work is never deleted.
     Until the history has what it needs of an old run, that one's record stays.
     """
     kept = []
     for number, job in enumerate(every()):
-        if job.ended and (number >= KEEP_JOBS or time.time() - job.ended > KEEP_SECONDS):
+        is_old = job.ended and (number >= KEEP_JOBS or time.time() - job.ended > KEEP_SECONDS)
+        if is_old and not job.has_unapplied_work:
             job.delete(keeps_record=not is_stored and bool(job.logs or job.isolation))
         else:
             kept.append(job)
@@ -225,5 +285,17 @@ def needs_attention(job: Job) -> bool:
 
 
 def notice(jobs: list[Job]) -> str:
+    """Name the runs that the banner should mention."""
     counts = Counter(job.status for job in jobs if needs_attention(job))
-    return " and ".join(plural(counts[s], f"{s} run") for s in _UNFINISHED if counts[s])
+    parts = [plural(counts[status], f"{status} run") for status in _UNFINISHED if counts[status]]
+    old = (job for job in jobs if job.ended and time.time() - job.ended > _REMINDER_SECONDS)
+    if waiting := sum(job.has_unapplied_work for job in old):
+        parts.append(f"{plural(waiting, 'older run')} with unapplied work to apply or discard")
+    return " and ".join(parts)
+
+
+def warning_of_loss(jobs: list[Job]) -> str:
+    """Return a sentence that names the unapplied work which deleting these runs would delete."""
+    ids = [job.id for job in jobs if job.has_unapplied_work]
+    runs = f"{'run' if len(ids) == 1 else 'runs'} {listing(ids)}"
+    return f"The unapplied work of {runs} is deleted too." if ids else ""

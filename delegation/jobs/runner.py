@@ -8,6 +8,7 @@ import signal
 import sys
 
 from delegation import faults
+from delegation.cache import idle_trees
 from delegation.errors import DelegationError, name_bug
 from delegation.jobs import records
 from delegation.jobs.monitor import EndedError, Ending, Monitor
@@ -39,3 +40,6 @@ if __name__ == "__main__":
     record = records.read(sys.argv[1])
     with Lock(record.file("lock"), timeout=5):
         record.finish(*run(record, sys.argv[2:]))
+    if record.isolation:
+        # Only now, so that nobody waits for it.
+        idle_trees.trim()

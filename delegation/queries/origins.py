@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 COLUMNS = """agent, session, inherited, how, supervisor, handoff, call_id, run, tool, verdict,
              supervisor_model"""
 MAX_ANCESTORS = 64
+# Of a run's rows. Work can be accepted after it was rejected, and never the other way round.
+LAST_VERDICT = "coalesce(min(nullif(runs.verdict, '')), '')"
 
 
 class Origin(NamedTuple):
@@ -64,7 +66,7 @@ class Origins:
         for lead in find(store) if has_leads else ():
             by_session[lead.author.agent, lead.session].append(lead)
         verdicts = dict(
-            store.rows("SELECT run, max(verdict) FROM runs GROUP BY run") if by_session else ()
+            store.rows(f"SELECT run, {LAST_VERDICT} FROM runs GROUP BY run") if by_session else ()
         )
         for key, leads in by_session.items():
             if origin := self._choose(leads):

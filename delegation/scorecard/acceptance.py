@@ -8,7 +8,7 @@ from delegation.scorecard.card import Command, Item
 from delegation.scorecard.results import FAIL, PASS, SKIPPED, UNMEASURABLE, Judged, Result
 from delegation.scorecard.ruler import Ruler
 from delegation.scorecard.trial import Trial
-from delegation.trees.checkout import Change
+from delegation.trees.object_store import Change
 
 _AGAINST = "the tree that the run began with"
 
@@ -32,14 +32,14 @@ class Decision(NamedTuple):
 
 def _is_new_test(change: Change, ruler: Ruler) -> bool:
     guarded = [pattern for item in ruler.items() for pattern in item.guarded_paths()]
-    return change.status == "A" and not patterns.matches(["/scorecard.*", *guarded], change.path)
+    return not change.before and not patterns.matches(["/scorecard.*", *guarded], change.path)
 
 
 def decide(trial: Trial, changed: str, commands: list[str], goals: list[str]) -> Decision:
     free, protected = trial.split(changed)
     added = [change for change in protected if _is_new_test(change, trial.ruler)]
     held_back = [change.path for change in protected if change not in added]
-    tree = trial.checkout.with_changes(trial.base, free + added) if held_back else changed
+    tree = trial.store.with_changes(trial.base, free + added) if held_back else changed
     if not free and all(patterns.matches(starter.RUNNER_FILES, change.path) for change in added):
         touched = [change.path for change in protected]
         nothing = (

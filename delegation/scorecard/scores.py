@@ -12,7 +12,7 @@ from delegation.errors import UsageError
 from delegation.phrases import storable
 from delegation.scorecard.results import Result
 from delegation.system import files
-from delegation.trees.checkout import GitError, run_git
+from delegation.trees.git import GitError, run_git
 
 
 def revision_of(root: str) -> str:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from delegation.phrases import duration
 from delegation.scorecard.results import UnmeasurableError
 from delegation.system.processes import MARKER_VARIABLE
+from delegation.trees.path_map import PathMap
 from delegation.trees.scratch import Scratch
 
 EVIDENCE = "evidence"
@@ -40,8 +41,15 @@ class Ran(NamedTuple):
 
 class Site:
     def __init__(
-        self, root: str, variables: dict[str, str], scratch: Scratch, watch: Watch
+        self,
+        root: str,
+        variables: dict[str, str],
+        scratch: Scratch,
+        watch: Watch,
+        paths: PathMap | None = None,
     ) -> None:
+        """In a tree, `paths` keeps a command's full paths from leading back to the checkout."""
+        self._paths = paths
         self.root, self.scratch, self.watch = root, scratch, watch
         self._variables = variables
         # Why nothing can be measured here, if that is so.
@@ -55,7 +63,7 @@ class Site:
     def path(self, given: str) -> str:
         """One from the card."""
         expanded = re.sub(r"\$SCORE_OUT\b|\$\{SCORE_OUT\}", lambda _: self.out, given)
-        return os.path.join(self.root, expanded)
+        return os.path.join(self.root, self._paths.path(expanded) if self._paths else expanded)
 
     def evidence(self) -> str:
         """The folder for the pictures that explain a measurement."""
@@ -68,10 +76,12 @@ class Site:
 
     def run(self, command: str, seconds: float) -> Ran:
         """Raises UnmeasurableError if it is not found, or does not end in time."""
+        command = self._paths.text(command, is_shell=True) if self._paths else command
+        search = self._variables.get("PATH", os.defpath)
         variables = {
             **self._variables,
             # A card may call `delegation`, which a hook's PATH need not have.
-            "PATH": os.pathsep.join((os.getenv("PATH", os.defpath), sysconfig.get_path("scripts"))),
+            "PATH": os.pathsep.join((search, sysconfig.get_path("scripts"))),
             "SCORE_OUT": self.out,
             "SCORE_PORT": str(_free_port()),
             MARKER_VARIABLE: self.scratch.name,

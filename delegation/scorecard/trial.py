@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections.abc import Sequence
 from functools import cached_property
 
+from delegation.errors import DelegationError
 from delegation.scorecard import measuring, patterns
 from delegation.scorecard import ruler as rulers
 from delegation.scorecard.card import NAME, Item
 from delegation.scorecard.results import Measurement, Result, UnmeasurableError
 from delegation.scorecard.ruler import Ruler
 from delegation.scorecard.site import Site, Watch
-from delegation.trees.checkout import Change, Checkout
+from delegation.trees import installing
 from delegation.trees.dependencies import Dependencies
+from delegation.trees.object_store import Change, ObjectStore
 from delegation.trees.scratch import Scratch
+from delegation.trees.snapshots import Snapshots
 from delegation.trees.tree import Tree
 
 _SETUP_SECONDS = 3600
@@ -32,12 +36,12 @@ def score_in_place(
     )
 
 
-def ruler_for(checkout: Checkout, base: str, changed: str, allowed: Sequence[str]) -> Ruler | None:
-    """The base's card and lock, unless it has none or the change to one is allowed."""
-    has_card = bool(checkout.read(base, NAME))
+def ruler_for(store: ObjectStore, base: str, changed: str, allowed: Sequence[str]) -> Ruler | None:
+    """Load the base's card and lock, unless it has none or the change to one is allowed."""
+    has_card = bool(store.read(base, NAME))
 
     def read(name: str) -> bytes:
-        return checkout.read(base if has_card and not is_allowed(name, allowed) else changed, name)
+        return store.read(base if has_card and not is_allowed(name, allowed) else changed, name)
 
     return rulers.load(read)
 
@@ -46,10 +50,8 @@ def is_allowed(path: str, allowed: Sequence[str]) -> bool:
     return patterns.matches([f"/{pattern.removeprefix('./')}" for pattern in allowed], path)
 
 
-def set_up(site: Site, command: str) -> None:
-    """A failure leaves the site with a fault."""
-    if not command:
-        return
+def _set_up(site: Site, command: str) -> None:
+    """Run the card's `setup`. A failure leaves the site with a fault."""
     site.watch.tell("setup")
     site.begin()
     try:
@@ -59,33 +61,53 @@ def set_up(site: Site, command: str) -> None:
         site.fault = f"setup failed: {error}"
 
 
+def _install(site: Site, tree: Tree, changes: list[Change]) -> bool:
+    """Install what changed manifests ask for, and say if any did. A failure is the site's fault."""
+
+    def run(folder: str, command: str) -> None:
+        site.watch.tell("installing dependencies")
+        site.begin()
+        site.prepare(f"cd {shlex.quote(tree.at(folder))} && {command}", _SETUP_SECONDS)
+
+    try:
+        return installing.update(tree, changes, run)
+    except (UnmeasurableError, DelegationError) as error:
+        site.fault = f"installing its dependencies failed: {error}"
+        return True
+
+
 class Trial:
     """One base, against which any number of changes can be judged."""
 
     def __init__(
         self,
-        checkout: Checkout,
+        snapshots: Snapshots,
         scratch: Scratch,
         base: str,
         ruler: Ruler,
         watch: Watch,
         allowed: Sequence[str] = (),
     ) -> None:
-        self.checkout, self.base, self.ruler = checkout, base, ruler
+        self._snapshots, self.store, self.base, self.ruler = snapshots, snapshots.store, base, ruler
         self._scratch, self._watch, self._allowed = scratch, watch, allowed
-        self._trees: list[Tree] = []
         self._before: dict[str, Measurement] = {}
-        self._sides = 0
+        # False where the user's history holds answers that whatever runs in a tree must not see.
+        self.shares_history = True
+        # The tree whose manifests the user's packages may follow, if that is not the base.
+        self.installed_for = ""
+        self.has_installed = False
 
     @cached_property
     def dependencies(self) -> Dependencies:
-        return Dependencies(self.checkout, self.ruler.card.copy, bool(self.ruler.card.setup))
+        card = self.ruler.card
+        commands = [card.setup, *(item.run for item in card.items)]
+        return Dependencies(self._snapshots, card.copy, commands, bool(card.setup))
 
     def split(self, changed: str, also: Sequence[str] = ()) -> tuple[list[Change], list[Change]]:
         """The changes that are measured, and those to the ruler's own files."""
         free: list[Change] = []
         protected: list[Change] = []
-        for change in self.checkout.changes(self.base, changed):
+        for change in self.store.changes(self.base, changed):
             is_protected = self.ruler.protects(change.path) and not is_allowed(
                 change.path, self._allowed
             )
@@ -102,7 +124,7 @@ class Trial:
     ) -> Result:
         """`checks` are measured on the changed side alone, which `also` has these files."""
         free, protected = self.split(changed, also)
-        measured = self.checkout.with_changes(self.base, free) if protected else changed
+        measured = self.store.with_changes(self.base, free) if protected else changed
         unknown = [item for item in items if item.times == 1 and item.id not in self._before]
         takes_turns = any(item.times > 1 for item in items)
         earlier = [self.site(self.base, "before")] if unknown or takes_turns else []
@@ -118,18 +140,25 @@ class Trial:
             judged.append(measuring.judge(item, self.ruler, now, before))
         return Result(judged, against, [change.path for change in protected])
 
-    def take_over(self, tree: Tree) -> None:
-        """One that is no longer needed is made clean sooner than a new one is made."""
-        tree.give_up()
-        self._trees.append(tree)
-
     def site(self, tree: str, side: str, number: int = 0) -> Site:
-        while len(self._trees) <= number:
-            self._trees.append(Tree(self.checkout, self._scratch, self.dependencies))
-        self._sides += 1
-        watch = self._watch._replace(tell=lambda what: self._watch.tell(f"{side}: {what}"))
+        """Make one of the measuring trees hold these files, ready to be measured."""
+        clean = Tree(self._snapshots, f"measure-{number + 1}", self.dependencies)
+        return self.prepare(clean, tree, f"{side}: ")
+
+    def prepare(self, folder: Tree, tree: str, label: str) -> Site:
+        """Check out these files, with their dependencies. `label` begins each progress message."""
+        watch = self._watch._replace(tell=lambda what: self._watch.tell(label + what))
         watch.tell("making a clean tree")
-        (clean := self._trees[number]).set_to(tree, f"{side}-{self._sides}")
-        site = Site(clean.path, clean.environment(), self._scratch, watch)
-        set_up(site, self.ruler.card.setup)
+        folder.check_out(tree, self.shares_history)
+        site = Site(folder.path, folder.environment(), self._scratch, watch, folder.paths)
+        if self.ruler.card.setup:
+            _set_up(site, self.ruler.card.setup)
+        elif tree != self.base:
+            self.has_installed |= _install(site, folder, self.store.changes(self.base, tree))
+        elif self.installed_for not in ("", tree):
+            _install(site, folder, self.store.changes(self.installed_for, tree))
+            # A base that cannot be measured would excuse anything, so the user's packages serve.
+            if site.fault:
+                folder.check_out(tree, self.shares_history)
+                site.fault = ""
         return site

@@ -6,17 +6,22 @@ import zlib
 
 import msgspec
 
+from delegation.cache import idle_trees
 from delegation.config import paths
 from delegation.scorecard import report, scores, trust
 from delegation.scorecard.card import Estimate
+from delegation.scorecard.ruler import Ruler
 from delegation.scorecard.site import Watch
 from delegation.scorecard.trial import Trial, ruler_for
 from delegation.system import files
+from delegation.system.lock import Lock
 from delegation.trees.checkout import Checkout
-from delegation.trees.scratch import Scratch, remove_folder
+from delegation.trees.scratch import Scratch
+from delegation.trees.snapshots import Snapshots
 
 MAX_RETURNS = 3
-_KEEP_SECONDS = 2 * 86400
+_KEEP_SECONDS = 14 * 86400
+_SESSION_SECONDS = 2 * 86400
 
 
 class _State(msgspec.Struct):
@@ -26,32 +31,55 @@ class _State(msgspec.Struct):
     returns: int = 0
 
 
+def _short_name(text: str) -> str:
+    return f"{zlib.crc32(ascii(text).encode()):08x}"
+
+
+def _load(file: str) -> _State:
+    return msgspec.convert(files.read_cached(file) or {}, _State)
+
+
 class Turn:
     def __init__(self, root: str, session: str) -> None:
-        self._folder = paths.cache("turns", f"{zlib.crc32(ascii((root, session)).encode()):08x}")
-        self._file = os.path.join(self._folder, "state")
-        self._checkout = Checkout(root, os.path.join(self._folder, "objects"))
-        self._state = msgspec.convert(files.read_cached(self._file) or {}, _State)
+        # A checkout's sessions share their snapshots, so that each costs only what has changed.
+        self._folder = paths.cache("turns", _short_name(root))
+        self._file = os.path.join(self._folder, f"{_short_name(session)}.session")
+        self._checkout, self._state = Checkout(root), _load(self._file)
+        self._lock = Lock(os.path.join(self._folder, "lock"), timeout=30)
 
     def _save(self, state: _State) -> bool:
         return files.write_cached(self._file, msgspec.to_builtins(state))
 
     def begin(self) -> None:
-        """What the user has changed up to now is not the agent's doing."""
-        for folder in files.matching(paths.cache("turns"), ["*"]):
-            if time.time() - files.modified(folder) > _KEEP_SECONDS and folder != self._folder:
-                remove_folder(folder)
-        if not self._state.is_open:
-            self._save(_State(self._checkout.snapshot(), is_open=True))
+        """Note the files as they are, since what the user has changed is not the agent's doing."""
+        if self._state.is_open:
+            return
+        with self._lock:
+            snapshots = Snapshots(self._checkout, self._folder)
+            self._save(_State(snapshots.take(), is_open=True))
+            self._remove_old()
+            sessions = files.matching(self._folder, ["*.session"])
+            snapshots.prune_if_grown(filter(None, (_load(file).base for file in sessions)))
+
+    def _remove_old(self) -> None:
+        for folder, pattern, seconds in (
+            (self._folder, "*.session", _SESSION_SECONDS),
+            (paths.cache("turns"), "*", _KEEP_SECONDS),
+        ):
+            found = files.matching(folder, [pattern])
+            files.remove_all([p for p in found if time.time() - files.modified(p) > seconds])
 
     def end(self) -> str:
-        """The report with which to send the agent back, or nothing."""
-        checkout, state = self._checkout, self._state
-        now, head = checkout.snapshot(), checkout.commit()
-        base = state.base or (checkout.tree_of(head) if head else now)
-        failures = (
-            self._regressions(base, now) if base != now and state.returns < MAX_RETURNS else ""
-        )
+        """Return the report with which to send the agent back, or nothing."""
+        state = self._state
+        with self._lock:
+            snapshots = Snapshots(self._checkout, self._folder)
+            now, head = snapshots.take(), self._checkout.commit()
+            base = state.base or (snapshots.of_commit(head, now) if head else now)
+        is_due = base != now and state.returns < MAX_RETURNS
+        ruler = ruler_for(snapshots.store, base, now, ()) if is_due else None
+        is_trusted = ruler and trust.is_trusted(self._checkout.root, ruler.source)
+        failures = self._regressions(ruler, snapshots, base) if ruler and is_trusted else ""
         # A return that cannot be counted could repeat without end.
         if failures and self._save(_State(base, True, state.returns + 1)):
             again = f"Mend it, or say why it cannot be ({state.returns + 1} of {MAX_RETURNS})."
@@ -59,14 +87,18 @@ class Turn:
         self._save(_State(now))
         return ""
 
-    def _regressions(self, base: str, now: str) -> str:
-        checkout = self._checkout
-        ruler = ruler_for(checkout, base, now, ())
-        if not ruler or not trust.is_trusted(checkout.root, ruler.source):
-            return ""
+    def _regressions(self, ruler: Ruler, noted: Snapshots, base: str) -> str:
+        root = self._checkout.root
         # To be sent back over an estimate would be to hear its score, and to guess again.
         items = [item for item in ruler.items() if not isinstance(item, Estimate)]
         with Scratch() as scratch:
-            result = Trial(checkout, scratch, base, ruler, Watch()).judge(now, items, "this turn")
-        scores.record(checkout.root, scores.revision_of(checkout.root), result)
+            snapshots = Snapshots(self._checkout, scratch.claim_trees(root))
+            now, entries = snapshots.take(), noted.store.entries(base)
+            snapshots.prune_if_grown([now])
+            snapshots.store.copy_from(noted.store.folder, (e.id for e in entries.values()))
+            trial = Trial(snapshots, scratch, snapshots.store.write_tree(entries), ruler, Watch())
+            trial.installed_for = now
+            result = trial.judge(now, items, "this turn")
+        idle_trees.trim()
+        scores.record(root, scores.revision_of(root), result)
         return report.details(result, result.faults) if result.faults else ""

@@ -99,14 +99,45 @@ def matching(folder: str, patterns: Sequence[str]) -> list[str]:
 
 
 def remove_all(paths: Sequence[str]) -> None:
-    """Remove files and folders."""
+    """Remove files and folders, also read-only ones. Links are never followed."""
+    for path in paths:
+        try:
+            remove(path)
+        except (IsADirectoryError, PermissionError):
+            _remove_folder(path)
+
+
+def _remove_folder(folder: str) -> None:
     import shutil
 
-    for path in paths:
-        if os.path.isdir(path) and not os.path.islink(path):
-            shutil.rmtree(path)
-        else:
-            remove(path)
+    try:
+        shutil.rmtree(folder)
+    except PermissionError:
+        # Go's module cache and Git's objects are read-only.
+        _make_writable(folder)
+        shutil.rmtree(folder)
+
+
+def _make_writable(folder: str) -> None:
+    os.chmod(folder, 0o700)
+    for entry in os.scandir(folder):
+        is_link = os.path.realpath(entry.path) != os.path.join(os.path.realpath(folder), entry.name)
+        if entry.is_dir() and not is_link:
+            _make_writable(entry.path)
+        elif sys.platform == "win32" and not is_link:
+            os.chmod(entry.path, 0o700)
+
+
+def disk_usage(path: str) -> int:
+    """Return the bytes that a file or a folder takes on disk, as far as it can be read."""
+    try:
+        status = os.lstat(path)
+        is_folder = os.path.isdir(path) and not os.path.islink(path)
+        inside = [entry.path for entry in os.scandir(path)] if is_folder else []
+    except OSError:
+        return 0
+    own: int = getattr(status, "st_blocks", 0) * 512 or status.st_size
+    return own + sum(map(disk_usage, inside))
 
 
 def _status(path: str) -> os.stat_result | None:

@@ -5,30 +5,47 @@ the next command carries it out.
 """
 
 import os
-import shutil
 from contextlib import suppress
 
 import msgspec
 
-from delegation.system import files
+from delegation.system import copying, files
+
+# A file's size, time of change and inode. Moving the file does not change it.
+Signature = tuple[int, ...]
+
+_PLAN, _UNDO_PLAN = "plan", "undo-plan"
+
+
+class Step(msgspec.Struct):
+    """What becomes of one path. A signature is empty where there is no file."""
+
+    path: bytes
+    before: Signature
+    after: Signature
 
 
 class Plan(msgspec.Struct):
     root: bytes
-    # On the root's file system. `new` in it has the files, and `old` gets links to those replaced.
+    # A folder on the root's file system, for the new files and for those that they replace.
     stage: bytes
     # A file that is made once the change is in.
-    receipt: bytes = b""
-    # Each path's signature when it was merged.
-    paths: dict[bytes, tuple[int, ...]] = {}
+    receipt: bytes
+    # None while the files are being prepared.
+    steps: list[Step] | None = None
 
-    def at(self, folder: str, path: bytes) -> str:
-        parts = (self.stage, os.fsencode(folder)) if folder else (self.root,)
-        return os.fsdecode(os.path.join(*parts, path))
+    def staged(self, number: int | str = "") -> str:
+        return os.path.join(os.fsdecode(self.stage), "new", str(number))
+
+    def replaced(self, number: int | str = "") -> str:
+        return os.path.join(os.fsdecode(self.stage), "old", str(number))
+
+    def target(self, step: Step) -> str:
+        return os.fsdecode(os.path.join(self.root, step.path))
 
 
-def signature(path: str) -> tuple[int, ...]:
-    """Empty unless it is a file or a link. Another name for the file does not change it."""
+def signature(path: str) -> Signature:
+    """Return the signature of a file or a link, and nothing for anything else."""
     if os.path.islink(path) or os.path.isfile(path):
         status = os.lstat(path)
         return status.st_size, status.st_mtime_ns, status.st_ino
@@ -36,80 +53,93 @@ def signature(path: str) -> tuple[int, ...]:
 
 
 def announce(scratch: str, plan: Plan) -> None:
-    files.replace(os.path.join(scratch, "plan"), msgspec.msgpack.encode(plan))
+    """Write the plan where the next command will find it, should we be killed."""
+    files.replace(os.path.join(scratch, _PLAN), msgspec.msgpack.encode(plan))
 
 
-def land(scratch: str, plan: Plan) -> bool:
-    """False, with nothing changed, if the user has just edited one of the files."""
-    for path, was in plan.paths.items():
-        if was:
-            files.make_folder(os.path.dirname(plan.at("old", path)))
-            with suppress(FileNotFoundError):
-                _keep(plan.at("", path), plan.at("old", path))
-    placed = {path: signature(plan.at("new", path)) for path in plan.paths}
+def carry_out(scratch: str, plan: Plan) -> bool:
+    """Make the planned changes. Returns False, with none made, if a file was just edited."""
+    files.make_folder(plan.replaced())
+    for number, step in enumerate(plan.steps or ()):
+        with suppress(FileNotFoundError):
+            if step.before:
+                copying.link_or_copy(plan.target(step), plan.replaced(number))
     announce(scratch, plan)
-    is_whole = False
-    try:
-        moved = _carry_out(plan)
-        # An edit in the last moment shows in the file that was replaced.
-        kept = (signature(plan.at("old", path))[:2] == was[:2] for path, was in plan.paths.items())
-        is_whole = moved and all(kept)
-    finally:
-        if is_whole:
-            files.replace(os.fsdecode(plan.receipt), b"", durable=False)
-        else:
-            _undo(plan, placed)
-        announce(scratch, Plan(plan.root, plan.stage))
-    return is_whole
+    return _finish(scratch, plan)
 
 
 def finish_if_begun(scratch: str) -> None:
-    if content := files.read(os.path.join(scratch, "plan")):
-        plan = msgspec.msgpack.decode(content, type=Plan)
-        with suppress(OSError):
-            if plan.paths:
-                _carry_out(plan)
-                files.replace(os.fsdecode(plan.receipt), b"", durable=False)
-        shutil.rmtree(plan.stage, ignore_errors=True)
+    """Complete or take back the plan of a command that has ended."""
+    for name in (_PLAN, _UNDO_PLAN):
+        if content := files.read(os.path.join(scratch, name)):
+            plan = msgspec.msgpack.decode(content, type=Plan)
+            with suppress(OSError):
+                if plan.steps is None:
+                    files.remove_all([os.fsdecode(plan.stage)])
+                elif name == _PLAN:
+                    _finish(scratch, plan)
+                else:
+                    _undo(scratch, plan)
 
 
-def _keep(source: str, target: str) -> None:
+def _finish(scratch: str, plan: Plan) -> bool:
+    """Take the remaining steps, or undo those taken. It only renames, so it needs no room."""
+    steps, is_whole = dict(enumerate(plan.steps or ())), False
     try:
-        os.link(source, target, follow_symlinks=False)
-    except (PermissionError, NotImplementedError):
-        # Not every file system has hard links.
-        shutil.copy2(source, target, follow_symlinks=False)
-
-
-def _carry_out(plan: Plan) -> bool:
-    """A file that has changed since is left alone. Returns whether there was none."""
-    is_whole = True
-    # Deletions first, since a folder may take a file's place, or a file a folder's.
-    for path in sorted(plan.paths, key=lambda path: bool(signature(plan.at("new", path)))):
-        target, new = plan.at("", path), plan.at("new", path)
-        if signature(target) != plan.paths[path]:
-            is_whole = False
-        elif signature(new):
-            os.makedirs(os.path.dirname(target), exist_ok=True)
-            files.rename(new, target)
-        elif plan.paths[path]:
-            _remove(target, os.fsdecode(plan.root))
+        is_whole = _move_in(plan, steps) and not _was_edited_at_the_last_moment(plan, steps)
+    finally:
+        if not is_whole:
+            files.rename(os.path.join(scratch, _PLAN), os.path.join(scratch, _UNDO_PLAN))
+            _undo(scratch, plan)
+    if is_whole:
+        files.remove_all([os.fsdecode(plan.stage)])
+        files.rename(os.path.join(scratch, _PLAN), os.fsdecode(plan.receipt))
     return is_whole
 
 
-def _undo(plan: Plan, placed: dict[bytes, tuple[int, ...]]) -> None:
-    for path in sorted(plan.paths, key=lambda path: not placed[path]):
-        target, old = plan.at("", path), plan.at("old", path)
-        was_moved = not signature(plan.at("new", path)) and signature(target) == placed[path]
-        if was_moved and signature(old):
+def _move_in(plan: Plan, steps: dict[int, Step]) -> bool:
+    """Take each step that is still to be taken. Returns False at a file that has changed."""
+    placed = {step.after for step in steps.values()}
+    # Removals go first, since a folder may take a file's place, or a file a folder's.
+    for number, step in sorted(steps.items(), key=lambda item: bool(item[1].after)):
+        target = plan.target(step)
+        now = signature(target)
+        if not step.after:
+            if now == step.before:
+                _remove(target, os.fsdecode(plan.root))
+            # Where case is ignored, the name may by now lead to a file that we have placed.
+            elif now and now not in placed:
+                return False
+        elif signature(plan.staged(number)):
+            if now != step.before:
+                return False
             os.makedirs(os.path.dirname(target), exist_ok=True)
-            files.rename(old, target)
-        elif was_moved and placed[path]:
+            files.rename(plan.staged(number), target)
+    return True
+
+
+def _was_edited_at_the_last_moment(plan: Plan, steps: dict[int, Step]) -> bool:
+    """Say whether a file was written between our look at it and its replacement."""
+    replaced = ((signature(plan.replaced(number)), step) for number, step in steps.items())
+    return any(now and now[:2] != step.before[:2] for now, step in replaced)
+
+
+def _undo(scratch: str, plan: Plan) -> None:
+    """Put back each file that we have replaced, unless it has been edited since."""
+    for number, step in sorted(enumerate(plan.steps or ()), key=lambda item: not item[1].after):
+        target = plan.target(step)
+        if signature(plan.staged(number)) or signature(target) != step.after:
+            continue
+        if signature(plan.replaced(number)):
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            files.rename(plan.replaced(number), target)
+        elif step.after and not step.before:
             _remove(target, os.fsdecode(plan.root))
+    files.remove_all([os.fsdecode(plan.stage), os.path.join(scratch, _UNDO_PLAN)])
 
 
 def _remove(path: str, root: str) -> None:
-    """With the folders that it leaves empty, but for the one in which we were started."""
+    """Remove a file, and the folders that it leaves empty, but for our working folder."""
     os.remove(path)
     with suppress(OSError):
         while (path := os.path.dirname(path)) not in (root, os.getcwd()):

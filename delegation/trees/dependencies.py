@@ -1,103 +1,159 @@
-"""Give a clean tree the ignored files that it needs, without a way back to the checkout's code."""
+"""Find what a tree needs besides the project's own files, so that it can have private copies."""
 
 import glob
-import json
 import os
+import posixpath
+import re
 import shutil
-from collections.abc import Iterator
+import sys
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-from delegation.errors import UsageError
+from delegation.errors import DelegationError, UsageError
 from delegation.system import files
-from delegation.trees.checkout import Checkout
+from delegation.trees import generated, pythons
+from delegation.trees.file_index import is_under
+from delegation.trees.mirror import Original
+from delegation.trees.snapshots import Snapshots
 
-_MODULES = "node_modules"
+# From a tree's root, the folder for copies of what lies outside the checkout.
+OUTSIDE = "../../environments"
+
+_PYTHON_MANIFEST = re.compile(r"pyproject\.toml|setup\.(py|cfg)|Pipfile|requirements.*\.txt")
+# Tools that keep a project's environment elsewhere: the file that shows them, and how to ask them.
+_FINDERS = {
+    "poetry.lock": ("poetry", "env", "info", "--path"),
+    "poetry.toml": ("poetry", "env", "info", "--path"),
+    "Pipfile": ("pipenv", "--venv"),
+}
+_VARIABLES = {
+    # These tools would name an environment after the tree's path, and leave it behind.
+    "POETRY_VIRTUALENVS_IN_PROJECT": "true",
+    "PIPENV_VENV_IN_PROJECT": "1",
+    # uv links packages to its cache by default, so an edit would reach the user's copy too.
+    "UV_LINK_MODE": "copy",
+}
+# So does pnpm. npm warns about a setting that it does not know, so only pnpm's projects get it.
+_PNPM_VARIABLES = dict.fromkeys(
+    ("npm_config_package_import_method", "pnpm_config_package_import_method"), "clone-or-copy"
+)
 
 
 class Dependencies:
-    def __init__(self, checkout: Checkout, copied: list[str], has_setup: bool) -> None:
-        """With no `setup` to install them, the checkout's own packages are lent."""
-        self._root = checkout.root
-        self._copied = [path for pattern in copied for path in self._matches(pattern)]
-        folders = [] if has_setup else [path.rstrip("/") for path in checkout.ignored()]
-        self._modules = [path for path in folders if os.path.basename(path) == _MODULES]
-        self._venvs = [path for path in folders if os.path.exists(self._at(path, "pyvenv.cfg"))]
+    """The dependency folders and other ignored files of the latest snapshot's checkout."""
 
-    def _at(self, *path: str) -> str:
-        return os.path.join(self._root, *path)
+    def __init__(
+        self, snapshots: Snapshots, copied: Sequence[str], commands: Sequence[str], has_setup: bool
+    ) -> None:
+        """`copied` and `commands` are the card's. A `setup` installs the project's own folders."""
+        self._snapshots, self._root = snapshots, snapshots.checkout.root
+        # Each original, by its place in a tree.
+        self.originals: dict[str, Original] = {}
+        # The place of the virtual environment that `python` means, and whether tools are told so.
+        self.active, self.is_activated = "", False
+        self.ignored = snapshots.list_ignored()
+        self._names = {posixpath.basename(path) for path in snapshots.entries}
+        for path in () if has_setup else (*self.ignored, *snapshots.unignored_dependencies):
+            if generated.is_dependency_folder(self._at(path), is_ignored=True):
+                self._add(path, self._at(path))
+        for pattern in copied:
+            for path in self._ignored_matches(pattern):
+                self._add(path, self._at(path))
+        self._add_managed_environments()
+        self._add_named_environments(commands)
+        self._add_active_environment()
 
-    def _matches(self, pattern: str) -> list[str]:
+    def variables(self) -> dict[str, str]:
+        """Return the settings that keep package managers inside a tree."""
+        uses_pnpm = not self._names.isdisjoint(("pnpm-lock.yaml", "pnpm-workspace.yaml")) or any(
+            os.path.exists(f"{original.path}/.modules.yaml") for original in self.originals.values()
+        )
+        return _VARIABLES | (_PNPM_VARIABLES if uses_pnpm else {})
+
+    def _at(self, path: str) -> str:
+        return os.path.join(self._root, path)
+
+    def _add(self, place: str, source: str) -> None:
+        if os.path.exists(source) and not is_under(place, self.originals):
+            is_dependency = generated.is_dependency_folder(self._at(source), is_ignored=True)
+            self.originals = {p: o for p, o in self.originals.items() if not is_under(p, [place])}
+            self.originals[place] = Original(source, is_dependency)
+
+    def _ignored_matches(self, pattern: str) -> Iterator[str]:
+        """Yield what a `copy` pattern names, but for the files that a tree has anyway."""
         found = glob.glob(pattern.rstrip("/"), root_dir=self._root, include_hidden=True)
         if not found:
             raise UsageError(f"scorecard.toml: copy: {pattern} is not there; make it, or unlist it")
-        return found
-
-    def variables(self) -> dict[str, str]:
-        # uv would otherwise point the user's own environment at a tree that is about to go.
-        return {"UV_NO_SYNC": "1"} if self._venvs else {}
-
-    def put_in(self, tree: str) -> None:
-        for path in self._copied:
-            source, target = self._at(path), os.path.join(tree, path)
-            files.make_folder(os.path.dirname(target))
-            if os.path.basename(path) == _MODULES or os.path.lexists(target):
-                continue
-            if os.path.isdir(source):
-                shutil.copytree(source, target, symlinks=True)
+        for match in (posixpath.normpath(path.replace(os.sep, "/")) for path in found):
+            if is_under(match, (*self.ignored, *self._snapshots.unignored_dependencies)):
+                yield match
             else:
-                shutil.copy2(source, target)
-        named = [path for path in self._copied if os.path.basename(path) == _MODULES]
-        for path in dict.fromkeys((*self._venvs, *self._modules, *named)):
-            target = os.path.join(tree, path)
-            if os.path.isdir(os.path.dirname(target)) and not os.path.lexists(target):
-                self._lend(self._at(path), target, tree, self._needing_workspace(self._at(path)))
-                files.replace(os.path.join(target, ".gitignore"), b"*\n", durable=False)
+                yield from (path for path in self.ignored if is_under(path, [match]))
 
-    def _lend(self, source: str, target: str, tree: str, copied: set[str]) -> None:
-        """Link each package, but lead a link to one of the project's own into the tree."""
-        os.mkdir(target)
-        for entry in os.scandir(source):
-            path, name = os.path.join(target, entry.name), entry.name
-            if entry.is_symlink():
-                leads_to = os.readlink(entry.path)
-                if os.path.isabs(leads_to) and self._is_own(leads_to):
-                    leads_to = tree + os.path.realpath(leads_to)[len(self._root) :]
-                elif not os.path.realpath(entry.path).startswith(self._root + os.sep):
-                    leads_to = os.path.realpath(entry.path)
-                os.symlink(leads_to, path, entry.is_dir())
-            elif not entry.is_dir():
-                shutil.copy2(entry.path, path)
-            elif name.startswith("@") or name == ".bin":
-                self._lend(entry.path, path, tree, copied)
-            elif entry.path in copied:
-                shutil.copytree(entry.path, path, symlinks=True)
-            # Other hidden folders are caches of the checkout's code.
-            elif name == ".pnpm" or not name.startswith("."):
-                os.symlink(entry.path, path, target_is_directory=True)
+    def _add_environment(self, folder: str) -> str:
+        """Add a virtual environment wherever it lies, and return its place."""
+        real = os.path.realpath(folder)
+        for place, original in self.originals.items():
+            if original.path == real:
+                return place
+        place = real.removeprefix(self._root + os.sep).replace(os.sep, "/")
+        if os.path.isabs(place) or real.startswith(self._snapshots.folder):
+            place = f"{OUTSIDE}/{zlib.crc32(os.fsencode(real)):08x}"
+        self._add(place, real)
+        return place
 
-    def _is_own(self, path: str) -> bool:
-        inside = os.path.join(os.path.realpath(path), "")
-        is_installed = _MODULES in inside[len(self._root) :].split(os.sep)
-        return inside.startswith(self._root + os.sep) and not is_installed
+    def _add_managed_environments(self) -> None:
+        """Add the environments that Poetry and Pipenv keep elsewhere, as the tree's `.venv`."""
+        for path in self._snapshots.entries:
+            folder, _, name = path.rpartition("/")
+            is_poetrys = name == "pyproject.toml" and b"[tool.poetry" in files.read(self._at(path))
+            command = _FINDERS.get("poetry.lock" if is_poetrys else name)
+            place = posixpath.join(folder, ".venv")
+            if not command or place in self.originals or os.path.lexists(self._at(place)):
+                continue
+            if "VIRTUAL_ENV" not in os.environ and (program := shutil.which(command[0])):
+                found = pythons.output_of([program, *command[1:]], self._at(folder))
+                if found and generated.is_virtual_environment(found):
+                    self._add(place, found)
 
-    def _needing_workspace(self, modules: str) -> set[str]:
-        """Node looks from where a package really is, so these must really be in the tree."""
-        packages = dict(_packages(modules)) if os.path.basename(modules) == _MODULES else {}
-        own = {name for name, path in packages.items() if self._is_own(path)}
-        needs = {name: _dependencies(packages[name]) for name in packages.keys() - own if own}
-        reached = set(own)
-        while more := {name for name in needs.keys() - reached if needs[name] & reached}:
-            reached |= more
-        return {packages[name] for name in reached - own}
+    def _add_named_environments(self, commands: Sequence[str]) -> None:
+        """Add those that the card's commands or uv's setting name, if they are this project's."""
+        named = re.findall(r"""([^\s"'=;&|(]+)/(?:bin|Scripts)/""", " ".join(commands))
+        for folder in (self._at(os.path.expanduser(os.path.expandvars(n))) for n in set(named)):
+            if generated.is_virtual_environment(folder) and self._is_installed_in(folder):
+                self._add_environment(folder)
+        if generated.is_virtual_environment(folder := os.getenv("UV_PROJECT_ENVIRONMENT", "-")):
+            self._add_environment(folder)
 
+    def _is_installed_in(self, environment: str) -> bool:
+        """Say whether an environment holds an editable install of this project."""
+        root = os.fsencode(self._root)
+        patterns = ("*/python*/site-packages", "Lib/site-packages")
+        folders = (f for p in patterns for f in glob.glob(f"{glob.escape(environment)}/{p}"))
+        pointers = (p for f in folders for p in files.matching(f, ("*.pth", "_*editable*.py")))
+        return any(root in files.read(pointer) for pointer in pointers)
 
-def _packages(modules: str) -> Iterator[tuple[str, str]]:
-    for name in (*glob.glob("[!@]*", root_dir=modules), *glob.glob("@*/*", root_dir=modules)):
-        yield name.replace(os.sep, "/"), os.path.join(modules, name)
+    def _add_active_environment(self) -> None:
+        """Add the environment in which `pip install` would install, in a Python project."""
+        has_manifest = any(map(_PYTHON_MANIFEST.fullmatch, self._names))
+        if not has_manifest and not any(name.endswith(".py") for name in self._names):
+            return
+        activated = os.getenv("VIRTUAL_ENV", "")
+        if activated and generated.is_virtual_environment(activated):
+            self.active, self.is_activated = self._add_environment(activated), True
+            return
+        python = shutil.which("python" if sys.platform == "win32" else "python3")
+        # If that Python does not run, nothing can be installed in it either.
+        with suppress(DelegationError):
+            if has_manifest and python:
+                self._add_environment_of(pythons.describe(python, self._root))
 
-
-def _dependencies(package: str) -> set[str]:
-    try:
-        manifest = json.loads(files.read(os.path.join(package, "package.json")))
-        return {*manifest.get("dependencies", ()), *manifest.get("peerDependencies", ())}
-    except (ValueError, AttributeError, TypeError):
-        return set()
+    def _add_environment_of(self, python: pythons.Python) -> None:
+        if generated.is_virtual_environment(python.prefix):
+            self.active = self._add_environment(python.prefix)
+        else:
+            pythons.make_layer(python, layer := os.path.join(self._snapshots.folder, "python"))
+            self.active = self._add_environment(layer)
+            # Poetry and uv install into an active Conda environment, unless another is named.
+            self.is_activated = os.getenv("CONDA_DEFAULT_ENV", "base") != "base"

@@ -1,141 +1,99 @@
-"""A clean tree. It is a repository of its own, so its branches and stash are not the user's."""
+"""A private copy of the project, which is kept between runs and updated by what has changed."""
 
 import os
-import shutil
-import sys
 import time
-from functools import cached_property
+import zlib
+from collections.abc import Collection, Mapping
 
 from delegation.system import files
-from delegation.trees.checkout import (
-    SUBMODULE,
-    Change,
-    Checkout,
-    environment,
-    run_git,
-)
-from delegation.trees.dependencies import Dependencies
-from delegation.trees.scratch import Scratch, remove_folder
+from delegation.trees import generated, git, pythons, tree_repository
+from delegation.trees.dependencies import OUTSIDE, Dependencies
+from delegation.trees.mirror import Mirror
+from delegation.trees.object_store import LINK, Entry
+from delegation.trees.path_map import PathMap
+from delegation.trees.snapshots import Snapshots
+from delegation.trees.tree_folder import TreeFolder
 
-_COMMITTER = ("-c", "user.name=delegation", "-c", "user.email=delegation@localhost")
 _GUARD = os.path.join(os.path.dirname(__file__), "guard")
+_PATH_VARIABLES = ("PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
 
 
-def path_of(scratch_folder: str, name: str, root: str) -> str:
-    """Tools take a project's name from its folder's."""
-    return os.path.join(scratch_folder, name, os.path.basename(root))
+class Tree(TreeFolder):
+    def __init__(self, snapshots: Snapshots, name: str, dependencies: Dependencies) -> None:
+        super().__init__(snapshots, name)
+        self.dependencies = dependencies
+        # The place of each folder's copy.
+        self.copies = {o.path: self.at(place) for place, o in dependencies.originals.items()}
+        self.copies[snapshots.checkout.root] = self.path
+        self.paths = PathMap(self.copies)
 
+    def check_out(self, tree: str, shares_history: bool = True) -> None:
+        """Make it hold exactly this tree's files, and the dependencies as the user has them."""
+        if os.path.islink(self.path) or not os.path.isdir(self.path):
+            files.remove(self.path)
+            files.make_folder(self.path)
+        wanted, originals = self.store.entries(tree), self.dependencies.originals
+        present, unknown = self.split(wanted, originals)
+        unwanted = [path for path in unknown if not self._is_kept_cache(path, wanted)]
+        files.remove_all([*map(self.at, unwanted), *self.beside()])
+        now = self.index.read(present)
+        self._write({path: entry for path, entry in wanted.items() if now.get(path) != entry})
+        self._update_dependencies(wanted)
+        tree_repository.create(self, tree, shares_history)
 
-def _changed_at(path: bytes) -> int:
-    try:
-        return os.lstat(path).st_ctime_ns
-    except OSError:
-        return 0
+    def _is_kept_cache(self, path: str, wanted: Mapping[str, Entry]) -> bool:
+        is_folder = os.path.isdir(self.at(path)) and not os.path.islink(self.at(path))
+        return is_folder and path not in wanted and generated.is_cache(self.at(path))
 
+    def _write(self, entries: Mapping[str, Entry]) -> None:
+        if not entries:
+            return
+        self.store.write_files(entries, self.path)
+        # Python and some makes tell time in whole seconds, and must see that these have changed.
+        clock = self.state_file("last-write")
+        last = files.read_cached(clock) or 0
+        stamp = max(time.time(), int(last) + 1)
+        files.write_cached(clock, stamp)
+        for path, entry in entries.items():
+            if entry.mode == LINK and os.path.islink(self.at(path)):
+                self._redirect_link(self.at(path))
+            elif last:
+                os.utime(self.at(path), (stamp, stamp))
+        self.index.note_written(entries)
 
-class Tree:
-    def __init__(self, checkout: Checkout, scratch: Scratch, dependencies: Dependencies) -> None:
-        self._checkout, self._scratch, self._dependencies = checkout, scratch, dependencies
-        # Ours, and out of reach of whatever runs in the tree.
-        self._index = files.draft_of(scratch.path("index"))
-        self._disregarded: set[Change] = set()
-        self._written, self._is_just_seen = 0, False
-        self.path = ""
+    def _redirect_link(self, link: str) -> None:
+        """Make a link that leads into the checkout lead into the tree."""
+        if (moved := self.paths.path(text := os.readlink(link))) != text:
+            os.remove(link)
+            os.symlink(moved, link)
 
-    def set_to(self, tree: str, name: str) -> None:
-        """Make it hold exactly these files. After the first time, only what differs is written."""
-        path, used = path_of(self._scratch.folder, name, self._checkout.root), self.path
-        files.make_folder(os.path.dirname(path) if used else path)
-        if used:
-            os.rename(used, path)
-            remove_folder(os.path.join(path, ".git"))
-        self.path = path
-        if used and not self._is_just_seen:
-            self._vouch_for_untouched_files()
-        self._is_just_seen = False
-        self._git("read-tree", "--reset", "-u", tree)
-        self._written = os.stat(self._index).st_ctime_ns
-        if used:
-            self._git("clean", "-ffdxq")
-        self._make_repository(tree)
-        self._dependencies.put_in(path)
-
-    def snapshot(self, base: str) -> str:
-        """Its files as they stand, whatever was committed there. No repository inside it is run."""
-        self._vouch_for_untouched_files()
-        self._git("add", "--all")
-        self._written = os.stat(self._index).st_ctime_ns
-        self._postdate_index()
-        tree = os.fsdecode(self._git("write-tree")).strip()
-        changes = self._checkout.changes(base, tree)
-        kept = [c for c in changes if c.mode != SUBMODULE and c not in self._disregarded]
-        return tree if kept == changes else self._checkout.with_changes(base, kept)
-
-    def give_up(self) -> None:
-        """Straight after a snapshot, with nothing left running in it."""
-        self._postdate_index()
-        self._is_just_seen = True
-
-    def disregard_changes(self, base: str) -> None:
-        """What a setup command has written is no one's work."""
-        self._disregarded = set(self._checkout.changes(base, self.snapshot(base)))
+    def _update_dependencies(self, tracked: Collection[str]) -> None:
+        outside = files.matching(self.at(OUTSIDE), ["*"])
+        files.remove_all([folder for folder in outside if folder not in self.copies.values()])
+        for place, original in self.dependencies.originals.items():
+            state = self.state_file(f"mirror-{zlib.crc32(os.fsencode(original.path + place)):08x}")
+            inside = [path[len(place) :] for path in tracked if f"{path}/".startswith(f"{place}/")]
+            Mirror(original, self.at(place), state, self.paths).update(inside)
 
     def environment(self) -> dict[str, str]:
-        """One in which Python finds the tree's own code, also through an editable install."""
-        variables = environment()
-        search = filter(None, (_GUARD, variables.get("PYTHONPATH")))
-        return {
-            **variables,
-            **self._dependencies.variables(),
+        """Return the variables under which programs use the tree's own code and dependencies."""
+        variables = git.environment() | self.dependencies.variables()
+        for name in _PATH_VARIABLES & variables.keys():
+            folders = variables[name].split(os.pathsep)
+            variables[name] = os.pathsep.join(map(self.paths.existing_path, folders))
+        if self.dependencies.active:
+            active = self.at(self.dependencies.active)
+            search, scripts = (
+                variables.get("PATH", os.defpath),
+                os.path.join(active, pythons.SCRIPTS),
+            )
+            if scripts not in search.split(os.pathsep):
+                variables["PATH"] = os.pathsep.join((scripts, search))
+            if self.dependencies.is_activated:
+                variables["VIRTUAL_ENV"] = active
+        return variables | {
             "PWD": self.path,
-            "PYTHONPATH": os.pathsep.join(search),
-            "DELEGATION_CHECKOUT": self._checkout.root,
+            "PYTHONPATH": os.pathsep.join(filter(None, (_GUARD, variables.get("PYTHONPATH")))),
+            "DELEGATION_CHECKOUT": self.snapshots.checkout.root,
             "DELEGATION_TREE": self.path,
         }
-
-    def _git(self, *arguments: str, given: bytes = b"") -> bytes:
-        return self._checkout.git(*arguments, index=self._index, work=self.path, given=given)
-
-    def _vouch_for_untouched_files(self) -> None:
-        """Git tells time in seconds, and would read again all that is as new as its index.
-
-        So the index is dated later, and forgets the files that changed after it by a finer clock.
-        """
-        entries = self._git("ls-files", "--stage", "-z").split(b"\0")[:-1]
-        root = os.fsencode(self.path + "/")
-        touched = [e for e in entries if _changed_at(root + e.partition(b"\t")[2]) >= self._written]
-        self._postdate_index()
-        if touched:
-            self._git("update-index", "-z", "--index-info", given=b"\0".join([*touched, b""]))
-            self._postdate_index()
-
-    def _postdate_index(self) -> None:
-        # On Windows a file's `ctime` is that of its making, so there Git must do the reading.
-        if sys.platform != "win32":
-            os.utime(self._index, (later := time.time() + 2, later))
-
-    @cached_property
-    def _history(self) -> tuple[str, str, bytes]:
-        """The user's latest commit, its tree, and their tags and branches."""
-        checkout, form = self._checkout, "--format=%(objectname) %(refname)"
-        if not checkout.shares_history:
-            return "", "", b""
-        head = checkout.commit()
-        tree = head and checkout.text("rev-parse", f"{head}^{{tree}}")
-        return head, tree, checkout.git("for-each-ref", form, "refs/tags", "refs/heads")
-
-    def _make_repository(self, tree: str) -> None:
-        """With the user's history and tags, and with the tree as its latest commit."""
-        checkout, own = self._checkout, os.path.join(self.path, ".git")
-        options = ("--template=", f"--object-format={checkout.hash_name}")
-        run_git(self.path, "init", "-q", *options, GIT_DEFAULT_REF_FORMAT="files")
-        head, its_tree, refs = self._history
-        if its_tree != tree:
-            commit = ("--no-gpg-sign", "-m", "Uncommitted work", *(("-p", head) if head else ()))
-            head = checkout.text(*_COMMITTER, "commit-tree", *commit, tree)
-        files.replace(f"{own}/objects/info/alternates", os.fsencode(checkout.store), durable=False)
-        if os.path.exists(shallow := os.path.join(checkout.common_dir, "shallow")):
-            shutil.copy(shallow, own)
-        files.replace(f"{own}/packed-refs", refs, durable=False)
-        files.replace(f"{own}/HEAD", f"{head}\n".encode(), durable=False)
-        shutil.copy2(self._index, f"{own}/index")

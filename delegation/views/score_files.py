@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from xml.etree import ElementTree
 
@@ -13,6 +14,25 @@ from delegation.system import files
 from delegation.views import html, scatter, scorecard
 
 _MARK = ".written-by-delegation"
+# Each report, and what shows that we wrote it.
+_REPORTS = {
+    "summary.md": rb"\A# Scorecard: (pass|fail)\b",
+    "metrics.json": rb'\A\{\s+"schema": 1,\s+"verdict": ',
+    "junit.xml": rb'\A<testsuite name="scorecard" ',
+    "index.html": rb"<title>Scorecard: (pass|fail)</title>",
+}
+
+
+def check_folder(folder: str) -> None:
+    """Raise UsageError if writing the reports would overwrite a file that we did not write."""
+    for name, sign in _REPORTS.items():
+        path = os.path.join(folder, name)
+        if os.path.lexists(path) and not (
+            os.path.isfile(path) and re.search(sign, files.read(path))
+        ):
+            raise UsageError(
+                f"--out: {path} is there already and is not ours; choose another folder"
+            )
 
 
 def write(result: Result, folder: str) -> None:

@@ -24,7 +24,8 @@ CLIENTS = {
     "older-claude": MODULES / f"older-claude-{ARCH}/claude",
     "opencode": MODULES / f"opencode-linux-{ARCH}/bin/opencode",
     "opencode2": MODULES / f"@opencode/cli-linux-{ARCH}/bin/opencode",
-    **{name: MODULES / ".bin" / name for name in ("codex", "gemini", "copilot")},
+    **{name: MODULES / ".bin" / name for name in ("codex", "gemini", "copilot", "pnpm")},
+    **{name: ROOT / ".clients/python/bin" / name for name in ("uv", "poetry")},
     "mcp-server-filesystem": MODULES / ".bin/mcp-server-filesystem",
 }
 

@@ -52,6 +52,34 @@ def test_claude_is_denied_and_codex_passes_in_round_two(home, cart, claude, code
     assert sides(home.report()) == (96, 810)
 
 
+def test_codex_continues_a_rejected_run_and_remembers_its_first_brief(home, cart, codex):
+    requests = []
+    bug = "    return sum(price for price, count in items)"
+
+    def after_the_further_brief(request):
+        requests.append(request)
+        return changing("cart.py", "    return 0", "    return len(items)")
+
+    first = [
+        changing("cart.py", bug, bug.replace("price for", "price * count for")),
+        changing("cart.py", "    return len(items)", "    return 0"),
+        message("I have mended the total."),
+    ]
+    codex.load({"first": first, "further": [after_the_further_brief]})
+    command = ("codex", "exec", "-s", "workspace-write", "-m", "gpt-5.4-mini")
+    brief = "[script:first] The total ignores the quantity."
+    job = home.run("run", "--goal", "tests", "--", *command, brief, code=1).stdout.split()[0]
+    shown = home.run("jobs", "continue", job, input="[script:further] Put size back.").stdout
+    (request,) = requests
+    assert request["model"] == "gpt-5.4-mini"
+    assert str(request["input"]).count("The total ignores the quantity.") == 1
+    assert "I have mended the total." in str(request["input"])
+    assert "Wrote 2 lines in 1 file." in shown
+    assert "Applied to" in shown
+    assert cart.item()["status"] == "pass"
+    assert len({job["thread"] for job in home.json("jobs")["jobs"]}) == 1
+
+
 @pytest.fixture
 def sized(repository):
     repository.commit({"size": "1\n", "scorecard.toml": card(number(max=5))})

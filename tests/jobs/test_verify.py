@@ -105,7 +105,7 @@ def test_the_next_round_gets_the_brief_and_the_report(cart, home):
     )
     assert "Verdict: accepted in round 2 of 3." in shown
     told = heard.read_text()
-    assert told.startswith(f"Mend {home.cache}/trees/")
+    assert told.startswith(f"Mend {home.data}/trees/")
     assert "assert total([(3, 2)]) == 6" in told
     assert cart.read("cart.py").endswith("# Looked at.\n")
 
@@ -153,6 +153,7 @@ def test_a_diff_counts_a_delegate_with_no_log_and_outlasts_its_job(repository, h
     made = "seq 30 > made.py; seq 900 > package-lock.json; mv old.py moved.py"
     assert "Wrote 30 lines, by its diff." in repository.delegate(made, "--verify")
     repository.delegate("seq 58 > junk.py; echo 9 > size", "--verify", code=1)
+    home.run("jobs", "discard", "--all", "--yes")
     monkeypatch.setattr(records, "KEEP_SECONDS", 0)
     home.report()
     assert home.json("jobs")["jobs"] == []

@@ -161,6 +161,15 @@ def test_the_reports(cart, home):
     assert cart.git("status", "-s") == " M cart.py\n"
 
 
+@pytest.mark.parametrize("name", ["index.html", "summary.md", "metrics.json", "junit.xml"])
+def test_reports_replace_only_our_own(repository, home, name):
+    repository.put({"scorecard.toml": card({"id": "a", "run": "true"}), f"site/{name}": "Mine"})
+    assert "is not ours" in home.run("score", "--out", "site", code=2).stderr
+    assert os.listdir(repository.root / "site") == [name]
+    for _ in range(2):
+        home.run("score", "--out", "new")
+
+
 def test_a_terminal_shows_progress(repository):
     repository.put({"scorecard.toml": card({"id": "slow-item", "run": "cat gate"})})
     os.mkfifo(repository.root / "gate")

@@ -1,19 +1,13 @@
 """No edit of anyone's is lost."""
 
-import itertools
 import os
-import shutil
 import signal
 import subprocess
-import sys
 import time
-from contextlib import suppress
 
 import psutil
 import pytest
 
-from delegation import cli
-from delegation.system import detached
 from tests.repository import card
 from tests.support import COMMAND, eventually, git, posix_only, text
 
@@ -60,7 +54,7 @@ def test_four_runs_at_once_and_the_user(repository, home):
 )
 def test_a_conflict_applies_nothing_and_says_how_to_go_on(repository, home, meanwhile, named):
     repository.commit({"shared.py": text(20), "other": "1"})
-    script = f"{edit(3)}; echo 1 > new; rm other; cd {home.path}/../app; {meanwhile}"
+    script = f"{edit(3)}; echo 1 > new; rm other; cd $DELEGATION_CHECKOUT; {meanwhile}"
     shown = repository.delegate(script, "--worktree", code=1)
     job = shown.split()[0]
     assert f"Nothing was applied: {named} changed meanwhile" in shown
@@ -88,50 +82,55 @@ def test_an_ignored_file_of_the_users_is_not_overwritten(repository):
     assert repository.read(".env") == "SECRET=1\n"
 
 
-# It dies just before the given step: a tree made, a command started, or a user's file changed.
-DYING_RUNNER = """
-import os, runpy, signal, sys
-steps_left, root = int(os.environ["STEP"]), os.getcwd()
-
-def count(event, arguments):
-    global steps_left
-    is_users = event in ("os.rename", "os.remove") and root in ascii(arguments)
-    starts = event == "subprocess.Popen" and ("read-tree" in arguments[1] or arguments[0] != "git")
-    if (is_users or starts) and (steps_left := steps_left - 1) == -1:
-        os.kill(os.getpid(), signal.SIGKILL)
-
-sys.addaudithook(count)
-runpy.run_module("delegation.jobs.runner", run_name="__main__")
-"""
+def test_a_filter_strips_nothing_from_the_users_file(repository):
+    git(repository.root, "config", "filter.strip.clean", "grep -v ^OUTPUT")
+    repository.commit({".gitattributes": "*.ipynb filter=strip", "n.ipynb": "1\nOUTPUT\n2\n"})
+    repository.delegate("echo 3 >> n.ipynb", "--worktree")
+    assert repository.read("n.ipynb") == "1\nOUTPUT\n2\n3\n"
 
 
-def test_a_kill_at_any_step_leaves_all_or_nothing(repository, monkeypatch, capsys):
-    repository.commit({"a": "1", "b": "1", "gone": "1", "scorecard.toml": PASSING})
-    repository.put({"a": "staged"})
-    git(repository.root, "add", "a")
-    old, inside, states = repository.files(), repository.inside_git(), []
-    new = {"a": b"2\n", "b": b"2\n", "d/c": b"2\n", "scorecard.toml": PASSING.encode()}
-    runner = [sys.executable, "-c", DYING_RUNNER]
-    monkeypatch.setattr(detached, "python", lambda _, *arguments: [*runner, *arguments])
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-    for step in itertools.count():
-        monkeypatch.setenv("STEP", str(step))
-        script = "mkdir d; echo 2 | tee a b d/c; rm gone"
-        with suppress(SystemExit):
-            cli.main(["run", "--verify", "--stdin", os.devnull, "sh", "-c", script])
-        shown = capsys.readouterr().out
-        states.append(repository.files())
-        assert (states[-1] in (old, new), repository.inside_git(), repository.leftovers()) == (
-            True,
-            inside,
-            [],
-        )
-        assert ("Applied to" in shown) == (states[-1] == new)
-        if " done after " in shown:
-            break
-        shutil.rmtree(repository.root / "d", ignore_errors=True)
-        repository.put(old)
-    assert (states.count(old) > 4, states.count(new) > 3) == (True, True)
+def test_a_file_committed_with_crlf_under_text_auto_is_no_conflict(repository):
+    repository.commit({"a.txt": "1\r\n"})
+    repository.commit({".gitattributes": "* text=auto"})
+    repository.delegate("printf '2\\r\\n' >> a.txt", "--worktree")
+    assert repository.files()["a.txt"] == b"1\r\n2\r\n"
+
+
+@pytest.mark.parametrize("options", [[], ["--sparse-index"]])
+def test_a_file_outside_a_sparse_checkout(repository, options):
+    repository.commit({"x/f": "1\n", "y/f": "2\n", "y/g": "3\n"})
+    git(repository.root, "sparse-checkout", "set", *options, "x")
+    assert "git sparse-checkout add" in repository.delegate("rm y/g", "--worktree", code=1)
+    repository.delegate("echo 3 >> y/f", "--worktree")
+    assert repository.files() == {"x/f": b"1\n", "y/f": b"2\n3\n"}
+
+
+def test_a_renamed_file_keeps_its_permissions(repository):
+    repository.commit({"key": "secret"})
+    (repository.root / "key").chmod(0o600)
+    repository.delegate("mv key Key", "--worktree")
+    assert (repository.root / "Key").stat().st_mode & 0o777 == 0o600
+
+
+def test_nothing_is_written_through_a_link_that_replaced_a_folder(repository, home):
+    repository.commit({"docs/a": "1"})
+    swap = f"cd $DELEGATION_CHECKOUT; mv docs {home.path}; ln -s {home.path}/docs docs"
+    shown = repository.delegate(f"echo 2 > docs/b; {swap}", "--worktree", code=1)
+    assert "docs is a file or a link now" in shown
+    assert os.listdir(home.path / "docs") == ["a"]
+
+
+def test_work_is_not_applied_to_another_branch(repository, home):
+    repository.commit({"a": "1\n"})
+    switch = "git -C $DELEGATION_CHECKOUT checkout -qb release"
+    shown = repository.delegate(f"echo 2 >> a; {switch}", "--worktree", code=1)
+    assert "began on the branch main, and you are now on the branch release" in shown
+    job = shown.split()[0]
+    home.run("jobs", "apply", job, code=1)
+    assert "--any-branch" in home.run("jobs", "continue", job, "More", code=1).stderr
+    assert repository.read("a") == "1\n"
+    home.run("jobs", "apply", job, "--any-branch")
+    assert repository.read("a") == "1\n2\n"
 
 
 @pytest.mark.parametrize(

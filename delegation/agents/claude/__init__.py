@@ -14,6 +14,17 @@ class Claude(Agent):
     folders = (("projects", 12),)
     supervises = has_outline = can_split = True
     resume = "claude -p --resume {}"
+    resume_options = ("--resume", "{}")
+    flags = (
+        *("-p", "--print", "-c", "--continue", "--verbose", "--bare", "--strict-mcp-config"),
+        *("--dangerously-skip-permissions", "--allow-dangerously-skip-permissions"),
+        *("--include-partial-messages", "--disable-slash-commands", "--fork-session"),
+    )
+    list_options = (
+        *("--allowedTools", "--allowed-tools", "--disallowedTools", "--disallowed-tools"),
+        *("--tools", "--add-dir", "--mcp-config", "--betas"),
+    )
+    session_options = ("-c", "--continue", "-r", "--resume", "--session-id", "--fork-session")
     cheap_model = "haiku"
     writing_options = ("-p", "--permission-mode", "acceptEdits")
     subagents_share_session = True

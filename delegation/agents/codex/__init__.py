@@ -23,6 +23,14 @@ class Codex(Agent):
     terminal_originator = "codex-tui"
     has_outline = True
     resume = "codex exec -s workspace-write resume {}"
+    resume_options = ("resume", "{}", "-")
+    flags = (
+        *("--json", "--full-auto", "--yolo", "--oss", "--search", "--trust", "--ephemeral"),
+        *("--skip-git-repo-check", "--strict-config", "--approve-for-me", "--last", "--all"),
+        *("--ignore-user-config", "--ignore-rules", "--dangerously-bypass-hook-trust"),
+        "--dangerously-bypass-approvals-and-sandbox",
+    )
+    session_options = ("--last", "--all", "-i", "--image")
     hanging_commands = ("exec", "e")
     has_unique_reply_ids = False
     call_mark = b'_call"'

@@ -12,6 +12,9 @@ class Copilot(Agent):
     session_prefix = rb"copilot --resume[= ]"
     writing_options = ("--allow-tool", "write")
     resume = "copilot --resume={}"
+    resume_options = ("--resume={}",)
+    list_options = ("--allow-tool", "--deny-tool", "--available-tools", "--excluded-tools")
+    session_options = ("-p", "--prompt", "-r", "--resume", "--continue", "--session-id")
     call_mark = b'"tool.execution_start"'
 
 

@@ -14,6 +14,10 @@ class Gemini(Agent):
     suffixes = (".jsonl", ".json")
     writing_options = ("--approval-mode", "auto_edit", "--skip-trust")
     resume = "gemini --resume {}"
+    resume_options = ("--resume", "{}")
+    flags = ("-y", "--yolo", "-s", "--sandbox", "-d", "--debug", "--skip-trust")
+    list_options = ("--allowed-tools", "--include-directories", "--extensions", "--policy")
+    session_options = ("-p", "--prompt", "-r", "--resume", "--session-id")
     aliases = ("gemini-cli",)
 
     def homes(self) -> list[str]:

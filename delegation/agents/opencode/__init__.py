@@ -15,6 +15,9 @@ class OpenCode(Agent):
     suffixes = DATABASE
     writing_options = ("run",)
     resume = "opencode run --session {}"
+    resume_options = ("--session", "{}")
+    flags = ("--auto", "--thinking", "--pure", "--print-logs", "--standalone", "-c", "--continue")
+    session_options = ("-c", "--continue", "-s", "--session")
     service_note = (
         "OpenCode 2 may go on working in its shared service, unless it was run with --standalone."
     )

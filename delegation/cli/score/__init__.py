@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from delegation.cache import idle_trees
 from delegation.cli.group import LazyGroup
 from delegation.cli.output import allow_option, from_root, json_option, print_json, status_line
 from delegation.errors import UsageError
@@ -15,6 +16,7 @@ from delegation.scorecard.site import Watch
 from delegation.system import repository
 from delegation.trees.checkout import Checkout
 from delegation.trees.scratch import Scratch
+from delegation.trees.snapshots import Snapshots
 from delegation.views import scorecard as views
 
 _COMMANDS = {
@@ -61,6 +63,10 @@ def score(
     if allowed and not against:
         raise click.UsageError("--allow needs --against")
     root = root_folder()
+    if out:
+        from delegation.views import score_files
+
+        score_files.check_folder(out)
     with Scratch() as scratch:
         with status_line() as tell:
             if against:
@@ -71,9 +77,9 @@ def score(
                 trust.note_run(root, ruler.source)
                 result = trial.score_in_place(root, ruler, ruler.items(only), scratch, Watch(tell))
         if out:
-            from delegation.views.score_files import write
-
-            write(result, out)
+            score_files.write(result, out)
+    if against:
+        idle_trees.trim()
     scores.record(root, scores.revision_of(root), result)
     if as_json:
         print_json(views.document(result))
@@ -90,11 +96,15 @@ def _compare(
     scratch: Scratch,
     watch: Watch,
 ) -> Result:
-    checkout = Checkout(root, scratch.path("objects"))
+    checkout = Checkout(root)
     if not (commit := checkout.commit(against)):
         raise UsageError(f"--against: no commit is named {against!r}")
-    base, changed = checkout.tree_of(commit), checkout.snapshot()
-    ruler = rulers.required(trial.ruler_for(checkout, base, changed, allowed), root)
+    snapshots = Snapshots(checkout, scratch.claim_trees(checkout.root))
+    changed = snapshots.take()
+    snapshots.prune_if_grown([changed])
+    base = snapshots.of_commit(commit, changed)
+    ruler = rulers.required(trial.ruler_for(snapshots.store, base, changed, allowed), root)
     trust.note_run(root, ruler.source)
-    judging = trial.Trial(checkout, scratch, base, ruler, watch, allowed)
+    judging = trial.Trial(snapshots, scratch, base, ruler, watch, allowed)
+    judging.installed_for = changed
     return judging.judge(changed, ruler.items(only), against)

@@ -10,7 +10,7 @@ from delegation.cli.score import root_folder
 from delegation.phrases import listing
 from delegation.scorecard import card
 from delegation.scorecard import ruler as rulers
-from delegation.trees.checkout import run_git
+from delegation.trees.git import run_git
 
 
 @click.command()

@@ -35,6 +35,8 @@ def pictures(reference: str, candidate: str, strict: bool, out: str | None, as_j
         pair.is_strict = strict
     if out:
         from delegation.views import score_files
+
+        score_files.check_folder(out)
     folder = os.path.join(score_files.prepare(out, _ITEM), EVIDENCE) if out else ""
     Gate(Limits(), folder, is_thorough=not os.path.isdir(reference)).judge(pairs)
     found = designs.of_pairs(pairs)

@@ -100,7 +100,7 @@ def _define_others(store: Store) -> Cast:
         CREATE TABLE memory.started AS
             FROM ({attributed(launches, None)}) WHERE role = 'supervisor';
         CREATE TABLE memory.verdicts AS
-            SELECT run, min(ts) AS ts, max(runs.verdict) AS verdict,
+            SELECT run, min(ts) AS ts, {origins.LAST_VERDICT} AS verdict,
                    coalesce(max(authors.project), max(folders.project), '') AS project,
                    coalesce(nullif(max(model), ''), max(agent), max(program)) AS model
             FROM runs LEFT JOIN folders USING (cwd)

@@ -1,0 +1,84 @@
+"""Bring a tree's `node_modules` in line with manifests that the work has changed."""
+
+import json
+import os
+import posixpath
+from collections.abc import Iterator
+
+from delegation.trees.generated import NODE_MARKERS, NODE_MODULES
+from delegation.trees.object_store import Change, Entry
+from delegation.trees.tree import Tree
+
+_MANIFEST = "package.json"
+_LOCKS = {
+    "pnpm-lock.yaml": "pnpm",
+    "pnpm-workspace.yaml": "pnpm",
+    "yarn.lock": "yarn",
+    "bun.lock": "bun",
+    "bun.lockb": "bun",
+    "package-lock.json": "npm",
+    "npm-shrinkwrap.json": "npm",
+}
+_INSTALLS = {
+    "npm": "npm install --no-audit --no-fund",
+    "pnpm": "pnpm install --no-frozen-lockfile --config.confirmModulesPurge=false",
+    "yarn": "YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install",
+    "bun": "bun install",
+}
+_DEPENDENCY_KEYS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
+_INSTALL_KEYS = (*_DEPENDENCY_KEYS, "overrides", "resolutions", "pnpm", "workspaces")
+
+
+def installs(tree: Tree, changes: list[Change]) -> dict[str, str]:
+    """Return the command to run in each folder whose packages the changes bear on."""
+    found = {}
+    for path, before, after in changes:
+        folder, name = posixpath.split(path)
+        if name == _MANIFEST:
+            old, new = _fields(tree, before), _fields(tree, after)
+            # A package that is added or removed may be a member of a workspace.
+            if before and after and all(old.get(key) == new.get(key) for key in _INSTALL_KEYS):
+                continue
+            is_first = not any(map(old.get, _DEPENDENCY_KEYS)) and any(
+                map(new.get, _DEPENDENCY_KEYS)
+            )
+        elif name in _LOCKS:
+            is_first = False
+        else:
+            continue
+        if (root := _install_root(tree, folder, is_first)) is not None:
+            found[root] = _INSTALLS[_manager(tree, root) or "npm"]
+    return found
+
+
+def _fields(tree: Tree, manifest: Entry | None) -> dict[str, object]:
+    try:
+        return dict(json.loads(tree.store.content(manifest.id))) if manifest else {}
+    except (ValueError, TypeError):
+        return {}
+
+
+def _upwards(folder: str) -> Iterator[str]:
+    while folder:
+        yield folder
+        folder = posixpath.dirname(folder)
+    yield ""
+
+
+def _has(tree: Tree, folder: str, *names: str) -> bool:
+    return os.path.exists(tree.at(posixpath.join(folder, *names)))
+
+
+def _manager(tree: Tree, folder: str) -> str:
+    """Name the package manager that installs in this folder, if anything shows it."""
+    marked = (tool for name, tool in NODE_MARKERS.items() if _has(tree, folder, NODE_MODULES, name))
+    locked = (tool for name, tool in _LOCKS.items() if _has(tree, folder, name))
+    return next(marked, "") or next(locked, "")
+
+
+def _install_root(tree: Tree, folder: str, is_first_dependency: bool) -> str | None:
+    """Find the folder that a manifest is installed from. None if the user does not install it."""
+    projects = [above for above in _upwards(folder) if _has(tree, above, _MANIFEST)]
+    installed = [project for project in projects if _has(tree, project, NODE_MODULES)]
+    managed = [project for project in installed if _manager(tree, project)]
+    return next(iter(managed or installed or (projects[-1:] if is_first_dependency else [])), None)
