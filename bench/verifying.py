@@ -1,6 +1,7 @@
 """Our overhead for a verified run, and with --timing how often a timing item reads right."""
 
 import json
+import os
 import shlex
 import statistics
 import sys
@@ -53,6 +54,30 @@ def overhead(box, count, runs=7):
     print(f"{count:,} files: a verified run {medians[0]}, two `git worktree add` {medians[1]}")
 
 
+def with_dependencies(box, packages=4000, runs=5):
+    """Each package has ten files and 125 kB."""
+    root = box.folder / "dependencies"
+    card = '[[item]]\nid = "a"\nrun = "test -f node_modules/p0/0.js"\n'
+    commit(box, root, {**sources(500), "scorecard.toml": card, ".gitignore": "node_modules\n"})
+    for package in range(packages):
+        (root / f"node_modules/p{package}").mkdir(parents=True)
+        for file in range(10):
+            (root / f"node_modules/p{package}/{file}.js").write_bytes(os.urandom(12_500))
+    box.run([DELEGATION, "cache", "clear"])
+    os.sync()
+    times = []
+    for run in range(1 + runs):
+        verified = (DELEGATION, "run", "--verify", "--", "sh", "-c", f"echo {run} >> src/0/0.py")
+        times.append(box.run(inside(root, *verified))[0])
+        box.settle()
+    used = json.loads(box.run([DELEGATION, "cache", "--json"])[1])["tree_bytes"]
+    first, second, later = times[0], times[1], statistics.median(times[1:])
+    print(
+        f"{packages * 10:,} files of dependencies: the first run {first:.1f} s, the second "
+        f"{second:.2f} s, later ones {later:.2f} s; {used / 1e6:,.0f} MB of trees"
+    )
+
+
 def timing(box, kind, trials=40):
     root = box.folder / kind
     run = json.dumps(shlex.join([sys.executable, "timed.py"]))
@@ -69,5 +94,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as no_logs, sandbox(no_logs) as box:
         overhead(box, 20)
         overhead(box, 10_000)
+        with_dependencies(box)
         for kind in WORK if "--timing" in sys.argv else ():
             timing(box, kind)

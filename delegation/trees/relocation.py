@@ -12,7 +12,9 @@ from delegation.trees.path_map import PathMap
 _NAMING_PATHS = re.compile(
     # A virtual environment's scripts, and its editable installs.
     r"(?:bin|Scripts)/[^/]+"
-    r"|(?:.*/)?site-packages/(?:[^/]+\.(?:pth|egg-link)|_[^/]*editable[^/]*\.py|[^/]+/direct_url\.json)"
+    r"|.*/site-packages/(?:[^/]+\.(?:pth|egg-link)|_[^/]*editable[^/]*\.py)"
+    # Poetry lists a project's installed files by their full paths, and deletes by that list.
+    r"|.*/site-packages/[^/]+\.dist-info/(?:RECORD|direct_url\.json)"
     # The launchers and the records of a `node_modules`.
     r"|(?:.*/)?\.bin/[^/]+|\.[^/]+"
 )

@@ -5,7 +5,9 @@ import subprocess
 
 import pytest
 
+from delegation.jobs import records
 from tests.e2e import other_clients
+from tests.e2e.conftest import claude_mock, heard_by
 from tests.e2e.mock_responses import custom_tool_call, function_call
 from tests.support import COMMAND, eventually, lines_by_key, text
 
@@ -70,3 +72,29 @@ def test_the_command_that_is_advised_for_each_can_write(home, name, monkeypatch)
     (home.project / "cart.py").unlink()
     done = work([*COMMAND, "delegate"], home.project, dict(os.environ))
     assert (done.returncode, (home.project / "cart.py").exists()) == (0, True), done.stdout
+
+
+@pytest.mark.parametrize("name", ["opencode", "gemini", "copilot"])
+def test_each_goes_on_in_its_own_session(home, repository, name, monkeypatch):
+    def run_and_continue(argv, project, environment):
+        json_output = ["--format", "json"] if name == "opencode" else []
+        first = home.run("run", "--worktree", "--", *argv, *json_output, env=environment)
+        second = home.run("jobs", "continue", first.stdout.split()[0], "More", env=environment)
+        return [records.read(done.stdout.split()[0]) for done in (first, second)]
+
+    repository.commit()
+    monkeypatch.setattr(other_clients, "_run", run_and_continue)
+    first, second = getattr(other_clients, name)([name], ".", dict(os.environ))
+    assert first.session
+    assert second.threads == [first.session]
+
+
+def test_claude_goes_on_in_its_own_session(home, repository):
+    repository.commit()
+    with claude_mock({"main": []}) as (mock, environment):
+        command = ("claude", "-p", "[[script:main]] First", "--model", "haiku")
+        job = home.run("run", "--worktree", "--", *command, env=environment).stdout.split()[0]
+        home.run("jobs", "continue", job, "Second", env=environment)
+    assert "Second" in heard_by(mock)
+    assert heard_by(mock).count("[[script:main]] First") == 1
+    assert "Further brief" not in heard_by(mock)

@@ -25,7 +25,9 @@ def version(name):
         return "none"
 print(*map(version, ["one", "two", "three", "shop"]))
 """,
-    "show.js": """const version = name => { try { return require(name).version } catch { return "none" } }
+    "show.js": """function version(name) {
+  try { return require(name).version } catch { return "none" }
+}
 console.log(...["one", "two", "three", "shop"].map(version))
 """,
 }
@@ -113,7 +115,7 @@ TOOLS = {
     "poetry": Tool(
         {"pyproject.toml": POETRY_PROJECT, **PYTHON_CODE},
         "poetry install",
-        "poetry add -q one@2.0.0 three@1.0.0; poetry remove -q two",
+        "poetry install -q; poetry add -q one@2.0.0 three@1.0.0; poetry remove -q two",
         "poetry run python",
     ),
     "npm": Tool(node_files("*"), "npm install", "npm install -sE one@2 three@1; npm remove -s two"),

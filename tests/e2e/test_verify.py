@@ -66,12 +66,12 @@ def test_codex_continues_a_rejected_run_and_remembers_its_first_brief(home, cart
         message("I have mended the total."),
     ]
     codex.load({"first": first, "further": [after_the_further_brief]})
-    command = ("codex", "exec", "-s", "workspace-write", "-m", "gpt-5.4-mini")
+    command = ("codex", "exec", "-s", "workspace-write", "-c", "model_reasoning_effort=low")
     brief = "[script:first] The total ignores the quantity."
     job = home.run("run", "--goal", "tests", "--", *command, brief, code=1).stdout.split()[0]
     shown = home.run("jobs", "continue", job, input="[script:further] Put size back.").stdout
     (request,) = requests
-    assert request["model"] == "gpt-5.4-mini"
+    assert request["reasoning"]["effort"] == "low"
     assert str(request["input"]).count("The total ignores the quantity.") == 1
     assert "I have mended the total." in str(request["input"])
     assert "Wrote 2 lines in 1 file." in shown
