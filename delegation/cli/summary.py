@@ -153,10 +153,12 @@ def _show_outcome(job: Job, plan: Isolation) -> None:
         cause = "If that was not you or another run, the delegate wrote outside its tree."
         changed = listing(plan.changed_meanwhile, _MAX_FILES)
         say(f"Your checkout changed during the run: {changed}. {cause}")
-    for line in (*fate(job, plan), *left_out(job, plan)):
+    if os.path.exists(job.file("request")) and not (job.continued_by or job.is_applied):
+        say(
+            f"To have the delegate go on, give `delegation jobs continue {job.id}` a further brief."
+        )
+    for line in (*left_out(job, plan), *fate(job, plan)):
         say(line)
-    if os.path.exists(job.file("request")) and not job.continued_by:
-        say(f"To go on, give `delegation jobs continue {job.id}` a further brief.")
 
 
 def fate(job: Job, plan: Isolation) -> list[str]:

@@ -94,7 +94,7 @@ class _Run:
         if site.fault and self._trial.ruler.card.setup:
             files.replace(self._job.output, site.output.encode(), durable=False)
             raise UsageError(f"the card's {site.fault}, so the delegate was not started")
-        start = delegate_changes.note_start(tree, base, first)
+        start = delegate_changes.note_start(tree, base, first, has_run_commands=bool(site.out))
         if self._earlier:
             continuing.restore_kept_files(self._earlier, tree)
         return start

@@ -42,12 +42,15 @@ class Copier:
     def __init__(self) -> None:
         self._can_clone = True
 
-    def copy(self, source: str, target: str) -> None:
+    def copy(self, source: str, target: str, status: os.stat_result) -> None:
         """Copy a file to a path that does not exist yet. The two never share later changes."""
         self._can_clone = self._can_clone and _clone(source, target)
         if not self._can_clone:
-            shutil.copyfile(source, target)
-        shutil.copystat(source, target)
+            # `shutil.copy2` looks at each file five more times, which doubles the time of a copy.
+            with open(source, "rb", buffering=0) as old, open(target, "wb") as new:
+                shutil.copyfileobj(old, new)
+        os.chmod(target, stat.S_IMODE(status.st_mode))
+        os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
 def is_link(status: os.stat_result) -> bool:

@@ -42,17 +42,16 @@ class Found(msgspec.Struct):
     build_output: list[str] = []
 
 
-def note_start(tree: Tree, base: str, tree_id: str) -> Start:
+def note_start(tree: Tree, base: str, tree_id: str, has_run_commands: bool) -> Start:
     """Record the tree as it is now, so that later changes show, even after a kill."""
     originals = tree.dependencies.originals
     start = Start(base, tree_id, [p for p in originals if originals[p].is_dependency], tree.copies)
-    wanted = tree.store.entries(tree_id)
-    found = _find(tree, wanted, start)
-    paths = wanted.keys() | found.entries.keys()
-    start.prepared = {
-        p: found.entries.get(p) for p in paths if found.entries.get(p) != wanted.get(p)
-    }
-    start.prepared_ignored = _signatures(tree, found.others)
+    if has_run_commands or len(originals) > len(start.dependency_folders):
+        wanted = tree.store.entries(tree_id)
+        found = _find(tree, wanted, start)
+        now = {path: found.entries.get(path) for path in wanted.keys() | found.entries.keys()}
+        start.prepared = {path: entry for path, entry in now.items() if entry != wanted.get(path)}
+        start.prepared_ignored = _signatures(tree, found.others)
     files.replace(tree.state_file("start"), json.dumps(msgspec.to_builtins(start)).encode())
     return start
 

@@ -17,8 +17,9 @@ _TICK, _COARSE_TICK = _SECOND // 50, 2 * _SECOND
 
 def signature(status: os.stat_result) -> int:
     """Return a number that changes whenever the file does."""
-    times = (status.st_mtime_ns, status.st_ctime_ns)
-    return hash((status.st_size, status.st_ino, status.st_mode, *times))
+    return hash(
+        (status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_mode)
+    )
 
 
 def is_settled(status: os.stat_result, seen_at: int) -> bool:

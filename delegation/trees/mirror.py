@@ -22,22 +22,29 @@ _CACHES = frozenset(("__pycache__", ".cache", ".vite", ".vite-temp"))
 
 def _scan(root: str, skips_caches: bool) -> Signatures:
     """List all that is in a folder, parents first. `root` may be a single file."""
-    found: Signatures = {}
-    seen_at, waiting = time.time_ns(), [""]
+    seen_at = time.time_ns()
+    if not os.path.lexists(root):
+        return {}
+    found = {"": _signature(os.lstat(root), seen_at)}
+    waiting = [""] if found[""] == _FOLDER else []
     while waiting:
-        path = waiting.pop()
-        try:
-            status = os.lstat(root + path)
-            if stat.S_ISDIR(status.st_mode) and not copying.is_link(status):
-                found[path] = _FOLDER
-                skipped = _skipped_in(root + path) if skips_caches else ()
-                waiting += [f"{path}/{n}" for n in os.listdir(root + path) if n not in skipped]
-            elif file_index.is_file(status) or copying.is_link(status):
-                is_settled = file_index.is_settled(status, seen_at)
-                found[path] = file_index.signature(status) if is_settled else _UNKNOWN
-        except (FileNotFoundError, NotADirectoryError):
-            continue
+        folder = waiting.pop()
+        skipped = _skipped_in(root + folder) if skips_caches else ()
+        # The user may be installing something at this moment.
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(root + folder) as entries:
+            for entry in entries:
+                if entry.name not in skipped:
+                    path = f"{folder}/{entry.name}"
+                    found[path] = now = _signature(entry.stat(follow_symlinks=False), seen_at)
+                    if now == _FOLDER:
+                        waiting.append(path)
     return found
+
+
+def _signature(status: os.stat_result, seen_at: int) -> int:
+    if stat.S_ISDIR(status.st_mode) and not copying.is_link(status):
+        return _FOLDER
+    return file_index.signature(status) if file_index.is_settled(status, seen_at) else _UNKNOWN
 
 
 def _skipped_in(folder: str) -> Collection[str]:
@@ -71,6 +78,8 @@ class Mirror:
         # The signatures of the original and of the copy, as they were after the last update.
         last: tuple[Signatures, Signatures] = files.read_cached(self._state_file) or ({}, {})
         copied, made = last
+        if (wanted, present) == last and _UNKNOWN not in (*wanted.values(), *present.values()):
+            return
         stale = [
             path
             for path, now in wanted.items()
@@ -78,8 +87,6 @@ class Mirror:
             or (now, present[path]) != (copied.get(path), made.get(path))
         ]
         unwanted = [path for path in present if path not in wanted]
-        if not stale and not unwanted:
-            return
         spared = {*untouched, *file_index.folders_of(untouched)} if untouched else set()
         stale = [path for path in stale if path not in spared]
         for path in (*unwanted, *stale):
@@ -104,25 +111,24 @@ class Mirror:
         files.make_folder(os.path.dirname(self._copy))
         links = []
         for path in paths:
-            # The user may be installing something at this moment.
             with suppress(FileNotFoundError):
                 status = os.lstat(self._original.path + path)
                 if copying.is_link(status):
                     links.append(path)
                 elif stat.S_ISDIR(status.st_mode):
                     os.makedirs(self._copy + path, exist_ok=True)
-                else:
-                    self._copy_file(path, status.st_size)
+                elif stat.S_ISREG(status.st_mode):
+                    self._copy_file(path, status)
         return [path for path in links if not self._copy_link(path)]
 
-    def _copy_file(self, path: str, size: int) -> None:
+    def _copy_file(self, path: str, status: os.stat_result) -> None:
         source, target = self._original.path + path, self._copy + path
-        if self._original.is_dependency and relocation.may_name_paths(path[1:], size):
+        if self._original.is_dependency and relocation.may_name_paths(path[1:], status.st_size):
             with open(target, "wb") as file:
                 file.write(relocation.relocate(path, files.read(source), self._paths))
             shutil.copystat(source, target)
         else:
-            self._copier.copy(source, target)
+            self._copier.copy(source, target, status)
 
     def _copy_link(self, path: str) -> bool:
         source, target = self._original.path + path, self._copy + path

@@ -39,6 +39,7 @@ class ObjectStore:
         """Open the store in `folder`, and make it if it is not there."""
         self.folder, self.hash_name = folder, hash_name
         self._settings = (*_SETTINGS, f"core.fsync={'objects' if is_durable else 'none'}")
+        self._entries: dict[str, dict[str, Entry]] = {}
         attributes = os.path.join(folder, "info", "attributes")
         if not os.path.exists(attributes):
             files.make_folder(folder)
@@ -92,10 +93,12 @@ class ObjectStore:
         except GitError:
             return b""
 
-    def entries(self, tree: str) -> dict[str, Entry]:
+    def entries(self, tree: str) -> Mapping[str, Entry]:
         """Return every file of a tree, by its path."""
-        lines = (line.partition("\t") for line in names(self.git("ls-tree", "-r", "-z", tree)))
-        return {path: Entry(*details.split()[::2]) for details, _, path in lines}
+        if tree not in self._entries:
+            lines = (line.partition("\t") for line in names(self.git("ls-tree", "-r", "-z", tree)))
+            self._entries[tree] = {path: Entry(*about.split()[::2]) for about, _, path in lines}
+        return self._entries[tree]
 
     def write_tree(self, entries: Mapping[str, Entry | None], onto: str = "") -> str:
         """Store a tree of these files on top of the tree `onto`. None removes a file."""
@@ -103,7 +106,11 @@ class ObjectStore:
             if onto:
                 self.git("read-tree", onto, index=index)
             self._fill(index, entries)
-            return self.git("write-tree", index=index).decode().strip()
+            tree = self.git("write-tree", index=index).decode().strip()
+        if not onto or onto in self._entries:
+            merged = {**self._entries.get(onto, {}), **entries}
+            self._entries[tree] = {path: entry for path, entry in merged.items() if entry}
+        return tree
 
     def _fill(self, index: str, entries: Mapping[str, Entry | None]) -> None:
         removal = Entry("0", "0" * (40 if self.hash_name == "sha1" else 64))

@@ -22,7 +22,7 @@ class CheckoutState:
     def changed_paths(self) -> list[str]:
         """List the files that have changed since. A checkout that cannot be read has none."""
         try:
-            self._snapshots.take()
+            self._snapshots.read_files()
             ignored = self._signatures(self._snapshots.list_ignored())
         except (OSError, DelegationError):
             return []

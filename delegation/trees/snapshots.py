@@ -34,30 +34,30 @@ class Snapshots:
 
     def take(self) -> str:
         """Store the working tree, with its staged, unstaged and new files. Returns its id."""
-        self.listed = self.checkout.list_files()
         try:
-            return self._store_files()
+            return self.store.write_tree(self.read_files())
         except GitError:
             # A cleaner of caches may have deleted some of the stored files.
             self._index.forget()
-            return self._store_files()
+            return self.store.write_tree(self.read_files())
 
-    def _store_files(self) -> str:
-        listed = self.listed
+    def read_files(self) -> dict[str, Entry]:
+        """Look at the working tree again, and return its files."""
+        self.listed = listed = self.checkout.list_files()
         entries = self._index.read([*listed.tracked, *self._untracked_files()])
         # Git lists a tracked file even if a link has taken the place of its folder.
-        links = folders_of(entries) & {path for path in entries if entries[path].mode == LINK}
-        if links:
+        links = {path for path, entry in entries.items() if entry.mode == LINK}
+        if links := links and links & folders_of(entries):
             entries = {p: entries[p] for p in entries if p in links or not is_under(p, links)}
         absent = {path: entry for path, entry in listed.sparse.items() if path not in entries}
         lacking = self.store.copy_from(self.checkout.objects, (e.id for e in absent.values()))
         self.entries = entries | {path: e for path, e in absent.items() if e.id not in lacking}
-        return self.store.write_tree(self.entries)
+        return self.entries
 
     def _untracked_files(self) -> list[str]:
         """List them without installed packages and our own folders, if those are not ignored."""
         root, untracked = self.checkout.root, self.listed.untracked
-        candidates = folders_of(untracked) - folders_of(self.listed.tracked)
+        candidates = folders_of(untracked) - folders_of(self.listed.tracked if untracked else ())
         candidates.update(path for path in untracked if os.path.islink(f"{root}/{path}"))
         self.unignored_dependencies = [
             path
