@@ -41,5 +41,6 @@ if __name__ == "__main__":
     with Lock(record.file("lock"), timeout=5):
         record.finish(*run(record, sys.argv[2:]))
     if record.isolation:
-        # Only now, so that nobody waits for it.
+        # Only now, so that nobody waits for it, and elsewhere, so that no folder is held busy.
+        os.chdir(os.sep)
         idle_trees.trim()
