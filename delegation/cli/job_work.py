@@ -6,7 +6,7 @@ import sys
 import click
 
 from delegation.cli import run
-from delegation.cli.output import confirm, say, yes_option
+from delegation.cli.output import allow_option, confirm, from_root, say, yes_option
 from delegation.cli.summary import fate, left_out, print_output
 from delegation.jobs import brief, control, records, request
 from delegation.jobs.records import Isolation, Job
@@ -58,12 +58,24 @@ def diff(job_id: str) -> None:
 @click.command()
 @_id_argument
 @_any_branch_option
-def apply(job_id: str, any_branch: bool) -> None:
-    """Apply that work to the working tree, whole or not at all, even if it was rejected."""
+@allow_option
+def apply(job_id: str, any_branch: bool, allowed: tuple[str, ...]) -> None:
+    """Apply that work to the working tree, whole or not at all, even if it was rejected.
+
+    Work that was waiting for a review then counts as accepted. A change to the scorecard itself
+    must be named with --allow.
+    """
     from delegation.jobs import saved_work
+    from delegation.scorecard import patterns
     from delegation.trees.scratch import Scratch
 
     job, plan = _saved_run(job_id)
+    given = [from_root(plan.root, path) for path in allowed]
+    if changed := [path for path in plan.card_changes if not patterns.names_any(given, path)]:
+        fix = "if the user agrees to that, name each file with --allow"
+        raise click.UsageError(
+            f"this work changes the scorecard itself ({listing(changed)}); {fix}"
+        )
     if plan.has_changes:
         with Scratch() as scratch:
             saved_work.apply(job, plan, scratch, any_branch)

@@ -33,7 +33,8 @@ def jobs(context: click.Context, idle: float, as_json: bool) -> None:
                 "pid": job.process and job.process.pid,
                 "thread": job.threads[0] if job.threads else None,
                 "threads": job.threads,
-                "verdict": (job.isolation and job.isolation.verdict) or None,
+                "verdict": job.verdict or None,
+                "counts": (job.isolation and job.isolation.counts) or None,
                 "applied": job.isolation and job.is_applied,
                 "rounds": job.isolation and job.isolation.round,
                 "files": job.isolation and job.isolation.files,
@@ -68,11 +69,7 @@ def _row(job: records.Job, lines: int | None) -> list[str]:
     took = duration((job.ended or time.time()) - job.started)
     exit_code = "" if job.exit_code is None else str(job.exit_code)
     plan = job.isolation
-    status = (
-        "conflict"
-        if plan and plan.conflict
-        else (job.ended and plan and plan.verdict) or job.status
-    )
+    status = "conflict" if plan and plan.conflict else job.verdict or job.status
     return [
         job.id,
         status,

@@ -66,8 +66,8 @@ def run(
     """Run a delegate so that it cannot hang unseen, and verify its work.
 
     Its standard input is closed after any brief, and its output goes to a file. Exits with the
-    command's own code, 124 if it stalled or timed out, or 1 if its work was rejected or conflicts.
-    --check, --goal and --rounds imply --verify.
+    command's own code, 124 if it stalled or timed out, 1 if its work was rejected or conflicts, or
+    3 if it needs a review. --check, --goal and --rounds imply --verify.
     """
     verifies = bool(verify or checks or goals or rounds)
     asked = Isolation("", not no_apply, verifies, [*checks], [*goals], [*allowed], rounds or 1)

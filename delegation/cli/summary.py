@@ -11,9 +11,10 @@ from delegation import agents, faults
 from delegation.cli.output import say, show
 from delegation.errors import DelegationError
 from delegation.jobs import message, records
-from delegation.jobs.records import ACCEPTED, DONE, Isolation, Job
+from delegation.jobs.records import ACCEPTED, DONE, REVIEW, Isolation, Job
 from delegation.phrases import duration, listing, plural
 from delegation.system import files
+from delegation.system.programs import command_line
 
 _TAIL_LINES = 20
 _TAIL_BYTES = 4000
@@ -63,7 +64,7 @@ def _show_end_of_output(job: Job, said: set[str]) -> None:
 
 
 def _work(job: Job) -> list[str]:
-    succeeded, plan = job.exit_code == 0, job.isolation
+    succeeded, plan = job.status == DONE, job.isolation
     if not job.logs and plan:
         if plan.edited:
             return [f"Wrote {plural(plan.lines, 'line')}, by its diff."]
@@ -102,7 +103,7 @@ def _logged_work(job: Job) -> list[str]:
     ledger = update().ledger
     done = run_work.of(job, ledger)
     lines = [f"Wrote {plural(done.lines, 'line')} in {plural(len(done.files), 'file')}."]
-    if job.exit_code == 0 and not done.lines:
+    if job.status == DONE and not done.lines:
         lines = ["It succeeded but wrote nothing (0 lines)."]
     if refused := done.refused_writes:
         advice = "" if done.lines else " Check its sandbox and approval settings."
@@ -141,11 +142,9 @@ def _show_outcome(job: Job, plan: Isolation) -> None:
         say(f"Files: {listing(plan.files, _MAX_FILES)}")
     if plan.verdict:
         rounds = f" in round {plan.round} of {plan.rounds}" if plan.rounds > 1 else ""
-        say(f"Verdict: {plan.verdict}{rounds}.")
+        say(f"Verdict: {plan.verdict}{rounds}. {plan.counts}{plan.counts and '.'}".rstrip())
     for line in (*plan.objections, *plan.remarks):
         say(f"  - {line}")
-    if plan.held_back and plan.verdict == ACCEPTED:
-        say(f"Held back, as protected: {listing(plan.held_back)}. --allow PATH lets one in.")
     if plan.objections and plan.verdict != ACCEPTED:
         for line in plain_lines(files.read(job.file("report")).decode()):
             show(line)
@@ -163,7 +162,9 @@ def _show_outcome(job: Job, plan: Isolation) -> None:
 
 def fate(job: Job, plan: Isolation) -> list[str]:
     """Say what has become of the work, and what can be done with it."""
-    diff, apply = (f"`delegation jobs {command} {job.id}`" for command in ("diff", "apply"))
+    allowing = (word for path in plan.card_changes for word in ("--allow", path))
+    diff = f"`delegation jobs diff {job.id}`"
+    apply = f"`{command_line('delegation', 'jobs', 'apply', job.id, *allowing)}`"
     if job.unsaved_tree:
         stays = f"Nothing was applied. The work stays in its tree, {job.unsaved_tree}."
         return [f"{stays} {diff} shows it, and {apply} applies it."]
@@ -178,6 +179,8 @@ def fate(job: Job, plan: Isolation) -> list[str]:
         return ["Nothing was applied, and the work was discarded."]
     if plan.is_on_other_branch:
         ways = f"Switch back and run {apply}, or add --any-branch to apply it here."
+    elif plan.verdict == REVIEW and not plan.conflict:
+        ways = f"{diff} shows the work. If these changes are wanted, {apply} applies all of it."
     elif plan.conflict:
         ways = f"{diff} shows the work, and {apply} tries again once that is out of the way."
     else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from delegation.agents.adapter import SUPERVISOR
-from delegation.counting.kinds import is_prose
+from delegation.counting.prose import is_prose
 from delegation.gate.assessment import GOOD, LOW, UNJUDGED, assess, level_of
 
 TYPE_CHECKING = False

@@ -50,6 +50,8 @@ def _loosens_gate(argv: list[str]) -> bool:
     ours = argv[argv.index("delegation") + 1 :] if "delegation" in argv else []
     if argv[0] not in ("delegation", "python", "py") or {"--help", "-h", "--dry-run"} & {*ours}:
         return False
-    if ours[:1] == ["score"] and any(word.partition("=")[0] == "--allow" for word in ours):
+    if ours[:1] in (["score"], ["jobs"]) and any(
+        word.partition("=")[0] == "--allow" for word in ours
+    ):
         return True
     return any(ours[: len(words)] == words for words in _LOOSENING)

@@ -23,5 +23,7 @@ def answer(event: str, payload: Payload) -> dict[str, str]:
     if event == "score-mark":
         turn.begin()
         return {}
-    report = turn.end()
-    return {"decision": "block", "reason": report} if report else {}
+    said = turn.end()
+    if said.for_agent:
+        return {"decision": "block", "reason": said.for_agent}
+    return {"systemMessage": said.for_user} if said.for_user else {}

@@ -87,7 +87,7 @@ class Runs:
         later = self._jobs.get(job.continued_by) if job.isolation else None
         if later and self._verdict(later) == ACCEPTED:
             return ACCEPTED
-        return job.isolation.verdict if job.isolation and job.ended else ""
+        return job.verdict
 
     def _add_diff(self, job: Job, plan: Isolation) -> str:
         """A delegate with no log is counted by what it changed. Returns its session's name."""

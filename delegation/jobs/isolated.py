@@ -3,14 +3,16 @@
 import os
 
 from delegation.errors import DelegationError, UsageError
-from delegation.jobs import continuing, records, request, saved_work
+from delegation.jobs import briefing, continuing, records, request, saved_work
 from delegation.jobs.monitor import Ending, Monitor
-from delegation.jobs.records import ACCEPTED, DONE, FAILED, REJECTED, Isolation, Job
+from delegation.jobs.records import DONE, FAILED, REJECTED, REVIEW, Isolation, Job
 from delegation.jobs.request import Request
-from delegation.phrases import listing, storable
-from delegation.scorecard import acceptance, held_out, report, ruler, scores, trial
-from delegation.scorecard.acceptance import Decision
+from delegation.phrases import storable
+from delegation.scorecard import held_out, report, ruler, scores, verdict
 from delegation.scorecard.card import Card
+from delegation.scorecard.clean_trees import CleanTrees
+from delegation.scorecard.comparison import Comparison
+from delegation.scorecard.results import EXIT_CODES
 from delegation.scorecard.site import Watch
 from delegation.system import files
 from delegation.trees import delegate_changes
@@ -21,7 +23,7 @@ from delegation.trees.scratch import Scratch
 from delegation.trees.snapshots import Snapshots
 from delegation.trees.tree import Tree
 
-_AGAIN = "Your work so far is in the tree, and was measured. It was not accepted:"
+_AGAINST = "the tree that the run began with"
 
 
 def run(job: Job, plan: Isolation, monitor: Monitor, command: list[str], brief: bytes) -> Ending:
@@ -45,13 +47,14 @@ class _Run:
         base, has_stored_answers = snapshots.without(snapshot, held_out.contents())
         card = ruler.in_folder(plan.root, checked=plan.verifies)
         card = ruler.to_verify_by(card, plan.checks, plan.goals) if plan.verifies else card
-        watch = Watch(self._tell, monitor.check)
-        self._trial = trial.Trial(
-            snapshots, scratch, base, card or ruler.Ruler(Card()), watch, plan.allowed
+        self._ruler, self._watch = card or ruler.Ruler(Card()), Watch(self._tell, monitor.check)
+        self._trees = CleanTrees(snapshots, scratch, self._ruler.card, base)
+        self._trees.shares_history = not has_stored_answers
+        self._comparison = Comparison(
+            self._trees, self._ruler, self._ruler.items(), self._watch, plan.allowed
         )
-        self._trial.shares_history = not has_stored_answers
-        self._checkout_state = CheckoutState(snapshots, self._trial.dependencies.ignored)
-        self._tree = Tree(snapshots, saved_work.TREE_NAME, self._trial.dependencies)
+        self._checkout_state = CheckoutState(snapshots, self._trees.dependencies.ignored)
+        self._tree = Tree(snapshots, saved_work.TREE_NAME, self._trees.dependencies)
 
     def _tell(self, step: str) -> None:
         self._job.step = step
@@ -59,8 +62,13 @@ class _Run:
 
     def carry_out(self, asked: Request) -> Ending:
         job, plan = self._job, self._plan
+        if plan.verifies:
+            self._start_baseline()
         start = self._prepare()
         asked, feedback = self._moved(self._recorded(asked)), ""
+        if plan.verifies and not plan.session:
+            terms = briefing.terms(self._ruler, plan, self._tree.store.entries(start.base))
+            asked = Request(asked.command, asked.brief + terms)
         while plan.round < plan.rounds:
             plan.round += 1
             ending = self._delegate(asked, feedback)
@@ -72,26 +80,39 @@ class _Run:
                 return Ending(FAILED, 1, storable(f"its work could not all be saved ({error})"))
             if ending.status != DONE:
                 plan.verdict = REJECTED if plan.verifies and plan.has_changes else ""
+                plan.counts, plan.objections = "", []
                 return ending
             if not plan.verifies or not (feedback := self._judge(changed)):
                 break
         if plan.verdict == REJECTED:
             return Ending(FAILED, 1, "its work was rejected")
+        if plan.verdict == REVIEW:
+            return Ending(DONE, EXIT_CODES[REVIEW], "its work needs a review")
         if plan.applies and plan.has_changes:
             self._monitor.check()
             self._tell("applying")
             saved_work.apply(job, plan, self._scratch)
         return Ending(FAILED, 1, "its work could not be applied") if plan.conflict else ending
 
+    def _start_baseline(self) -> None:
+        """Make sure that work can be judged at all, and leave the rest to the background."""
+        baseline, plan = self._comparison.baseline, self._plan
+        if not (plan.goals or plan.checks) and (failures := baseline.failures(self._watch)):
+            lines = report.nothing_can_vouch(failures, self._trees.dependencies.left_out())
+            files.replace(self._job.output, "\n".join(lines).encode(errors="replace"), False)
+            cause = "no item passes in a clean tree, so the delegate was not started"
+            raise UsageError(f"{cause}. If the work is to make one pass, name it with --goal")
+        baseline.start()
+
     def _prepare(self) -> Start:
-        tree, base = self._tree, self._trial.base
+        tree, base = self._tree, self._trees.base
         first = base
         if self._earlier:
             first = continuing.with_earlier_work(self._earlier, tree.snapshots, base)
-        site = self._trial.prepare(tree, first, "")
+        site = self._trees.prepare(tree, first, self._watch)
         self._plan.tree = storable(tree.path)
         # Packages that an earlier run's work failed to name rightly are the delegate's to mend.
-        if site.fault and self._trial.ruler.card.setup:
+        if site.fault and self._ruler.card.setup:
             files.replace(self._job.output, site.output.encode(), durable=False)
             raise UsageError(f"the card's {site.fault}, so the delegate was not started")
         start = delegate_changes.note_start(tree, base, first, has_run_commands=bool(site.out))
@@ -136,33 +157,23 @@ class _Run:
 
     def _judge(self, changed: str) -> str:
         """Judge the work. Returns what the next round is told, if there is to be one."""
-        job, plan, store = self._job, self._plan, self._tree.store
-        decision = acceptance.decide(self._trial, changed, plan.checks, plan.goals)
-        plan.verdict = REJECTED if decision.objections else ACCEPTED
-        plan.changes_dependencies = self._trial.has_installed
-        if decision.held_back and plan.verdict == ACCEPTED:
-            held = store.changes(decision.tree, changed)
-            plan.kept += saved_work.keep_held_back(job, store, held)
-            saved_work.save_changes(
-                job, plan, store, store.changes(self._trial.base, decision.tree)
-            )
-        lists = (decision.objections, decision.remarks, decision.held_back)
-        plan.objections, plan.remarks, plan.held_back = (
+        job, plan = self._job, self._plan
+        if not plan.has_changes:
+            plan.verdict, plan.objections = REJECTED, ["It changed none of the project's files."]
+            return briefing.after_rejection(plan, "")
+        result = self._comparison.judge(changed, _AGAINST, plan.checks, plan.goals)
+        plan.verdict, plan.counts = report.VERDICT_NAMES[result.verdict], result.counts
+        plan.changes_dependencies = changed in self._trees.with_own_packages
+        lists = (report.reasons(result), verdict.remarks(result), result.card_changes)
+        plan.objections, plan.remarks, plan.card_changes = (
             list(map(storable, texts)) for texts in lists
         )
-        scores.record(plan.root, self._checkout.commit(), decision.result, job.id)
-        faults = report.faults(decision.failing)
-        files.replace(job.file("report"), faults.encode(errors="replace"), durable=False)
-        is_over = not decision.objections or decision.is_final
-        return "" if is_over else _feedback(decision, plan)
-
-
-def _feedback(decision: Decision, plan: Isolation) -> str:
-    details = report.details(decision.result, decision.failing)
-    details += report.pictures(decision.failing, lambda item: item.now.folder)
-    lines = list(decision.objections)
-    if plan.kept:
-        fix = "Add an ignored file with `git add --force` if it belongs to the work"
-        lines.append(f"These were not measured: {listing(plan.kept)}. {fix}.")
-    objections = "".join(f"\n- {line}" for line in lines)
-    return storable(f"\n\n# Report\n\n{_AGAIN}{objections}\n{details}")
+        scores.record(plan.root, self._checkout.commit(), result, job.id)
+        failing = result.items if result.shows_nothing else result.faults
+        details = report.faults(failing) if plan.verdict == REJECTED else result.changed_lines
+        files.replace(job.file("report"), details.encode(errors="replace"), durable=False)
+        # Another round would be another guess at held-out answers.
+        if not result.faults or any(item.is_secret for item in failing):
+            return ""
+        pictures = report.pictures(failing, lambda item: item.now.folder)
+        return briefing.after_rejection(plan, details + pictures)

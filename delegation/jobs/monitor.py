@@ -75,7 +75,7 @@ class Monitor:
         finally:
             has_exited = child.poll() is not None
             ended, job.left_running = processes.end_tree(
-                job.marker, [processes.identify(os.getpid())]
+                job.marker, [processes.identify(os.getpid())], with_background=False
             )
             job.ended_too += ended if has_exited else []
             processes.adopt_orphans(False)

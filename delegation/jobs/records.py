@@ -17,7 +17,7 @@ from delegation.system.process import Process
 
 RUNNING, STALLED, DONE = "running", "stalled", "done"
 FAILED, INTERRUPTED, DEAD = "failed", "interrupted", "dead"
-ACCEPTED, REJECTED = "accepted", "rejected"
+ACCEPTED, REVIEW, REJECTED = "accepted", "review", "rejected"
 KEEP_SECONDS = 7 * 86400
 KEEP_JOBS = 200
 
@@ -72,9 +72,12 @@ class Isolation(msgspec.Struct):
     # The files that changed in the user's checkout while the delegate worked.
     changed_meanwhile: list[str] = []
     verdict: str = ""
+    counts: str = ""
+    # Why it is rejected or needs a review, and what else is worth knowing.
     objections: list[str] = []
     remarks: list[str] = []
-    held_back: list[str] = []
+    # Its changes to the scorecard itself, which only the user can allow.
+    card_changes: list[str] = []
     changes_dependencies: bool = False
     conflict: str = ""
     is_on_other_branch: bool = False
@@ -136,6 +139,12 @@ class Job(msgspec.Struct):
     @property
     def is_applied(self) -> bool:
         return os.path.exists(self.file("applied"))
+
+    @property
+    def verdict(self) -> str:
+        """The verdict once it has ended. Work that was reviewed and applied is accepted."""
+        given = self.isolation.verdict if self.isolation and self.ended else ""
+        return ACCEPTED if given == REVIEW and self.is_applied else given
 
     @property
     def continued_by(self) -> str:

@@ -42,7 +42,7 @@ def mark_unsaved(job: Job, tree: TreeFolder) -> None:
 def save(job: Job, plan: Isolation, tree: TreeFolder, start: Start) -> str:
     """Save all that the delegate has left in its tree. Returns the id of the tree with its work."""
     changed, found = delegate_changes.collect(tree, start)
-    save_changes(job, plan, tree.store, tree.store.changes(start.base, changed))
+    _save_changes(job, plan, tree.store, tree.store.changes(start.base, changed))
     plan.edited = edits.between(tree.store, start.tree, changed, tree.path)
     plan.build_output = list(map(storable, found.build_output))
     job.save()
@@ -59,7 +59,7 @@ def save(job: Job, plan: Isolation, tree: TreeFolder, start: Start) -> str:
     return changed
 
 
-def save_changes(job: Job, plan: Isolation, source: ObjectStore, changes: list[Change]) -> None:
+def _save_changes(job: Job, plan: Isolation, source: ObjectStore, changes: list[Change]) -> None:
     """Make these changes the run's work. They then depend on no other repository."""
     store = ObjectStore(job.file("objects"), source.hash_name, is_durable=True)
     blobs = (side.id for _, *sides in changes for side in sides if side)
@@ -89,13 +89,6 @@ def _keep_the_rest(job: Job, tree: TreeFolder, found: Found) -> list[str]:
         )
         names.append(f"the commits of {name}")
     return names
-
-
-def keep_held_back(job: Job, store: ObjectStore, changes: list[Change]) -> list[str]:
-    """Keep the delegate's version of protected files that are not applied. Returns their names."""
-    entries = {change.path: change.after for change in changes if change.after}
-    store.write_files(entries, f"{job.file('kept')}/files")
-    return list(map(storable, entries))
 
 
 def _keep_file(source: str, target: str) -> None:

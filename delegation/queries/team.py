@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from delegation.agents.adapter import ROLES
-from delegation.counting.kinds import CODE, kind_of
 from delegation.errors import UsageError
 from delegation.history.schema import IS_NUMBERED, quoted
 from delegation.queries import usage_table
 from delegation.queries.authors import WATCH_MS, is_watched, watch
 from delegation.queries.exports import EXPORT_VERSION, digest, project_ids
+from delegation.queries.kinds import CODE, kind_of
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
 from delegation.queries.window import LAST_MOMENT, SLOT_MS, Window

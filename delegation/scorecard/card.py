@@ -9,6 +9,7 @@ from typing import Annotated, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
+from delegation import runners
 from delegation.config import paths
 from delegation.errors import UsageError
 from delegation.phrases import suggestion
@@ -51,13 +52,23 @@ class Item(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True,
         return None
 
     def guarded_paths(self) -> list[str]:
-        """Patterns for the files that are part of its ruler."""
+        """Patterns for the files that are part of the card."""
         return []
 
 
 class Command(Item, kw_only=True, tag="command"):
     run: Text
+    # A file, a folder or a pattern; or else the runner whose own output has the results.
     junit: str = ""
+    runner: str = ""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.runner and self.runner not in runners.READERS:
+            known = ", ".join(runners.READERS)
+            raise ValueError(f"runner: use one of {known}; for any other, give junit")
+        if self.runner and self.junit:
+            raise ValueError("runner: give either this or junit")
 
 
 class Bounded(Item, kw_only=True):

@@ -1,71 +1,110 @@
-"""The `command` item: it passes on exit 0, and with JUnit results is compared test by test."""
+"""The `command` item: it passes on exit 0, and is compared test by test where it can be."""
 
+import glob
 import os
-from collections.abc import Iterator
-from xml.etree import ElementTree
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
-from delegation.phrases import plural
+from delegation import runners
+from delegation.phrases import plural, storable
+from delegation.runners import junit
+from delegation.runners.runner import Case, Output
 from delegation.scorecard.card import Command
-from delegation.scorecard.results import ERROR, FAIL, PASS, SKIPPED, Measurement, UnmeasurableError
+from delegation.scorecard.results import FAIL, PASS, SKIPPED, Measurement, UnmeasurableError
 from delegation.scorecard.site import Site
 from delegation.system import files
 
-_OUTCOMES = {"failure": FAIL, "error": ERROR, "skipped": SKIPPED}
 _MAX_MESSAGE = 1500
+# Frames of a stack that lie in a library, as JavaScript and Java print them.
+_LIBRARY_FRAMES = re.compile(
+    r"(?m)^\s+(?:at|\u276f) .*(?:node_modules|node:|<anonymous>\)|org\.junit|java\.base).*\n?"
+)
 
 
 def measure(item: Command, site: Site) -> Measurement:
-    results = site.path(item.junit)
-    earlier = files.signature(results)
-    code = site.run(item.run, item.seconds).code
-    found = Measurement(FAIL if code else PASS, reason=f"exit {code}" if code else "")
-    if not item.junit:
+    earlier = {path: files.signature(path) for path in _reports(item, site)}
+    ran = site.run(item.run, item.seconds)
+    found = Measurement(FAIL if ran.code else PASS, reason=f"exit {ran.code}" if ran.code else "")
+    if item.runner:
+        cases = _from_runner(item.runner, ran.files)
+    elif item.junit:
+        reports = [
+            path for path in _reports(item, site) if files.signature(path) != earlier.get(path)
+        ]
+        if not reports:
+            raise UnmeasurableError(f"it wrote no {item.junit} (exit {ran.code})")
+        cases = (case for path in reports for case in _from_junit(item, site, path))
+    else:
         return found
-    if files.signature(results) in ((), earlier):
-        raise UnmeasurableError(f"it wrote no {item.junit} (exit {code})")
-    try:
-        _read_tests(ElementTree.parse(results).getroot(), found, site.root)
-    except (ElementTree.ParseError, OSError, RecursionError) as error:
-        raise UnmeasurableError(f"{item.junit} is not JUnit XML: {error}") from None
-    outcomes, failing = list(found.parts.values()), found.failing()
-    if outcomes.count(SKIPPED) == len(outcomes):
-        raise UnmeasurableError("no tests ran")
-    found.value = len(failing)
-    found.details = {"tests": len(outcomes), "skipped": outcomes.count(SKIPPED), "failing": failing}
-    if failing:
-        found.status, found.reason = (
-            FAIL,
-            f"{len(failing):,} of {plural(len(outcomes), 'test')} fail",
-        )
+    _add_cases(cases, found, site.root)
+    if all(outcome == SKIPPED for outcome in found.parts.values()):
+        raise UnmeasurableError("no tests ran" + (f" (exit {ran.code})" if ran.code else ""))
+    summarize(found)
     return found
 
 
-def _read_tests(root: ElementTree.Element, into: Measurement, tree: str) -> None:
-    for name, case in _cases(root, ()):
-        mark = next((child for child in case if child.tag in _OUTCOMES), None)
-        # Some runners name a test by its file, which is in another place on each side.
+def summarize(found: Measurement) -> None:
+    """Work out a measurement's value and details from its tests, and fail it if one fails."""
+    outcomes, failing = list(found.parts.values()), found.failing()
+    found.value = len(failing)
+    found.details = {"tests": len(outcomes), "skipped": outcomes.count(SKIPPED), "failing": failing}
+    if failing:
+        found.status = FAIL
+        found.reason = f"{len(failing):,} of {plural(len(outcomes), 'test')} fail"
+
+
+def _reports(item: Command, site: Site) -> list[str]:
+    """List the files that `junit` names, as a file, a folder or a pattern."""
+    path = site.path(item.junit) if item.junit else ""
+    if not path or os.path.isfile(path):
+        return [path] if path else []
+    if os.path.isdir(path):
+        pattern = f"{glob.escape(path)}/**/*.xml"
+    else:
+        base = site.out if path.startswith(site.out) else site.root
+        pattern = glob.escape(base) + path.removeprefix(base) if path.startswith(base) else path
+    return sorted(filter(os.path.isfile, glob.glob(pattern, recursive=True)))
+
+
+def _from_junit(item: Command, site: Site, report: str) -> Iterator[Case]:
+    # In a workspace, the report's folder tells one package's tests from another's.
+    folders = os.path.dirname(report).split(os.sep)
+    given = re.split(r"[/\\]", site.path(item.junit))
+    pairs = enumerate(zip(folders, given, strict=False))
+    common = next((n for n, (a, b) in pairs if a != b), min(len(folders), len(given)))
+    prefix = "".join(f"{name}/" for name in folders[common:] if name not in given[common:])
+    try:
+        for case in junit.read(report):
+            yield case._replace(name=prefix + case.name) if prefix else case
+    except (ValueError, RecursionError) as error:
+        raise UnmeasurableError(f"{os.path.basename(report)} is not JUnit XML: {error}") from None
+
+
+def _from_runner(name: str, output: Output) -> Iterator[Case]:
+    try:
+        yield from runners.READERS[name].read(output)
+    except (ValueError, LookupError, TypeError) as error:
+        raise UnmeasurableError(f"its results are not those of {name}: {error!r}") from None
+
+
+def _add_cases(cases: Iterable[Case], into: Measurement, tree: str) -> None:
+    seen: Counter[str] = Counter()
+    for name, outcome, message in cases:
+        # A test may be named by its file, whose place differs between trees, or by an address.
         name = name.replace(tree + os.sep, "")
+        name = re.sub(r" at 0x[\da-fA-F]+", "", name) if "0x" in name else name
+        seen[name] += 1
         # Tests can share a name. They are then told apart by their order.
-        unique, number = name, 1
-        while unique in into.parts:
-            unique = f"{name} ({(number := number + 1)})"
-        into.parts[unique] = PASS if mark is None else _OUTCOMES[mark.tag]
-        if mark is not None and mark.tag != "skipped":
-            into.messages[unique] = (mark.text or mark.get("message") or "").strip()[-_MAX_MESSAGE:]
+        unique = storable(name if seen[name] == 1 else f"{name} ({seen[name]})")
+        into.parts[unique] = outcome
+        if message:
+            into.messages[unique] = storable(_shortened(_LIBRARY_FRAMES.sub("", message).strip()))
 
 
-def _cases(
-    element: ElementTree.Element, suites: tuple[str, ...]
-) -> Iterator[tuple[str, ElementTree.Element]]:
-    for child in element:
-        if child.tag == "testcase":
-            # Node's runner gives every test the same class, and names its suites.
-            owner = child.get("classname") or ""
-            names = (
-                (*suites[-1:], child.get("name"))
-                if owner in ("", "test")
-                else (owner, child.get("name"))
-            )
-            yield "::".join(filter(None, names)), child
-        elif child.tag in ("testsuite", "testsuites"):
-            yield from _cases(child, (*suites, child.get("name") or ""))
+def _shortened(message: str) -> str:
+    """Keep the start, where most runners give the reason, and the end, where the rest do."""
+    half = _MAX_MESSAGE // 2
+    return (
+        message if len(message) <= _MAX_MESSAGE else f"{message[:half]}\n[...]\n{message[-half:]}"
+    )

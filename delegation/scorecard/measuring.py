@@ -1,7 +1,9 @@
 """Measure an item of any kind, and say how it has changed."""
 
 import math
-from collections.abc import Sequence
+import os
+import re
+from collections.abc import Sequence, Set
 
 from delegation.phrases import listing, threshold
 from delegation.pictures import PictureError
@@ -10,6 +12,7 @@ from delegation.scorecard.card import Bounded, Command, Design, Estimate, Item, 
 from delegation.scorecard.results import (
     BETTER,
     DOCUMENTED,
+    ERROR,
     FAIL,
     PASS,
     SAME,
@@ -18,10 +21,12 @@ from delegation.scorecard.results import (
     WORSE,
     Judged,
     Measurement,
+    Result,
     UnmeasurableError,
 )
 from delegation.scorecard.ruler import Lock, Ruler, Waiver
-from delegation.scorecard.site import Site
+from delegation.scorecard.site import Site, Watch
+from delegation.trees.scratch import Scratch
 
 GONE = "gone"
 _RANKS = {UNMEASURABLE: 0, FAIL: 1, DOCUMENTED: 1, PASS: 2}
@@ -97,7 +102,95 @@ def _combined(item: Item, samples: list[Measurement]) -> Measurement:
     return last
 
 
-def judge(item: Item, ruler: Ruler, now: Measurement, before: Measurement | None = None) -> Judged:
+def score_in_place(
+    root: str, ruler: Ruler, items: list[Item], scratch: Scratch, watch: Watch
+) -> Result:
+    """Measure the working tree where it is."""
+    site = Site(root, dict(os.environ), scratch, watch)
+    return Result([judge(item, ruler, measure(item, ruler.lock, [site])[0]) for item in items])
+
+
+def can_vouch(found: Measurement) -> bool:
+    """Say whether bad work could show against a measurement: it passes, or a test of it does."""
+    return found.status in (PASS, DOCUMENTED) or PASS in found.parts.values()
+
+
+def without_flakes(
+    first: Measurement, second: Measurement, before: Measurement | None
+) -> Measurement:
+    """Join two runs of a command on one tree. A test that passed in either has passed."""
+    if second.status == UNMEASURABLE:
+        return first
+    if not first.failing() and first.status == FAIL and second.status == PASS:
+        second.flaky = ["its exit code"]
+        return second
+    varied = [n for n, outcome in second.parts.items() if first.parts.get(n, outcome) != outcome]
+    # A test whose name holds a random value seems gone in every run.
+    shapes = set(map(_shape, first.parts.keys() ^ second.parts.keys()))
+    gone = before.parts.keys() - first.parts.keys() - second.parts.keys() if before else ()
+    first.flaky = [name for name in varied if PASS in (first.parts[name], second.parts[name])]
+    first.flaky += sorted(name for name in gone if _shape(name) in shapes)
+    has_failed = bool(first.failing())
+    known = before.parts if before else {}
+    first.parts |= {
+        name: PASS
+        for name, outcome in second.parts.items()
+        if outcome == PASS and (name in first.parts or name in known)
+    }
+    # A file that failed to load in one run only.
+    for name in [
+        name for name in first.failing() if name not in second.parts and first.parts[name] == ERROR
+    ]:
+        del first.parts[name]
+        first.flaky.append(name)
+    if has_failed:
+        first.status, first.reason = PASS, ""
+        commands.summarize(first)
+    return first
+
+
+def _shape(test: str) -> str:
+    return re.sub(r"\[.*|[\da-f-]*\d[\da-f-]*", "", test)
+
+
+def _broken_parts(item: Item, before: Measurement, now: Measurement) -> dict[str, str]:
+    """Return each part that is worse than it was, with what it does now."""
+    if now.status == UNMEASURABLE:
+        return {}
+    outcomes = {
+        name: now.parts.get(name, GONE) for name, was in before.parts.items() if was != SKIPPED
+    }
+    broken = {n: outcome for n, outcome in outcomes.items() if before.parts[n] == PASS != outcome}
+    if not isinstance(item, Command):
+        return broken
+    # A failing test can be hidden too. An error may be a file's, which rightly goes once it loads.
+    hidden = {n: o for n, o in outcomes.items() if before.parts[n] == FAIL and o in (GONE, SKIPPED)}
+    moved = {name.rpartition("::")[2] for name, outcome in hidden.items() if outcome == GONE}
+    new = (name for name in now.failing() if before.parts.get(name, SKIPPED) == SKIPPED)
+    return {n: now.parts[n] for n in new if n.rpartition("::")[2] not in moved} | broken | hidden
+
+
+def _describe(broken: dict[str, str], before: Measurement) -> str:
+    words = {GONE: "is gone", SKIPPED: "is skipped"}
+    groups: dict[str, list[str]] = {}
+    for name in sorted(broken, key=lambda name: broken[name] in words):
+        was = {PASS: "what passed before", FAIL: "what failed before"}.get(
+            before.parts.get(name, "")
+        )
+        groups.setdefault(was or "among the new tests", []).append(
+            f"{name} {words.get(broken[name], 'fails')}"
+        )
+    return "; ".join(f"{lead}: {listing(tests, 5)}" for lead, tests in groups.items())
+
+
+def judge(
+    item: Item,
+    ruler: Ruler,
+    now: Measurement,
+    before: Measurement | None = None,
+    excused: Set[str] = frozenset(),
+) -> Judged:
+    """Hold a measurement to its waiver, and to the one before. `excused` tests are left out."""
     for found in filter(None, (now, before)):
         waiver = ruler.lock.waived.get(item.id)
         if waiver and found.status == FAIL and not _is_past(item, waiver, found):
@@ -106,18 +199,11 @@ def judge(item: Item, ruler: Ruler, now: Measurement, before: Measurement | None
     judged.is_secret = isinstance(item, Estimate)
     if before is None:
         return judged
-    if now.status != UNMEASURABLE:
-        outcomes = {
-            name: now.parts.get(name, GONE) for name, was in before.parts.items() if was == PASS
-        }
-        judged.broken = {name: outcome for name, outcome in outcomes.items() if outcome != PASS}
+    broken, excused = _broken_parts(item, before, now), {*excused, *now.flaky}
+    judged.broken = {name: outcome for name, outcome in broken.items() if name not in excused}
     judged.change = WORSE if judged.broken else _change(item, before, now)
     if judged.broken:
-        words = {GONE: "is gone", SKIPPED: "is skipped"}
-        broken = [
-            f"{name} {words.get(outcome, 'fails')}" for name, outcome in judged.broken.items()
-        ]
-        judged.regression = f"what passed before: {listing(broken, 5)}"
+        judged.regression = _describe(judged.broken, before)
     elif judged.change == WORSE and now.status == UNMEASURABLE:
         judged.regression = f"it can no longer be measured: {now.reason}"
     elif judged.change == WORSE and now.status != PASS:

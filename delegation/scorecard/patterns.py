@@ -2,18 +2,34 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
-_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+from pathspec import GitIgnoreSpec
 
 
-def _expression(pattern: str) -> str:
-    plain = pattern.removeprefix("./").rstrip("/")
-    anywhere = "" if "/" in plain or pattern.startswith("./") else "(?:.*/)?"
-    pieces = re.split(r"(\*\*/|\*\*|\*|\?)", plain.lstrip("/").removesuffix("/**"))
-    return anywhere + "".join(_WILDCARDS.get(piece) or re.escape(piece) for piece in pieces)
+@cache
+def _spec(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+    lines = []
+    for pattern in (re.sub(r"^(!?)\./", r"\1/", pattern.lower()) for pattern in patterns):
+        # A folder such as `[id]` is usual in web projects, so brackets also match themselves.
+        lines += [pattern.replace("[", "\\[").replace("]", "\\]")] if "[" in pattern else []
+        lines += [pattern] if _is_valid(pattern) else []
+    return GitIgnoreSpec.from_lines(lines)
+
+
+def _is_valid(pattern: str) -> bool:
+    try:
+        GitIgnoreSpec.from_lines([pattern])
+    except (ValueError, re.error):
+        return False
+    return True
 
 
 def matches(patterns: Iterable[str], path: str) -> bool:
-    """A pattern that matches a folder covers all in it. Case is ignored, as some disks do."""
-    flags = re.IGNORECASE | re.DOTALL
-    return any(re.fullmatch(f"{_expression(pattern)}(?:/.*)?", path, flags) for pattern in patterns)
+    """Say whether the patterns cover a path. Case is ignored, as it is on some disks."""
+    return _spec(tuple(patterns)).match_file(path.lower())
+
+
+def names_any(paths: Iterable[str], path: str) -> bool:
+    """Say whether a path is among those that the user has named from the root, or lies in one."""
+    return matches([f"/{given.removeprefix('./')}" for given in paths], path)

@@ -4,10 +4,13 @@ import re
 from collections.abc import Callable
 
 from delegation.phrases import code_span, listing, printable
-from delegation.scorecard.results import Judged, Measurement, Result
+from delegation.scorecard.results import FAIL, PASS, REVIEW, Judged, Measurement, Result
 from delegation.scorecard.site import EVIDENCE
 
+VERDICT_NAMES = {PASS: "accepted", REVIEW: "review", FAIL: "rejected"}
+
 _MAX_PARTS = 10
+_LACK_LINES = 12
 _OUTPUT_LINES = 40
 _OUTPUT_CHARACTERS = 3000
 _COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
@@ -26,9 +29,49 @@ def _block(text: str) -> list[str]:
     return ["", fence, plain(text), fence] if text.strip() else []
 
 
+def outcome(result: Result) -> str:
+    """Name a comparison's verdict, and give its counts."""
+    return f"{VERDICT_NAMES[result.verdict]}. {result.counts}."
+
+
+def reasons(result: Result) -> list[str]:
+    """List why a comparison is rejected, or needs a review."""
+    if result.shows_nothing:
+        return ["Nothing vouches for the work, since no item passes before or after it."]
+    if result.faults:
+        return [f"{item.id}: {item.regression}" for item in result.faults]
+    return result.to_review
+
+
+def failure_in_clean_tree(name: str, found: Measurement) -> list[str]:
+    """Say what an item lacks in a clean tree, with the end of what it printed."""
+    text = next(iter(found.messages.values()), "") or found.output
+    lines = [line for line in plain(text).splitlines() if line.strip()][-_LACK_LINES:]
+    return [
+        f"{name}: in a clean tree, {printable(found.reason)}",
+        *(f"    {line[:300]}" for line in lines),
+    ]
+
+
+def nothing_can_vouch(failures: dict[str, Measurement], left_out: list[str]) -> list[str]:
+    """Say why each item fails in a clean tree, and which ignored files that tree lacks."""
+    lines = [line for name in failures for line in failure_in_clean_tree(name, failures[name])]
+    said = "\n".join(lines)
+    likely = sorted(
+        left_out, key=lambda path: path.rpartition("/")[2].partition(".py")[0] not in said
+    )
+    if failures and likely:
+        fix = "List any that the tests need under `copy` in scorecard.toml"
+        lines.append(
+            f"A clean tree lacks these ignored files: {printable(listing(likely))}. {fix}."
+        )
+    return lines
+
+
 def summary(result: Result) -> str:
     against = f", against {code_span(result.against)}" if result.against else ""
     lines = [f"# Scorecard: {result.verdict}{against}", ""]
+    lines += [f"Verdict: {outcome(result)}", ""] if result.against else []
     for item in result.items:
         was = f"; {item.change}, from {shown(item.before)}" if item.before else ""
         remark = f"; {printable(item.now.remark)}" if item.now.remark else ""
@@ -53,9 +96,11 @@ def pictures(items: list[Judged], folder_of: Callable[[Judged], str]) -> str:
 
 
 def details(result: Result, items: list[Judged]) -> str:
-    undone = listing(list(map(code_span, result.protected_changes)), 20)
-    note = f"\nThese files are protected, so their changes were undone to measure: {undone}.\n"
-    return note * bool(undone) + faults(items)
+    """Describe these failing items, after whatever needs a review."""
+    if result.verdict != REVIEW:
+        return faults(items)
+    lines = ["", "## To review", "", *(f"- {printable(line)}" for line in result.to_review)]
+    return "\n".join([*lines, *_block(result.changed_lines), ""]) + faults(items)
 
 
 def faults(items: list[Judged]) -> str:

@@ -3,11 +3,17 @@
 from msgspec import Struct
 
 from delegation.pictures.records import Pair, Scene
+from delegation.runners.runner import ERROR as ERROR
+from delegation.runners.runner import FAIL as FAIL
+from delegation.runners.runner import PASS as PASS
+from delegation.runners.runner import SKIPPED as SKIPPED
 
-PASS, FAIL, DOCUMENTED, UNMEASURABLE = "pass", "fail", "documented", "unmeasurable"
+# An item passes or fails, as a test does, or has one of these.
+DOCUMENTED, UNMEASURABLE = "documented", "unmeasurable"
+# A result passes or fails too, or needs a review.
+REVIEW = "review"
+EXIT_CODES = {PASS: 0, FAIL: 1, REVIEW: 3}
 BETTER, SAME, WORSE = "better", "same", "worse"
-# What else a single test can be.
-ERROR, SKIPPED = "error", "skipped"
 
 
 class Plot(Struct):
@@ -28,6 +34,8 @@ class Measurement(Struct):
     # The outcome of each test, or of each other part.
     parts: dict[str, str] = {}
     messages: dict[str, str] = {}
+    # The tests whose outcome, or whose name, varied between two runs.
+    flaky: list[str] = []
     samples: list[float] = []
     details: dict[str, object] = {}
     # The end of what its command printed.
@@ -62,7 +70,7 @@ class Judged(Struct):
     change: str | None = None
     # Why it is a regression, if it is.
     regression: str = ""
-    # Each test that passed, and what it does now.
+    # Each test that is the reason, and what it does now.
     broken: dict[str, str] = {}
     # Whether whoever is scored must hear nothing of it.
     is_secret: bool = False
@@ -77,6 +85,15 @@ class Result(Struct):
     # What it was compared with, if anything.
     against: str = ""
     protected_changes: list[str] = []
+    # Those of them that are part of the card.
+    card_changes: list[str] = []
+    # How many tests passed and failed, in words.
+    counts: str = ""
+    # Why it needs a review if nothing regressed, and the lines to look at.
+    to_review: list[str] = []
+    changed_lines: str = ""
+    # No item passes on either side, even in part.
+    shows_nothing: bool = False
 
     @property
     def faults(self) -> list[Judged]:
@@ -84,7 +101,9 @@ class Result(Struct):
 
     @property
     def verdict(self) -> str:
-        return FAIL if self.faults else PASS
+        if self.faults or self.shows_nothing:
+            return FAIL
+        return REVIEW if self.to_review else PASS
 
 
 class UnmeasurableError(Exception):

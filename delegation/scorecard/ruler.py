@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from delegation.errors import UsageError
 from delegation.phrases import suggestion
-from delegation.scorecard import card, held_out, patterns, starter
+from delegation.scorecard import card, held_out, patterns
 from delegation.scorecard.card import Card, Estimate, Item
 from delegation.system import files
 
@@ -59,9 +59,10 @@ class Ruler(Struct):
                 raise UsageError(f"the card has no item {name!r}; {fix}")
         return [item for name, item in active.items() if name in only or not only]
 
-    def protects(self, path: str) -> bool:
+    def is_part_of_card(self, path: str) -> bool:
+        """Say whether a file is the card, its lock or an item's reference."""
         guarded = [pattern for item in self.items() for pattern in item.guarded_paths()]
-        return path in (card.NAME, LOCK) or patterns.matches((*self.card.protect, *guarded), path)
+        return path in (card.NAME, LOCK) or patterns.matches(guarded, path)
 
     def check_lock(self) -> None:
         now = {item.id: definition(item) for item in self.card.items}
@@ -81,7 +82,12 @@ class Ruler(Struct):
                     )
                     fix = "put that back, and add a new item for the new definition"
                     raise UsageError(f"{where}: {key}: it is frozen {was}; {fix}")
-        for pattern in self.lock.protect:
+        for pattern in self.card.protect if self.lock.protect else ():
+            if pattern.startswith("!") and pattern not in self.lock.protect:
+                raise UsageError(
+                    f"{card.NAME}: protect: {pattern!r} narrows a frozen list; remove it"
+                )
+        for pattern in (pattern for pattern in self.lock.protect if not pattern.startswith("!")):
             # As a path, a wildcard stands for a folder and a name that nothing narrower matches.
             widest = pattern.lstrip("/").replace("**", "\0/\0").replace("*", "\0")
             if pattern not in self.card.protect and not patterns.matches(self.card.protect, widest):
@@ -139,6 +145,6 @@ def to_verify_by(ruler: Ruler | None, checks: Sequence[str], goals: Sequence[str
     if not ruler and (goals or not checks):
         fix = "run `delegation score init`, or give --check"
         raise UsageError(f"there is no {card.NAME} to verify by; {fix}")
-    ruler = ruler or Ruler(Card(protect=[*starter.TEST_FILES, *starter.RUNNER_FILES]))
+    ruler = ruler or Ruler(Card())
     ruler.items(goals)
     return ruler

@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from delegation.phrases import duration
+from delegation.runners.runner import Output
 from delegation.scorecard.results import UnmeasurableError
 from delegation.system.processes import MARKER_VARIABLE
 from delegation.trees.path_map import PathMap
@@ -37,6 +38,7 @@ class Ran(NamedTuple):
     printed: str
     # With standard error.
     output: str
+    files: Output
 
 
 class Site:
@@ -105,13 +107,13 @@ class Site:
             self.output = "\n".join(text.rstrip() for text in texts if text.strip())
         if code in _NOT_FOUND:
             raise UnmeasurableError(f"a program is missing or cannot be run (exit {code})")
-        return Ran(code, texts[0], self.output)
+        return Ran(code, texts[0], self.output, Output(logs[0], logs[1], self.out))
 
     def _wait(self, child: "subprocess.Popen[bytes]", seconds: float, logs: list[str]) -> int:
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
             with suppress(subprocess.TimeoutExpired):
-                return child.wait(0.05)
+                return child.wait(0.02)
             self.watch.check()
             if sum(map(os.path.getsize, logs)) > _MAX_OUTPUT_BYTES:
                 raise UnmeasurableError(f"it printed over {_MAX_OUTPUT_BYTES >> 20} MiB")

@@ -8,11 +8,11 @@ import msgspec
 
 from delegation.cache import idle_trees
 from delegation.config import paths
-from delegation.scorecard import report, scores, trust
+from delegation.scorecard import comparison, report, scores, trust
 from delegation.scorecard.card import Estimate
-from delegation.scorecard.ruler import Ruler
+from delegation.scorecard.clean_trees import CleanTrees
+from delegation.scorecard.results import PASS, Result
 from delegation.scorecard.site import Watch
-from delegation.scorecard.trial import Trial, ruler_for
 from delegation.system import files
 from delegation.system.lock import Lock
 from delegation.trees.checkout import Checkout
@@ -29,6 +29,13 @@ class _State(msgspec.Struct):
     # Whether work since then has yet to be judged.
     is_open: bool = False
     returns: int = 0
+
+
+class Answer(msgspec.Struct):
+    # The report with which to send the agent back.
+    for_agent: str = ""
+    # A verdict that is not the agent's to mend, such as a change to tests that needs a review.
+    for_user: str = ""
 
 
 def _short_name(text: str) -> str:
@@ -69,36 +76,45 @@ class Turn:
             found = files.matching(folder, [pattern])
             files.remove_all([p for p in found if time.time() - files.modified(p) > seconds])
 
-    def end(self) -> str:
-        """Return the report with which to send the agent back, or nothing."""
+    def end(self) -> Answer:
+        """Judge the turn's work, if it has changed anything and the card is trusted."""
         state = self._state
         with self._lock:
             snapshots = Snapshots(self._checkout, self._folder)
             now, head = snapshots.take(), self._checkout.commit()
             base = state.base or (snapshots.of_commit(head, now) if head else now)
         is_due = base != now and state.returns < MAX_RETURNS
-        ruler = ruler_for(snapshots.store, base, now, ()) if is_due else None
-        is_trusted = ruler and trust.is_trusted(self._checkout.root, ruler.source)
-        failures = self._regressions(ruler, snapshots, base) if ruler and is_trusted else ""
+        result = self._judge(snapshots, base, now) if is_due else None
         # A return that cannot be counted could repeat without end.
-        if failures and self._save(_State(base, True, state.returns + 1)):
+        if result and result.faults and self._save(_State(base, True, state.returns + 1)):
             again = f"Mend it, or say why it cannot be ({state.returns + 1} of {MAX_RETURNS})."
-            return f"Your changes made the scorecard worse. {again}\n{failures}"
+            lead = f"Your changes made the scorecard worse. {again}"
+            return Answer(
+                f"{lead}\nVerdict: {report.outcome(result)}\n{report.faults(result.faults)}"
+            )
         self._save(_State(now))
-        return ""
+        if not result or result.verdict == PASS:
+            return Answer()
+        lines = [f"Scorecard verdict: {report.outcome(result)}", *report.reasons(result)]
+        return Answer(for_user=report.plain("\n".join([*lines, result.changed_lines])))
 
-    def _regressions(self, ruler: Ruler, noted: Snapshots, base: str) -> str:
+    def _judge(self, noted: Snapshots, base: str, now: str) -> Result | None:
         root = self._checkout.root
+        ruler, allowed = comparison.ruler_for(noted.store, base, now, ())
+        if not ruler or not trust.is_trusted(root, ruler.source):
+            return None
         # To be sent back over an estimate would be to hear its score, and to guess again.
-        items = [item for item in ruler.items() if not isinstance(item, Estimate)]
+        if not (items := [item for item in ruler.items() if not isinstance(item, Estimate)]):
+            return None
         with Scratch() as scratch:
             snapshots = Snapshots(self._checkout, scratch.claim_trees(root))
             now, entries = snapshots.take(), noted.store.entries(base)
             snapshots.prune_if_grown([now])
             snapshots.store.copy_from(noted.store.folder, (e.id for e in entries.values()))
-            trial = Trial(snapshots, scratch, snapshots.store.write_tree(entries), ruler, Watch())
-            trial.installed_for = now
-            result = trial.judge(now, items, "this turn")
+            trees = CleanTrees(snapshots, scratch, ruler.card, snapshots.store.write_tree(entries))
+            trees.installed_for = now
+            judging = comparison.Comparison(trees, ruler, items, Watch(), allowed)
+            result = judging.judge(now, "this turn")
         idle_trees.trim()
         scores.record(root, scores.revision_of(root), result)
-        return report.details(result, result.faults) if result.faults else ""
+        return result

@@ -14,6 +14,8 @@ from delegation.phrases import storable
 from delegation.system.process import Process
 
 MARKER_VARIABLE = "DELEGATION_JOB"
+# Added to a marker for processes that work beside a delegate, and must outlast it.
+BACKGROUND = "+"
 ENDING_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")]
 # psutil also lets these through when a process ends while its entries are being read.
 GONE = (psutil.Error, OSError, IndexError, ValueError)
@@ -87,14 +89,24 @@ def bytes_written(members: Iterable[psutil.Process]) -> int | None:
     return total
 
 
-def tree(marker: str, known: Iterable[Process] = ()) -> set[psutil.Process]:
-    """Those that are known or have the marker, with their descendants, other than this one."""
-    members = {p for p in psutil.process_iter() if marker_of(p) == marker}
-    members.update(filter(None, map(find, known)))
-    for member in list(members):
-        with suppress(*GONE):
-            members.update(member.children(recursive=True))
+def tree(
+    marker: str, known: Iterable[Process] = (), with_background: bool = False
+) -> set[psutil.Process]:
+    """Find the other processes that are known or have the marker, with their descendants."""
+    markers = {process: marker_of(process) for process in psutil.process_iter()}
+    own = (process for process in markers if markers[process] == marker)
+    members = _with_descendants([*own, *filter(None, map(find, known))])
+    background = _with_descendants(p for p in markers if markers[p] == marker + BACKGROUND)
+    members = members | background if with_background else members - background
     return {member for member in members if member.pid != os.getpid() and _runs(member)}
+
+
+def _with_descendants(parents: Iterable[psutil.Process]) -> set[psutil.Process]:
+    found = set(parents)
+    for parent in list(found):
+        with suppress(*GONE):
+            found.update(parent.children(recursive=True))
+    return found
 
 
 def _is_shared(process: psutil.Process) -> bool:
@@ -116,14 +128,16 @@ class EndedProcesses(NamedTuple):
     left: list[str]
 
 
-def end_tree(marker: str, known: Iterable[Process] = ()) -> EndedProcesses:
+def end_tree(
+    marker: str, known: Iterable[Process] = (), with_background: bool = True
+) -> EndedProcesses:
     known = list(known)
     labels: dict[psutil.Process, str] = {}
     members: set[psutil.Process] = set()
     spared: set[psutil.Process] = set()
     # Asked first, then forced, and forced again for whatever they started meanwhile.
     for end in (psutil.Process.terminate, psutil.Process.kill, psutil.Process.kill):
-        members = set(filter(_runs, members)) | tree(marker, known)
+        members = set(filter(_runs, members)) | tree(marker, known, with_background)
         labels |= {member: _label(member) for member in members}
         for server in filter(_is_shared, members):
             with suppress(*GONE):

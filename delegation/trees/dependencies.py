@@ -13,7 +13,7 @@ from contextlib import suppress
 from delegation.errors import DelegationError, UsageError
 from delegation.system import files
 from delegation.trees import generated, pythons
-from delegation.trees.file_index import is_under
+from delegation.trees.file_index import folders_of, is_under
 from delegation.trees.mirror import Original
 from delegation.trees.snapshots import Snapshots
 
@@ -70,6 +70,21 @@ class Dependencies:
             os.path.exists(f"{original.path}/.modules.yaml") for original in self.originals.values()
         )
         return _VARIABLES | (_PNPM_VARIABLES if uses_pnpm else {})
+
+    def left_out(self) -> list[str]:
+        """List the ignored paths that a tree lacks and that tests could need.
+
+        Build output is not among them, since a copy of it would be stale.
+        """
+        ignored, found = set(self.ignored), []
+        for path in self.ignored:
+            full = self._at(path)
+            is_made = generated.is_cache(full) or generated.may_be_build_output(full)
+            # A folder whose files are all ignored is listed beside them.
+            is_inner = not ignored.isdisjoint(folders_of([path]))
+            has_copy = is_under(path, self.originals) or path in folders_of(self.originals)
+            found += [] if is_made or is_inner or has_copy else [path]
+        return found
 
     def _at(self, path: str) -> str:
         return os.path.join(self._root, path)

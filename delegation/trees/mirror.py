@@ -68,10 +68,11 @@ class Mirror:
         self._state_file, self._paths = state_file, paths
         self._copier = copying.Copier()
 
-    def update(self, untouched: Collection[str] = ()) -> None:
+    def update(self, untouched: Collection[str] = ()) -> bool:
         """Undo every change to the copy, and take over every change to the original.
 
         The paths in `untouched` are the project's own files, which only happen to lie inside.
+        Returns False if a copy had to stand in for a link.
         """
         wanted = self._original.signatures
         present = _scan(self._copy, self._original.is_dependency)
@@ -79,7 +80,7 @@ class Mirror:
         last: tuple[Signatures, Signatures] = files.read_cached(self._state_file) or ({}, {})
         copied, made = last
         if (wanted, present) == last and _UNKNOWN not in (*wanted.values(), *present.values()):
-            return
+            return True
         stale = [
             path
             for path, now in wanted.items()
@@ -99,6 +100,7 @@ class Mirror:
         # A copy that stands in for a link would go stale, so each update makes it afresh.
         now |= dict.fromkeys(refused_links, _UNKNOWN)
         files.write_cached(self._state_file, (wanted, now))
+        return not refused_links
 
     def _remove(self, path: str) -> None:
         folder, name = os.path.split(self._copy + path)

@@ -27,8 +27,12 @@ class Tree(TreeFolder):
         self.copies[snapshots.checkout.root] = self.path
         self.paths = PathMap(self.copies)
 
-    def check_out(self, tree: str, shares_history: bool = True) -> None:
-        """Make it hold exactly this tree's files, and the dependencies as the user has them."""
+    def check_out(self, tree: str, shares_history: bool, has_dependencies: bool = False) -> bool:
+        """Make it hold exactly this tree's files, and the dependencies as the user has them.
+
+        Returns whether those dependencies would also serve other files. If so, and nothing has run
+        in the tree since, the next call can be told that it `has_dependencies`.
+        """
         if os.path.islink(self.path) or not os.path.isdir(self.path):
             files.remove(self.path)
             files.make_folder(self.path)
@@ -38,8 +42,9 @@ class Tree(TreeFolder):
         files.remove_all([*map(self.at, unwanted), *self.beside()])
         now = self.index.read(present)
         self._write({path: entry for path, entry in wanted.items() if now.get(path) != entry})
-        self._update_dependencies(wanted)
+        has_dependencies = has_dependencies or self._update_dependencies(wanted)
         tree_repository.create(self, tree, shares_history)
+        return has_dependencies
 
     def _is_kept_cache(self, path: str, wanted: Mapping[str, Entry]) -> bool:
         is_folder = os.path.isdir(self.at(path)) and not os.path.islink(self.at(path))
@@ -67,13 +72,15 @@ class Tree(TreeFolder):
             os.remove(link)
             os.symlink(moved, link)
 
-    def _update_dependencies(self, tracked: Collection[str]) -> None:
+    def _update_dependencies(self, tracked: Collection[str]) -> bool:
+        has_every_link = True
         outside = files.matching(self.at(OUTSIDE), ["*"])
         files.remove_all([folder for folder in outside if folder not in self.copies.values()])
         for place, original in self.dependencies.originals.items():
             state = self.state_file(f"mirror-{zlib.crc32(os.fsencode(original.path + place)):08x}")
             inside = [path[len(place) :] for path in tracked if f"{path}/".startswith(f"{place}/")]
-            Mirror(original, self.at(place), state, self.paths).update(inside)
+            has_every_link &= Mirror(original, self.at(place), state, self.paths).update(inside)
+        return has_every_link
 
     def environment(self) -> dict[str, str]:
         """Return the variables under which programs use the tree's own code and dependencies."""

@@ -16,10 +16,10 @@ from delegation.views import html, scatter, scorecard
 _MARK = ".written-by-delegation"
 # Each report, and what shows that we wrote it.
 _REPORTS = {
-    "summary.md": rb"\A# Scorecard: (pass|fail)\b",
+    "summary.md": rb"\A# Scorecard: (pass|fail|review)\b",
     "metrics.json": rb'\A\{\s+"schema": 1,\s+"verdict": ',
     "junit.xml": rb'\A<testsuite name="scorecard" ',
-    "index.html": rb"<title>Scorecard: (pass|fail)</title>",
+    "index.html": rb"<title>Scorecard: (pass|fail|review)</title>",
 }
 
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from delegation.phrases import listing, plural
 from delegation.pictures.records import RATIOS, Region, Scene
-from delegation.scorecard import fitting, report
+from delegation.scorecard import fitting, report, verdict
 from delegation.scorecard.fitting import Errors
-from delegation.scorecard.results import DOCUMENTED, PASS, Judged, Measurement, Result
+from delegation.scorecard.results import DOCUMENTED, PASS, REVIEW, Judged, Measurement, Result
 
 if TYPE_CHECKING:
     from delegation.queries.scores import Score
@@ -33,16 +33,23 @@ def document(result: Result) -> dict[str, object]:
             "change": item.change,
             "regression": item.regression or None,
             "remark": item.now.remark or None,
+            "flaky": item.now.flaky,
             "details": {**item.now.details, **({"broken": item.broken} if item.broken else {})},
         }
         for item in result.items
     ]
     compared = {"against": result.against or None, "protected_changes": result.protected_changes}
+    compared |= {
+        "counts": result.counts or None,
+        "reasons": report.reasons(result) if result.against else [],
+    }
     return {"schema": 1, "verdict": result.verdict, **compared, "items": items}
 
 
 def headline(result: Result) -> str:
     count, items = len(result.faults), plural(len(result.items), "item")
+    if result.shows_nothing:
+        return report.reasons(result)[0]
     if result.against:
         return f"{count or 'None'} of {items} regressed against {result.against}."
     return (
@@ -81,16 +88,23 @@ def render(result: Result, out: str | None) -> str:
         *(["Before", "Change"] if result.against else []),
     ]
     terminal.table(header, rows)
-    for item in result.faults:
+    for item in result.items if result.shows_nothing else result.faults:
         _show_fault(terminal, item)
     terminal.line()
-    for item in result.items:
-        for remark in filter(None, (_rivals(item.now), item.now.remark)):
-            terminal.paragraph((f"{item.id}: ", "bold"), f"{remark}.", hanging=2)
-    if result.protected_changes:
-        terminal.paragraph(f"Undone to measure, as protected: {listing(result.protected_changes)}.")
-    style = "bold green" if result.verdict == PASS else "bold red"
-    terminal.paragraph((f"{result.verdict.capitalize()}. ", style), headline(result))
+    rivals = (f"{item.id}: {text}" for item in result.items if (text := _rivals(item.now)))
+    for remark in (*rivals, *verdict.remarks(result)):
+        terminal.paragraph(f"{remark}.", hanging=2)
+    if result.verdict == REVIEW:
+        for reason in result.to_review:
+            terminal.paragraph(reason, hanging=2)
+        for line in report.plain(result.changed_lines).splitlines():
+            terminal.line(f"  {line}")
+    style = {PASS: "bold green", REVIEW: "bold yellow"}.get(result.verdict, "bold red")
+    if result.against:
+        terminal.paragraph(headline(result))
+        terminal.paragraph(("Verdict: ", style), report.outcome(result))
+    else:
+        terminal.paragraph((f"{result.verdict.capitalize()}. ", style), headline(result))
     return _ended(terminal, out)
 
 

@@ -9,9 +9,10 @@ from delegation.cache import idle_trees
 from delegation.cli.group import LazyGroup
 from delegation.cli.output import allow_option, from_root, json_option, print_json, status_line
 from delegation.errors import UsageError
+from delegation.scorecard import comparison, measuring, scores, trust
 from delegation.scorecard import ruler as rulers
-from delegation.scorecard import scores, trial, trust
-from delegation.scorecard.results import PASS, Result
+from delegation.scorecard.clean_trees import CleanTrees
+from delegation.scorecard.results import EXIT_CODES, Result
 from delegation.scorecard.site import Watch
 from delegation.system import repository
 from delegation.trees.checkout import Checkout
@@ -55,8 +56,9 @@ def score(
 ) -> None:
     """Measure the working tree by its scorecard.
 
-    Exits 1 if an item fails or cannot be measured, or with --against only on a regression, and 2
-    if the card is invalid or breaks its lock.
+    Exits 1 if an item fails or cannot be measured, and 2 if the card is invalid or breaks its lock.
+    With --against it gives the verdict of a verified run: 0 for accepted, 1 for rejected, and 3
+    for a change to existing tests that needs a review.
     """
     if context.invoked_subcommand:
         return
@@ -75,7 +77,9 @@ def score(
             else:
                 ruler = rulers.required(rulers.in_folder(root), root)
                 trust.note_run(root, ruler.source)
-                result = trial.score_in_place(root, ruler, ruler.items(only), scratch, Watch(tell))
+                result = measuring.score_in_place(
+                    root, ruler, ruler.items(only), scratch, Watch(tell)
+                )
         if out:
             score_files.write(result, out)
     if against:
@@ -85,7 +89,7 @@ def score(
         print_json(views.document(result))
     else:
         sys.stdout.write(views.render(result, out))
-    sys.exit(0 if result.verdict == PASS else 1)
+    sys.exit(EXIT_CODES[result.verdict])
 
 
 def _compare(
@@ -103,8 +107,10 @@ def _compare(
     changed = snapshots.take()
     snapshots.prune_if_grown([changed])
     base = snapshots.of_commit(commit, changed)
-    ruler = rulers.required(trial.ruler_for(snapshots.store, base, changed, allowed), root)
+    found, allowed = comparison.ruler_for(snapshots.store, base, changed, allowed)
+    ruler = rulers.required(found, root)
     trust.note_run(root, ruler.source)
-    judging = trial.Trial(snapshots, scratch, base, ruler, watch, allowed)
-    judging.installed_for = changed
-    return judging.judge(changed, ruler.items(only), against)
+    trees = CleanTrees(snapshots, scratch, ruler.card, base)
+    trees.installed_for = changed
+    judging = comparison.Comparison(trees, ruler, ruler.items(only), watch, allowed)
+    return judging.judge(changed, against)

@@ -5,12 +5,20 @@ import time
 
 import click
 
-from delegation.cli.output import say
+from delegation.cache import idle_trees
+from delegation.cli.output import say, show, status_line
 from delegation.cli.score import root_folder
 from delegation.phrases import listing
-from delegation.scorecard import card
+from delegation.scorecard import card, report
 from delegation.scorecard import ruler as rulers
+from delegation.scorecard.baseline import Baseline
+from delegation.scorecard.clean_trees import CleanTrees
+from delegation.scorecard.site import Watch
+from delegation.system import repository
+from delegation.trees.checkout import Checkout
 from delegation.trees.git import run_git
+from delegation.trees.scratch import Scratch
+from delegation.trees.snapshots import Snapshots
 
 
 @click.command()
@@ -18,9 +26,14 @@ from delegation.trees.git import run_git
     "--tag", is_flag=True, help="Also tag the present commit, as a baseline for --against."
 )
 def freeze(tag: bool) -> None:
-    """Add new items to the lock, after which they cannot change."""
+    """Add new items to the lock, after which they cannot change.
+
+    It first tries the card in a clean tree, and says so if no work could be judged there.
+    """
     root = root_folder()
     ruler = rulers.required(rulers.in_folder(root), root)
+    if repository.find(root):
+        _try_in_clean_tree(root, ruler)
     new = ruler.freeze()
     ruler.save_lock(root)
     say(
@@ -35,3 +48,17 @@ def freeze(tag: bool) -> None:
         name = next(name for name in names if name not in taken)
         run_git(root, "tag", "--no-sign", name)
         say(f"Tagged the present commit {name}.")
+
+
+def _try_in_clean_tree(root: str, ruler: rulers.Ruler) -> None:
+    checkout = Checkout(root)
+    with Scratch() as scratch, status_line() as tell:
+        snapshots = Snapshots(checkout, scratch.claim_trees(checkout.root))
+        trees = CleanTrees(snapshots, scratch, ruler.card, snapshots.take())
+        baseline = Baseline(trees, ruler, ruler.items())
+        failures = baseline.failures(Watch(tell), trusts_earlier_runs=False)
+    idle_trees.trim()
+    for line in report.nothing_can_vouch(failures, trees.dependencies.left_out()):
+        show(line)
+    if failures:
+        say("No item passes in a clean tree, so until one does, only a run with --goal can start.")

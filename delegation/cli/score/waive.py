@@ -4,7 +4,7 @@ import click
 
 from delegation.cli.output import say, status_line
 from delegation.cli.score import root_folder
-from delegation.scorecard import report, trial
+from delegation.scorecard import measuring, report
 from delegation.scorecard import ruler as rulers
 from delegation.scorecard.results import PASS, UNMEASURABLE
 from delegation.scorecard.site import Watch
@@ -31,7 +31,7 @@ def waive(name: str, why: str) -> None:
     root = root_folder()
     ruler = rulers.required(rulers.in_folder(root), root)
     with Scratch() as scratch, status_line() as tell:
-        (judged,) = trial.score_in_place(
+        (judged,) = measuring.score_in_place(
             root, ruler, ruler.items([name]), scratch, Watch(tell)
         ).items
     now = judged.now

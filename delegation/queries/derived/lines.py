@@ -11,12 +11,12 @@ from msgspec import Struct
 
 from delegation.config.settings import exclusions
 from delegation.counting.exclusions import BRIEF, REVIEW
-from delegation.counting.kinds import kind_of
 from delegation.counting.writes import DIFF
 from delegation.history import schema
 from delegation.history.changes import NEVER
 from delegation.queries import authors
 from delegation.queries.derived.recent import Recent
+from delegation.queries.kinds import kind_of
 
 if TYPE_CHECKING:
     from delegation.config.schema import Settings

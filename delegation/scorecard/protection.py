@@ -1,0 +1,178 @@
+"""Find what the work does to the files that decide what the tests show."""
+
+import difflib
+import posixpath
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from delegation import runners
+from delegation.runners import SETUP, SNAPSHOT, TEST, embedded
+from delegation.scorecard import patterns
+from delegation.scorecard.card import Command
+from delegation.scorecard.ruler import Ruler
+from delegation.trees.object_store import Change, Entry, ObjectStore
+
+# The card, its lock and its designs; and examples in docs, which may be run as tests.
+CARD, EXAMPLES = "card", "examples"
+
+# A card that lists one of these protects only what it says about tests.
+_MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml")
+# These start the tests only in some projects, and then the card lists them.
+_STARTERS = ("Makefile", "tox.ini")
+_DOCUMENTS = (".md", ".rst")
+_DEFINED_NAME = re.compile(r"""\b(?:def |fn |func |class |(?:it|test)\(["'])(\w+)""")
+
+
+class Edit(NamedTuple):
+    """A change to a protected file, or to the protected part of one."""
+
+    path: str
+    role: str
+    before: str
+    after: str
+    is_new: bool
+    # The file as the work has it, but with its protected part as it was.
+    undone: Entry | None
+    # The user has accepted it with `--allow`.
+    is_allowed: bool = False
+
+    @property
+    def only_adds(self) -> bool:
+        """Whether every line that was there still is, in the same order."""
+        remaining = iter(self.after.splitlines())
+        is_text = "\0" not in self.before
+        return is_text and all(
+            line in remaining for line in self.before.splitlines() if line.strip()
+        )
+
+    @property
+    def needs_review(self) -> bool:
+        if self.is_allowed or (self.is_new and self.role not in (CARD, SETUP)):
+            return False
+        return self.role in (CARD, SETUP, SNAPSHOT) or not self.only_adds
+
+    def bears_on(self, test: str) -> bool:
+        """Say whether a test of this name seems to have been in what was edited."""
+        stem = posixpath.splitext(posixpath.basename(self.path))[0]
+        if re.search(rf"(?<![\w-]){re.escape(stem)}(?![\w-])", test):
+            return True
+        title = re.split(r"[\[/]", re.split(r"::| > ", test)[-1])[0].strip()
+        return self.role != EXAMPLES and len(title) > 2 and title in self.before
+
+
+class Protection:
+    def __init__(self, store: ObjectStore, ruler: Ruler, allowed: Sequence[str]) -> None:
+        self._store, self._ruler, self._allowed = store, ruler, allowed
+        # The usual files of test runners matter wherever a command may start one.
+        self._runs_tests = not ruler.source or any(isinstance(i, Command) for i in ruler.items())
+
+    def role_of(self, path: str) -> str:
+        """Return the role of a file that is protected whole, or nothing."""
+        if self._ruler.is_part_of_card(path):
+            return CARD
+        name, is_listed = posixpath.basename(path), patterns.matches(self._ruler.card.protect, path)
+        is_known = is_listed or (self._runs_tests and not name.endswith(_DOCUMENTS))
+        if is_known and (role := runners.role_of(path)):
+            return role
+        if is_listed and name not in _MANIFESTS:
+            return SETUP if name in _STARTERS else TEST
+        return ""
+
+    def edits(self, changes: list[Change]) -> list[Edit]:
+        found = []
+        for change in changes:
+            is_allowed = patterns.names_any(self._allowed, change.path)
+            for edit in self._edits_of(change):
+                found.append(edit._replace(is_allowed=is_allowed))
+        return found
+
+    def _text(self, entry: Entry | None) -> str:
+        return self._store.content(entry.id).decode("utf-8-sig", "surrogateescape") if entry else ""
+
+    def _edits_of(self, change: Change) -> list[Edit]:
+        path, before, after = change
+        if role := self.role_of(path):
+            # A new file's text is needed only to show it.
+            new = self._text(after) if before or role in (CARD, SETUP) else ""
+            return [Edit(path, role, self._text(before), new, not before, before)]
+        embedding = embedded.of(path)
+        if not self._runs_tests or not (embedding or (before and path.endswith(".py"))):
+            return []
+        old, new = self._text(before), self._text(after)
+        examples = [embedded.examples_in(path, text) for text in (old, new)]
+        found = [Edit(path, EXAMPLES, examples[0], examples[1], not examples[0], after)]
+        if embedding:
+            found.append(self._part_edit(change, embedding, old, new))
+        return [edit for edit in found if edit.before != edit.after]
+
+    def _part_edit(self, change: Change, embedding: embedded.Embedding, old: str, new: str) -> Edit:
+        path, before, after = change
+        try:
+            old_part, new_part = embedding.part(old), embedding.part(new)
+            undone = after
+            if after and old_part != new_part:
+                text = embedding.with_old_part(new, old).encode(errors="surrogateescape")
+                undone = (
+                    Entry(after.mode, self._store.add_content(text)) if text or before else None
+                )
+            elif not after and embedding.role == SETUP:
+                undone = before
+        except (ValueError, TypeError):
+            # A manifest that cannot be read cannot be taken apart.
+            return Edit(path, SETUP, old, new, not before, before)
+        return Edit(path, embedding.role, old_part, new_part, not old_part, undone)
+
+
+def names_something_new(command: str, edits: list[Edit]) -> bool:
+    """Say whether a command names a test, or a file of tests, that the edits add."""
+    words = set(re.findall(r"[\w-]+", command))
+    for edit in edits:
+        old, new = (set(_DEFINED_NAME.findall(text)) for text in (edit.before, edit.after))
+        stem = posixpath.basename(edit.path).partition(".")[0]
+        names = (
+            {stem}
+            if edit.is_new
+            else {n for added in new - old for n in (added, added.removeprefix("test_"))}
+        )
+        if edit.role == TEST and names & words - {"test", "tests"}:
+            return True
+    return False
+
+
+def excerpt(edits: list[Edit], most_lines: int = 40) -> str:
+    """Show the protected lines that were changed, each old one above what took its place."""
+    blocks = [_changed_lines(edit) for edit in edits]
+    each = max(6, most_lines // max(1, len(blocks)))
+    shown: list[str] = []
+    for number, (edit, lines) in enumerate(zip(edits, blocks, strict=True)):
+        if len(shown) >= most_lines:
+            return "\n".join([*shown, f"[and {len(edits) - number:,} more files]"])
+        more = [f"  [and {len(lines) - each:,} more lines]"] if lines[each:] else []
+        shown += [edit.path, *(f"  {line[:200]}" for line in lines[:each]), *more]
+    return "\n".join(shown)
+
+
+def _changed_lines(edit: Edit) -> list[str]:
+    if "\0" in edit.before + edit.after:
+        return ["(a binary file)"]
+    old, new = edit.before.splitlines(), edit.after.splitlines()
+    # Comparing is quadratic at worst, and no more than this could be shown.
+    pairs = zip(old, new, strict=False)
+    start = max(0, next((n for n, (a, b) in enumerate(pairs) if a != b), 0) - 500)
+    old, new = old[start : start + 3000], new[start : start + 3000]
+    spans = [s for s in difflib.SequenceMatcher(None, old, new).get_opcodes() if s[0] != "equal"]
+    lines = []
+    # Added lines matter less, unless they are all that there is.
+    for _, i, j, k, m in [span for span in spans if span[0] != "insert"] or spans:
+        lines += [f"@ {heading}"] if (heading := _heading(old, i)) else []
+        lines += [*(f"- {line}" for line in old[i:j]), *(f"+ {line}" for line in new[k:m])]
+    return lines or ["(no line differs)" if old else "(an empty file)"]
+
+
+def _heading(lines: list[str], at: int) -> str:
+    """Return the nearest line above that begins a test, if the given line lies inside it."""
+    starts_test = re.compile(r"\s*(async |pub )?(def|fn|func|class|it|test|describe|exports)\b")
+    if at < len(lines) and starts_test.match(lines[at]):
+        return ""
+    return next((line.strip() for line in reversed(lines[:at]) if starts_test.match(line)), "")
