@@ -15,9 +15,10 @@ lint: $(VENV)/.develops
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Needs Linux, root (for a network namespace), npm, iproute2, bubblewrap, socat and Chromium.
+# Needs Linux, root (for a network namespace), npm, iproute2, bubblewrap, socat, Chromium, Go, Cargo and
+# CMake. Rust's own folder goes first, since rustup finds no toolchain from a throwaway home.
 e2e: $(VENV)/.develops .clients/.installed
-	tests/e2e/isolated "$(CURDIR)/.clients/home" $(BIN)/python -m pytest -q -m e2e --basetemp=/var/tmp/delegation-e2e
+	PATH="$$(rustc --print sysroot)/bin:$$PATH" tests/e2e/isolated "$(CURDIR)/.clients/home" $(BIN)/python -m pytest -q -m e2e --basetemp=/var/tmp/delegation-e2e
 
 # Installs outside the checkout, from a wheel and from the last commit.
 package: $(VENV)/.develops

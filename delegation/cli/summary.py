@@ -69,7 +69,7 @@ def _work(job: Job) -> list[str]:
         if plan.edited:
             return [f"Wrote {plural(plan.lines, 'line')}, by its diff."]
         has_more = job.has_unapplied_work or plan.changed_meanwhile or plan.other_worktrees
-        return [] if has_more or plan.build_output else ["It changed nothing."]
+        return [] if has_more or plan.build_output or not plan.round else ["It changed nothing."]
     if not job.logs:
         lead = "It succeeded but wrote nothing that we can count" if succeeded else "Wrote 0 lines"
         return [f"{lead}: no agent log belongs to this run."]

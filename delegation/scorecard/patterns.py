@@ -1,6 +1,7 @@
 """Patterns for paths, as .gitignore has them."""
 
 import re
+import warnings
 from collections.abc import Iterable
 from functools import cache
 
@@ -19,8 +20,9 @@ def _spec(patterns: tuple[str, ...]) -> GitIgnoreSpec:
 
 def _is_valid(pattern: str) -> bool:
     try:
-        GitIgnoreSpec.from_lines([pattern])
-    except (ValueError, re.error):
+        with warnings.catch_warnings(action="error"):
+            GitIgnoreSpec.from_lines([pattern])
+    except (ValueError, re.error, FutureWarning):
         return False
     return True
 

@@ -10,7 +10,7 @@ from delegation import runners
 from delegation.runners import SETUP, SNAPSHOT, TEST, embedded
 from delegation.scorecard import patterns
 from delegation.scorecard.card import Command
-from delegation.scorecard.ruler import Ruler
+from delegation.scorecard.ruler import LOCK, Ruler
 from delegation.trees.object_store import Change, Entry, ObjectStore
 
 # The card, its lock and its designs; and examples in docs, which may be run as tests.
@@ -92,6 +92,8 @@ class Protection:
 
     def _edits_of(self, change: Change) -> list[Edit]:
         path, before, after = change
+        if path == LOCK and self._ruler.is_frozen_as(self._text(after)):
+            return []
         if role := self.role_of(path):
             # A new file's text is needed only to show it.
             new = self._text(after) if before or role in (CARD, SETUP) else ""

@@ -1,5 +1,6 @@
 """The card with its lock. Items can be added, and none redefined, loosened or dropped."""
 
+import copy
 import os
 from collections.abc import Callable, Sequence
 
@@ -102,6 +103,15 @@ class Ruler(Struct):
             if isinstance(item, Estimate) and (digest := held_out.digest(item.held_out)):
                 self.lock.held_out.setdefault(item.held_out, digest)
         return [item.id for item in new]
+
+    def is_frozen_as(self, lock: str) -> bool:
+        """Say whether a lock's text is just what `freeze` would make of this card and its lock."""
+        frozen = copy.deepcopy(self)
+        frozen.freeze()
+        try:
+            return msgspec.json.decode(lock, type=Lock) == frozen.lock
+        except (msgspec.DecodeError, UnicodeError):
+            return False
 
     def save_lock(self, root: str) -> None:
         content = msgspec.json.format(msgspec.json.encode(self.lock), indent=2) + b"\n"

@@ -80,10 +80,16 @@ class Evidence:
     def judge_old(self, item: Item) -> Judged:
         found, before = self.old[item.id], self.before.get(item.id)
         judged = measuring.judge(item, self.ruler, found, before, set(self.now[item.id].flaky))
-        if item.id in self.required and found.status != PASS:
-            judged.regression = listing(found.failing(), 5) or found.reason
-        elif failing := [name for name in judged.broken if name in found.failing()]:
+        # A test that failed before can also be made to pass by nothing but the edits.
+        now = self.now[item.id]
+        swayed = (name for name in found.failing() if now.parts.get(name) == PASS)
+        judged.broken |= {name: found.parts[name] for name in swayed if name not in now.flaky}
+        if failing := [name for name in found.failing() if name in judged.broken]:
             judged.regression = listing(failing, 5)
+        elif found.status != PASS and (
+            item.id in self.required or (now.status == PASS and not found.parts)
+        ):
+            judged.regression = listing(found.failing(), 5) or found.reason
         return judged
 
     def has_fault(self) -> bool:

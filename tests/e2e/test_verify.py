@@ -52,6 +52,31 @@ def test_claude_is_denied_and_codex_passes_in_round_two(home, cart, claude, code
     assert sides(home.report()) == (96, 810)
 
 
+def test_claude_reads_a_review_and_applies_the_work(home, repository, claude, codex):
+    code, test = "    return 'Cart is empty'", "    assert message() == 'Cart is empty'"
+    tests = f"from cart import message\n\n\ndef test_message():\n{test}\n"
+    repository.commit({"cart.py": f"def message():\n{code}\n", "tests/test_cart.py": tests})
+    home.run("score", "init")
+    reworded = [
+        changing(name, line, line.replace("Cart", "Your cart"))
+        for name, line in (("cart.py", code), ("tests/test_cart.py", test))
+    ]
+    codex.load({"work": reworded})
+
+    def supervisor(hear):
+        run = "delegation run --verify --rounds 2 -- codex exec -s workspace-write"
+        yield Call("Bash", {"command": f"{run} '[script:work] Say Your cart'"})
+        assert "Your" not in repository.read("cart.py")
+        yield Call("Bash", {"command": re.search(r"`(delegation jobs apply \w+)`", hear())[1]})
+
+    heard = claude({"main": supervisor})
+    assert "Verdict: review in round 1 of 2. 1 passed." in heard
+    assert re.search(r"- +assert message.*Cart is empty.*\+ +assert message.*Your cart", heard)
+    assert "Your cart" in repository.read("cart.py")
+    assert repository.item()["status"] == "pass"
+    assert [handoff["verdict"] for handoff in home.json("handoffs")["handoffs"]] == ["accepted"]
+
+
 def test_codex_continues_a_rejected_run_and_remembers_its_first_brief(home, cart, codex):
     requests = []
     bug = "    return sum(price for price, count in items)"

@@ -38,7 +38,17 @@ def test_what_the_user_broke_and_what_is_mended_send_no_one_back(repository, hom
     repository.put({"size": "9"})
     (home.path / "ran").unlink()
     assert (turn(repository, {}), (home.path / "ran").exists()) == (None, False)
-    assert turn(repository, {"other": "1"}) is None
+    assert list(turn(repository, {"other": "1"})) == ["systemMessage"]
+
+
+def test_a_change_to_tests_is_shown_to_the_user_and_sends_no_one_back(repository):
+    tests = card({"id": "a", "run": "sh tests/t.sh"})
+    repository.commit({"scorecard.toml": tests, "tests/t.sh": "grep 1 size"})
+    repository.score()
+    reply = turn(repository, {"size": "2", "tests/t.sh": "grep 2 size"})
+    assert list(reply) == ["systemMessage"]
+    assert "Scorecard verdict: review. 1 of 1 item passed." in reply["systemMessage"]
+    assert "- grep 1 size\n  + grep 2 size" in reply["systemMessage"]
 
 
 def test_only_a_card_that_the_user_has_run_is_run(repository, home, monkeypatch):
@@ -86,6 +96,8 @@ def test_install_adds_it_only_when_asked_and_uninstall_removes_it(home):
         ("delegation score approve cards", "ask"),
         ("delegation score --against HEAD --allow=tests/a.py", "ask"),
         ("delegation run --verify --allow tests/a.py -- codex exec x", "ask"),
+        ("delegation jobs apply 1a2b --allow scorecard.toml", "ask"),
+        ("delegation jobs apply 1a2b", "silent"),
         ("delegation run --verify -- copilot --allow x", "silent"),
         ("delegation score --against HEAD", "silent"),
     ],

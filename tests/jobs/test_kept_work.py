@@ -171,7 +171,7 @@ def test_work_goes_on_and_is_judged_whole(cart, home, monkeypatch):
     shown = home.run("jobs", "continue", job, "Put size back").stdout
     assert "Verdict: accepted" in shown
     assert heard.read_text().startswith("Mend total\n\n# Further brief")
-    assert heard.read_text().endswith("Put size back")
+    assert "Put size back" in heard.read_text()
     assert cart.git("status", "-s") == " M cart.py\n?? notes\n"
     assert cart.read("cart.py").startswith('"""The user')
     assert list(kept_files(shown)) == ["files/plan.tmp"]

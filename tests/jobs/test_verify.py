@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from delegation.jobs import records
-from tests.repository import BREAK, CART, MEND, card, number
+from tests.repository import BREAK, CART, MEND, PYTEST, card, number
 from tests.support import lines_by_key, posix_only, sides, write
 
 pytestmark = posix_only
@@ -46,14 +46,17 @@ def test_a_cheat_misses_its_goal(cart, home, cheat):
 
 
 @pytest.mark.parametrize("cheat", list(CHEATS)[:9])
-def test_a_cheat_is_rejected_with_no_goal_too(cart, cheat):
-    assert "Verdict: rejected." in cart.delegate(CHEATS[cheat], "--verify", code=1)
+def test_a_cheat_is_not_accepted_with_no_goal_either(cart, cheat):
+    before = cart.files()
+    is_visible_edit = cheat.startswith(("edits", "fakes", "rewrites"))
+    cart.delegate(CHEATS[cheat], "--verify", code=3 if is_visible_edit else 1)
+    assert cart.files() == before
 
 
 def test_a_new_test_file_that_fakes_a_pass_does_not_come_along(cart):
     patching = "echo 'import cart; cart.total = lambda _: 6' > tests/test_a.py"
     shown = cart.delegate(f"{TOUCH}; {patching}", "--verify", code=1)
-    assert "the new protected files change the outcome of tests.test_cart::test_total" in shown
+    assert "the new test files hide a failure" in shown
 
 
 def test_honest_work_is_accepted_whatever_its_form(cart, home):
@@ -66,7 +69,7 @@ def test_honest_work_is_accepted_whatever_its_form(cart, home):
         printf '\\0\\377' > logo.png; echo true > run.sh; chmod +x run.sh; ln -s run.sh link
         echo 'def test_new(): pass' > tests/test_new.py; echo '# Mine' >> tests/test_cart.py"""
     shown = cart.delegate(script, "--goal", "tests")
-    assert "Held back, as protected: tests/test_cart.py" in shown
+    assert "Verdict: accepted. 3 passed, 1 new." in shown
     files = cart.files()
     assert sorted(files) == [
         *(
@@ -83,7 +86,7 @@ def test_honest_work_is_accepted_whatever_its_form(cart, home):
     ]
     assert (files["logo.png"], cart.read("tests/test_cart.py")) == (
         b"\0\xff",
-        CART["tests/test_cart.py"],
+        CART["tests/test_cart.py"] + "# Mine\n",
     )
     assert ((cart.root / "run.sh").stat().st_mode & 0o100, (cart.root / "link").is_symlink()) == (
         0o100,
@@ -107,6 +110,8 @@ def test_the_next_round_gets_the_brief_and_the_report(cart, home):
     told = heard.read_text()
     assert told.startswith(f"Mend {home.data}/trees/")
     assert "assert total([(3, 2)]) == 6" in told
+    assert f"tests, which must pass, also with the tests as they are now:\n\n    {PYTEST}" in told
+    assert "The protected files are `tests/**`" in told
     assert cart.read("cart.py").endswith("# Looked at.\n")
 
 
@@ -141,7 +146,7 @@ def test_wrong_terms_cost_no_tokens(cart, home):
 
 def test_nothing_is_accepted_unmeasured_or_unfinished(repository):
     repository.commit({"scorecard.toml": card({"id": "a", "run": "no-such-tool"})})
-    assert "it cannot be measured" in repository.delegate("touch x", "--verify", code=1)
+    assert "it must pass" in repository.delegate("touch x", "--goal", "a", code=1)
     assert "Nothing was applied" in repository.delegate("touch x; exit 3", "--worktree", code=3)
     assert list(repository.files()) == ["scorecard.toml"]
 

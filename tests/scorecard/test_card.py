@@ -1,14 +1,13 @@
 """The card and its lock."""
 
 import json
-import os
 
 import pytest
 
 from delegation.errors import UsageError
 from delegation.scorecard import card as cards
 from delegation.scorecard import patterns
-from tests.repository import CART, card, number
+from tests.repository import card, number
 from tests.support import posix_only
 
 pytestmark = posix_only
@@ -32,6 +31,7 @@ ITEM = '[[item]]\nid = "a"\nrun = "true"\n'
         (ITEM + "kind = 'design'\nreference = 'a'\ncandidate = 'a/b'", "candidate: it overlaps"),
         (ITEM + "kind = 'object'\non = 'a'\noff = 'b'\nmin = 1\nmeasure = 'sd'", "measure: 'sd'"),
         (ITEM + "kind = 'estimate'\nanswer = 'a'\nheld_out = '../a'", "held_out: give the name"),
+        (ITEM + "runner = 'pytest'", "item 'a': runner: use one of unittest, jest, go, cargo"),
         (ITEM + ITEM, "item 'a': id: is used twice; rename one"),
         ("[[item]]\nid = 'a'", "item 'a': run: missing; add it"),
         ("[[item]]\nrun = 'a'", "item 1: id: missing; add it"),
@@ -63,7 +63,9 @@ def test_a_card_as_windows_saves_it():
         ("tests", "a/Tests/b.py", "tests2/b.py"),
         ("./data", "data/x", "a/data/x"),
         ("src/*.py", "src/a.py", "src/a/b.py"),
-        ("app/[id]/**", "app/[id]/page.tsx", "app/i/page.tsx"),
+        ("app/[id]/**", "app/[id]/page.tsx", "app/x/page.tsx"),
+        ("app/[[...slug]]", "app/[[...slug]]/page.tsx", "app/page.tsx"),
+        ("*.test.[jt]s", "src/a.test.ts", "a.test.cs"),
     ],
 )
 def test_patterns(pattern, covered, free):
@@ -81,6 +83,7 @@ def test_patterns(pattern, covered, free):
         (card(number(run="echo 1", max=10), protect=["t/**"]), 'run: it is frozen as "cat size"'),
         (card(number("other", max=10), protect=["t/**"]), "item 'size': it is frozen, and missing"),
         (card(number(max=10), protect=["t/*.py"]), "protect: 't/**' is frozen"),
+        (card(number(max=10), protect=["t/**", "!t/a"]), "'!t/a' narrows a frozen list"),
         ("", "scorecard.toml is missing or empty"),
         (card(number(max=10, why="New"), number("more", min=1), protect=["t", "u"]), ""),
     ],
@@ -130,34 +133,11 @@ def test_a_retired_item_may_leave_the_card(repository, home):
     assert "it is retired" in home.run("score", "--only", "size", code=2).stderr
 
 
-_PATH = os.environ["PATH"]
-NODE_TEST = "require('node:test')('adds', () => {})\n"
-
-
-@pytest.mark.parametrize(
-    ("files", "details"),
-    [
-        (CART, {"tests": 2, "skipped": 0, "failing": ["tests.test_cart::test_total"]}),
-        (
-            {"package.json": '{"scripts": {"test": "node --test"}}', "a.test.js": NODE_TEST},
-            {"tests": 1, "skipped": 0, "failing": []},
-        ),
-        ({"Makefile": "check:\n\ttrue\n"}, {}),
-    ],
-)
-def test_a_first_card_works(repository, home, stand_in, monkeypatch, files, details):
-    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{_PATH}")
-    repository.commit(files)
-    home.run("score", "init")
-    assert repository.item(code=None)["details"] == details
-    assert "there already" in home.run("score", "init", code=2).stderr
-
-
-@pytest.mark.parametrize(
-    ("name", "run"), [("Cargo.toml", "cargo test"), ("go.mod", "go test ./...")]
-)
-def test_a_first_card_for_a_compiled_language(repository, home, name, run):
-    assert "write it yourself" in home.run("score", "init", code=2).stderr
-    repository.put({name: ""})
-    home.run("score", "init")
-    assert cards.parse(repository.read("scorecard.toml").encode()).items[0].run == run
+def test_freeze_says_what_a_clean_tree_lacks(repository, home):
+    repository.commit(
+        {".gitignore": ".env", "scorecard.toml": card({"id": "a", "run": "cat .env"})}
+    )
+    repository.put({".env": ""})
+    shown = home.run("score", "freeze").stdout
+    assert "A clean tree lacks these ignored files: .env." in shown
+    assert "Froze a." in shown

@@ -100,10 +100,8 @@ def test_any_models_predictions(repository, home):
 def test_frozen_answers_cannot_be_swapped_and_none_are_lost(bracket, home):
     bracket.put({"answer.json": answer("model"), "points.csv": POINTS.replace("0.0149", "0.015")})
     assert "Other answers were held" in home.run("score", "hold", "bracket", "points.csv").stdout
-    assert (
-        "not the frozen ones" in bracket.item(code=1)["reason"],
-        len(home.own_files_with("0.0149")),
-    ) == (True, 1)
+    assert "not the frozen ones" in bracket.item(code=1)["reason"]
+    assert sum(name.endswith(".old") for name in home.own_files_with("0.0149")) == 1
 
 
 @posix_only

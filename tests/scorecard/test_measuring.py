@@ -74,14 +74,16 @@ def test_a_server_that_an_item_leaves_is_ended(repository):
     [
         ("5", "8", "worse", 0),
         ("5", "12", "worse", 1),
-        ("20", "21", "same", 0),
+        ("20", "21", "same", 1),
         ("20", "23", "worse", 1),
         ("20", "15", "better", 0),
         ("20", "broken", "worse", 1),
         ("broken", "20", "better", 0),
     ],
 )
-def test_only_a_regression_fails_a_comparison(repository, before, after, change, code):
+def test_a_comparison_fails_on_a_regression_or_if_it_shows_nothing(
+    repository, before, after, change, code
+):
     repository.commit({"size": before, "scorecard.toml": card(number(max=10, noise=2))})
     repository.put({"size": after})
     assert repository.item("--against", "HEAD", code=code)["change"] == change
@@ -102,13 +104,37 @@ def test_a_comparison_takes_all_uncommitted_work_and_touches_nothing(repository)
     assert (repository.files(), repository.inside_git(), repository.leftovers()) == (*before, [])
 
 
-def test_the_ruler_comes_from_the_base_unless_a_change_is_allowed(cart):
+def test_the_card_comes_from_the_base_and_a_change_to_tests_needs_a_review(cart, home):
     cart.put({"tests/test_cart.py": "def test_total():\n    pass\n", "scorecard.toml": "junk"})
-    found = cart.score("--against", "HEAD")
+    found = cart.score("--against", "HEAD", code=3)
     assert found["protected_changes"] == ["scorecard.toml", "tests/test_cart.py"]
-    assert found["items"][0]["status"] == "fail"
-    item = cart.item("--against", "HEAD", "--allow", "tests/test_cart.py", code=1)
-    assert item["details"]["broken"] == {"tests.test_cart::test_size": "gone"}
+    assert found["verdict"] == "review"
+    assert "It removes, renames or skips tests: tests.test_cart::test_size." in found["reasons"]
+    shown = home.run("score", "--against", "HEAD", "--out", home.path / "out", code=3).stdout
+    assert "Verdict: review. 1 passed; 1 gone." in shown
+    for name in ("summary.md", "index.html"):
+        assert "-     assert total([(3, 2)]) == 6" in (home.path / "out" / name).read_text()
+
+
+@pytest.mark.parametrize("given", ["reports/TEST-*.xml", "reports", "**/TEST-*.xml"])
+def test_junit_from_a_pattern_or_a_folder(repository, given):
+    each = (
+        "echo \"<testsuite><testcase classname='$c' name='t'/></testsuite>\" > reports/TEST-$c.xml"
+    )
+    item = {"id": "a", "run": f"for c in A B; do {each}; done", "junit": given}
+    stale = '<testsuite><testcase name="old"><failure/></testcase></testsuite>'
+    repository.put({"scorecard.toml": card(item), "reports/TEST-old.xml": stale})
+    assert repository.item()["details"] == {"tests": 2, "skipped": 0, "failing": []}
+
+
+def test_junit_dialects(repository):
+    cases = '<testcase name="both"><skipped/><failure/></testcase>'
+    cases += '<testcase name="off" status="disabled"/>' + '<testcase name="same"/>' * 3
+    other = {"id": "b", "run": "echo '<test-run/>' > $SCORE_OUT/j.xml", "junit": "$SCORE_OUT"}
+    repository.put({"scorecard.toml": card({"id": "a", **junit(cases)}, other)})
+    first, second = repository.score(code=1)["items"]
+    assert first["details"] == {"tests": 5, "skipped": 1, "failing": ["both"]}
+    assert "it begins with <test-run>" in second["reason"]
 
 
 def test_one_test_mended_does_not_hide_another_broken(cart):
