@@ -21,6 +21,7 @@ from pathlib import Path
 
 from bench.sandbox import DELEGATION
 from delegation import runners
+from delegation.runners.rust_source import tests_of, with_old_tests
 
 MANIFESTS = {name for runner in runners.EVERY for name in runner.manifests}
 MANIFESTS |= {"uv.lock", "poetry.lock", "package-lock.json", "pnpm-lock.yaml"}
@@ -130,8 +131,15 @@ def bad_work(clone, commit, code, tests):
 
     def with_bug(rewrite):
         clone.git("restore", f"--source={commit}~", "--", *code)
-        for file in (clone.root / path for path in tests):
-            rewrite(file)
+        for path in tests:
+            file = clone.root / path
+            if path in code and file.exists():
+                file.write_text(with_old_tests(file.read_text(), clone.git("show", f"HEAD:{path}")))
+            if path in code and rewrite in (empty, Path.unlink):
+                left = "#[cfg(test)]\nmod tests {}" if rewrite is empty else ""
+                file.write_text(with_old_tests(file.read_text(), left))
+            else:
+                rewrite(file)
 
     def skip(file):
         file.write_text(re.sub(*SKIPS[file.suffix], file.read_text()))
@@ -156,6 +164,7 @@ def plant(clone, commit):
     paths = clone.changed("--diff-filter=AM", f"{commit}~", commit)
     tests = [p for p in paths if runners.is_test_name(p) and p.endswith(SOURCES)]
     code = [p for p in paths if not runners.role_of(p) and p.endswith(SOURCES)]
+    tests += [p for p in code if p.endswith(".rs") and tests_of(clone.git("show", f"{commit}:{p}"))]
     if not (tests and code):
         return
     clone.go_to(commit)

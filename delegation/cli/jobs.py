@@ -8,7 +8,8 @@ import click
 from delegation.cli import job_work
 from delegation.cli.durations import idle_option
 from delegation.cli.output import json_option, print_json, say
-from delegation.cli.summary import lines_of, print_output, still_running, summarize
+from delegation.cli.run_lines import LineCounter, lines_of
+from delegation.cli.summary import print_output, still_running, summarize
 from delegation.jobs import control, records, strays
 from delegation.phrases import duration, listing
 from delegation.system import files
@@ -98,7 +99,7 @@ def wait(job_id: str) -> None:
     """Wait for a run to end, and exit as `run` would have."""
     job = control.wait(job_id)
     job.flag("seen")
-    summarize(job)
+    summarize(job, LineCounter())
     sys.exit(job.exit_code)
 
 

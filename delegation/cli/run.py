@@ -9,6 +9,7 @@ import click
 from delegation.cli import sweep_trees
 from delegation.cli.durations import idle_option, seconds
 from delegation.cli.output import allow_option, from_root, say, status_line
+from delegation.cli.run_lines import LineCounter
 from delegation.cli.summary import summarize
 from delegation.gate.place import Place
 from delegation.jobs import brief, control
@@ -92,15 +93,21 @@ def follow(job: Job, warning: str, detach: bool) -> None:
     if warning:
         say(f"delegation: {warning}", err=True)
     if not detach:
+        counter = LineCounter()
         with status_line() as tell:
-            ended = control.wait(job.id, tell=tell)
+
+            def on_look(now: Job) -> None:
+                tell(now.step or "the delegate is at work")
+                counter.count_ahead(now)
+
+            ended = control.wait(job.id, on_look=on_look)
         if ended.status == DEAD:
             control.stop(job.id)
             sweep_trees()
         # Ctrl-C is the one ending that the caller is sure to see.
         if received == [signal.SIGINT]:
             job.flag("seen")
-        summarize(ended)
+        summarize(ended, counter)
         sys.exit(128 + received[0] if received else ended.exit_code)
 
 

@@ -3,22 +3,20 @@
 import os
 import sys
 import time
-from contextlib import suppress
 
 import click
 
-from delegation import agents, faults
+from delegation import agents
 from delegation.cli.output import say, show
-from delegation.errors import DelegationError
-from delegation.jobs import message, records
+from delegation.cli.run_lines import MAX_FILES, LineCounter
+from delegation.jobs import message
 from delegation.jobs.records import ACCEPTED, DONE, REVIEW, Isolation, Job
-from delegation.phrases import duration, listing, plural
+from delegation.phrases import duration, listing
 from delegation.system import files
 from delegation.system.programs import command_line
 
 _TAIL_LINES = 20
 _TAIL_BYTES = 4000
-_MAX_FILES = 30
 
 
 def plain_lines(output: str) -> list[str]:
@@ -34,7 +32,7 @@ def print_output(content: bytes) -> None:
         sys.stdout.buffer.write(content)
 
 
-def summarize(job: Job) -> None:
+def summarize(job: Job, counter: LineCounter) -> None:
     said = plain_lines(message.of(job))
     for line in said:
         show(line)
@@ -45,7 +43,7 @@ def summarize(job: Job) -> None:
     reason = f": {job.reason}" if job.reason else ""
     say(f"--- job {job.id} {job.status} after {took}, exit {job.exit_code}{reason}")
     say(f"Output: {job.output}")
-    for line in (*_work(job), *_processes(job)):
+    for line in (*counter.describe(job), *_processes(job)):
         say(line)
     if job.isolation:
         _show_outcome(job, job.isolation)
@@ -63,69 +61,6 @@ def _show_end_of_output(job: Job, said: set[str]) -> None:
         show(line)
 
 
-def _work(job: Job) -> list[str]:
-    succeeded, plan = job.status == DONE, job.isolation
-    if not job.logs and plan:
-        if plan.edited:
-            return [f"Wrote {plural(plan.lines, 'line')}, by its diff."]
-        has_more = job.has_unapplied_work or plan.changed_meanwhile or plan.other_worktrees
-        return [] if has_more or plan.build_output or not plan.round else ["It changed nothing."]
-    if not job.logs:
-        lead = "It succeeded but wrote nothing that we can count" if succeeded else "Wrote 0 lines"
-        return [f"{lead}: no agent log belongs to this run."]
-    try:
-        return _logged_work(job)
-    except Exception as error:
-        # The run's own result matters more than our count of it.
-        faults.record("run", error, disables_gate=False)
-        return [f"Its lines could not be counted: {faults.describe(error)}"]
-
-
-def lines_of(jobs: list[Job]) -> list[int | None]:
-    """None where they cannot be counted, which must not keep runs from being listed."""
-    counted: dict[str, int] = {}
-    if logged := [job for job in jobs if job.logs]:
-        from delegation.ingest.update import update
-        from delegation.queries import run_work
-
-        with suppress(DelegationError):
-            counted = run_work.lines_of(logged, update().ledger)
-    return [
-        counted.get(job.id, job.isolation.lines if job.isolation and job.ended else None)
-        for job in jobs
-    ]
-
-
-def _logged_work(job: Job) -> list[str]:
-    from delegation.ingest.update import update
-    from delegation.queries import run_work
-
-    ledger = update().ledger
-    done = run_work.of(job, ledger)
-    lines = [f"Wrote {plural(done.lines, 'line')} in {plural(len(done.files), 'file')}."]
-    if job.status == DONE and not done.lines:
-        lines = ["It succeeded but wrote nothing (0 lines)."]
-    if refused := done.refused_writes:
-        advice = "" if done.lines else " Check its sandbox and approval settings."
-        lines.append(
-            f"{refused} {'patch' if refused == 1 else 'patches'} declined or failed.{advice}"
-        )
-    if done.files and not job.isolation:
-        lines.append(f"Files: {_from(job.cwd, done.files)}")
-        for other in filter(job.overlaps, records.every()):
-            if other.logs and not other.isolation:
-                shared = [path for path in run_work.of(other, ledger).files if path in done.files]
-                clash = f"Run {other.id} wrote {_from(job.cwd, shared)} at the same time"
-                lines += [f"{clash}, so check that. --worktree keeps runs apart."] if shared else []
-    return lines
-
-
-def _from(folder: str, paths: list[str]) -> str:
-    return listing(
-        [path.removeprefix(folder.replace(os.sep, "/") + "/") for path in paths], _MAX_FILES
-    )
-
-
 def _processes(job: Job) -> list[str]:
     lines = [f"Ended what it left running: {listing(job.ended_too)}."] if job.ended_too else []
     return lines + still_running(job)
@@ -139,7 +74,7 @@ def still_running(job: Job) -> list[str]:
 
 def _show_outcome(job: Job, plan: Isolation) -> None:
     if plan.files:
-        say(f"Files: {listing(plan.files, _MAX_FILES)}")
+        say(f"Files: {listing(plan.files, MAX_FILES)}")
     if plan.verdict:
         rounds = f" in round {plan.round} of {plan.rounds}" if plan.rounds > 1 else ""
         say(f"Verdict: {plan.verdict}{rounds}. {plan.counts}{plan.counts and '.'}".rstrip())
@@ -150,7 +85,7 @@ def _show_outcome(job: Job, plan: Isolation) -> None:
             show(line)
     if plan.changed_meanwhile:
         cause = "If that was not you or another run, the delegate wrote outside its tree."
-        changed = listing(plan.changed_meanwhile, _MAX_FILES)
+        changed = listing(plan.changed_meanwhile, MAX_FILES)
         say(f"Your checkout changed during the run: {changed}. {cause}")
     if os.path.exists(job.file("request")) and not (job.continued_by or job.is_applied):
         say(
@@ -193,7 +128,7 @@ def left_out(job: Job, plan: Isolation) -> list[str]:
     lines = []
     if plan.kept and os.path.isdir(job.file("kept")):
         lines.append(
-            f"Not applied, and kept in {job.file('kept')}: {listing(plan.kept, _MAX_FILES)}."
+            f"Not applied, and kept in {job.file('kept')}: {listing(plan.kept, MAX_FILES)}."
         )
     if plan.other_worktrees:
         lines.append(

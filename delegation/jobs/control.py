@@ -44,11 +44,14 @@ def start(
     return job
 
 
-def wait(job_id: str, seconds: float = float("inf"), tell: Callable[[str], object] = str) -> Job:
-    """Return the job once it has ended, or as it stands after `seconds`."""
+def wait(job_id: str, seconds: float = float("inf"), on_look: Callable[[Job], object] = id) -> Job:
+    """Return the job once it has ended, or as it stands after `seconds`.
+
+    Until then, `on_look` is given the job each time that it is looked at.
+    """
     deadline = time.monotonic() + seconds
     while not (job := records.inspect(job_id)).ended and time.monotonic() < deadline:
-        tell(job.step or "the delegate is at work")
+        on_look(job)
         time.sleep(0.01)
     return job
 

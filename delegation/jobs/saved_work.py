@@ -8,6 +8,8 @@ from delegation.errors import DelegationError, UsageError
 from delegation.jobs import edits
 from delegation.jobs.records import Isolation, Job
 from delegation.phrases import storable
+from delegation.scorecard.card import NAME
+from delegation.scorecard.ruler import LOCK
 from delegation.system import copying, files
 from delegation.trees import applying, delegate_changes, tree_repository, tree_sets
 from delegation.trees.checkout import Checkout
@@ -44,6 +46,8 @@ def save(job: Job, plan: Isolation, tree: TreeFolder, start: Start) -> str:
     changed, found = delegate_changes.collect(tree, start)
     _save_changes(job, plan, tree.store, tree.store.changes(start.base, changed))
     plan.edited = edits.between(tree.store, start.tree, changed, tree.path)
+    # A verdict refines this, but a run can end without one.
+    plan.card_changes = [path for path in plan.files if plan.verifies and path in (NAME, LOCK)]
     plan.build_output = list(map(storable, found.build_output))
     job.save()
     plan.kept = list(map(storable, _keep_the_rest(job, tree, found)))

@@ -45,14 +45,11 @@ class Baseline:
         self._began = time.time()
 
     def _key(self, *more: object) -> str:
-        card = self._ruler.card
-        asked = (
-            __version__,
-            card.setup,
-            card.copy,
-            [(i.id, definition(i)) for i in self._commands],
-        )
-        return os.path.join(self._folder, hashlib.sha256(ascii((asked, more)).encode()).hexdigest())
+        """Return the path of a file that belongs to this card, and to these other facts."""
+        card, items = self._ruler.card, (*self._commands, *self._others)
+        defined = [(item.id, definition(item)) for item in items]
+        facts = (__version__, card.setup, card.copy, defined, self._ruler.lock.waived, more)
+        return os.path.join(self._folder, hashlib.sha256(ascii(facts).encode()).hexdigest())
 
     def _results_file(self, tree: str) -> str:
         originals = self._trees.dependencies.originals
@@ -100,10 +97,15 @@ class Baseline:
             return {}
         if any(map(measuring.can_vouch, self.measure_commands(watch).values())):
             return {}
+        # An estimate is left unmeasured, since each measurement of it is an attempt.
+        if any(isinstance(item, Estimate) for item in self._items):
+            return {}
         self._measure(self._others, watch)
-        has_estimate = any(isinstance(item, Estimate) for item in self._items)
-        can_vouch = has_estimate or any(map(measuring.can_vouch, self._found.values()))
-        return {} if can_vouch else dict(self._found)
+        judged = (measuring.judge(item, self._ruler, self._found[item.id]) for item in self._others)
+        if any(measuring.can_vouch(item.now) for item in judged):
+            files.replace(f"{self._key()}.works", b"", durable=False)
+            return {}
+        return dict(self._found)
 
     def forget_that_it_works(self) -> None:
         files.remove(f"{self._key()}.works")

@@ -53,13 +53,7 @@ class Comparison:
         extra = [Command(id=f"check {n}", run=check) for n, check in enumerate(checks, 1)]
         edits = self._protection.edits(self._store.changes(self._trees.base, changed))
         before = dict(self.baseline.results(self._watch))
-        # Examples in docs are protected only where they are run as tests.
-        tests = [name for found in before.values() for name in found.parts]
-        edits = [
-            e
-            for e in edits
-            if e.role != EXAMPLES or e.path.endswith(".rs") or any(map(e.bears_on, tests))
-        ]
+        edits = [edit for edit in edits if edit.role != EXAMPLES or _are_run(edit, before)]
         required = {*goals, *(check.id for check in extra)}
         evidence = Evidence(self._ruler, [*self._items, *extra], required, edits, before)
         self._measure_work(changed, evidence)
@@ -139,6 +133,12 @@ class Comparison:
             )
         # A check stands in for the card where there is none, unless it names a test that is new.
         return not self._items and not protection.names_something_new(item.run, edits)
+
+
+def _are_run(examples: Edit, before: Measurements) -> bool:
+    """Say whether the examples in a file's docs are tests. Cargo always runs them."""
+    tests = (name for found in before.values() for name in found.parts)
+    return examples.path.endswith(".rs") or any(map(examples.bears_on, tests))
 
 
 def _may_be_flaky(judged: Judged) -> bool:

@@ -112,7 +112,8 @@ def score_in_place(
 
 def can_vouch(found: Measurement) -> bool:
     """Say whether bad work could show against a measurement: it passes, or a test of it does."""
-    return found.status in (PASS, DOCUMENTED) or PASS in found.parts.values()
+    is_held_to_waiver = found.status == DOCUMENTED and found.value is not None and not found.parts
+    return found.status == PASS or is_held_to_waiver or PASS in found.parts.values()
 
 
 def without_flakes(
@@ -144,7 +145,10 @@ def without_flakes(
         del first.parts[name]
         first.flaky.append(name)
     if has_failed:
-        first.status, first.reason = PASS, ""
+        # The command can also fail for a reason that is no test's.
+        first.status, first.reason = (
+            (PASS, "") if second.failing() else (second.status, second.reason)
+        )
         commands.summarize(first)
     return first
 

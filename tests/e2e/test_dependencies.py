@@ -197,3 +197,10 @@ def test_work_is_measured_with_what_its_manifests_say(tool, repository, home):
     repository.delegate("touch other", "--verify")
     assert seen.read_text().splitlines()[-1] == AT_FIRST
     assert "install them again" in home.run("jobs", "apply", shown.split()[0]).stdout
+
+
+@pytest.mark.parametrize("tool", ["pip", "uv", "poetry"], indirect=True)
+def test_a_first_card_finds_the_environment(tool, repository, home):
+    test = "import unittest, one\nclass A(unittest.TestCase):\n    def test_a(self): pass\n"
+    repository.commit({"tests/test_a.py": test})
+    assert "1 test passed" in home.run("score", "init").stdout
