@@ -25,7 +25,8 @@ KEEP_JOBS = 200
 _UNFINISHED = (STALLED, DEAD, INTERRUPTED)
 _MENTION_SECONDS = 86400
 _REMINDER_SECONDS = 5 * 86400
-_FILES = ("log", "message", "report", "request", "applied", "continued", "lock", "stop", "seen")
+_OUTPUT_FILES = ("log", "message", "report", "request", "lock", "stop", "seen")
+_RECORD_FILES = ("applied", "continued", "json")
 _SPARE_BYTES = 4096
 # Time for the runner to start and take its lock, and to act once a limit has passed.
 _GRACE_SECONDS = 10
@@ -142,9 +143,11 @@ class Job(msgspec.Struct):
 
     @property
     def verdict(self) -> str:
-        """The verdict once it has ended. Work that was reviewed and applied is accepted."""
+        """The verdict once it has ended. A review ends when the work is applied or discarded."""
         given = self.isolation.verdict if self.isolation and self.ended else ""
-        return ACCEPTED if given == REVIEW and self.is_applied else given
+        if given == REVIEW and self.is_applied:
+            return ACCEPTED
+        return REJECTED if given == REVIEW and not os.path.isdir(self.file("objects")) else given
 
     @property
     def continued_by(self) -> str:
@@ -224,7 +227,7 @@ class Job(msgspec.Struct):
     def delete(self, keeps_record: bool = False) -> None:
         self.discard_work()
         # The record goes last: without it nothing would lead to the rest.
-        suffixes = _FILES + ("json",) * (not keeps_record)
+        suffixes = _OUTPUT_FILES + (() if keeps_record else _RECORD_FILES)
         files.remove_all([self.file(suffix) for suffix in suffixes])
 
     def flag(self, name: str) -> None:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 COLUMNS = """agent, session, inherited, how, supervisor, handoff, call_id, run, tool, verdict,
              supervisor_model"""
 MAX_ANCESTORS = 64
-# Of a run's rows. Work can be accepted after it was rejected, and never the other way round.
+# Of a run's rows. A verdict only ever moves from review to rejected, and from either to accepted.
 LAST_VERDICT = "coalesce(min(nullif(runs.verdict, '')), '')"
 
 

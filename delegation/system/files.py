@@ -104,6 +104,8 @@ def remove_all(paths: Sequence[str]) -> None:
         try:
             remove(path)
         except (IsADirectoryError, PermissionError):
+            if not os.path.isdir(path) or os.path.islink(path):
+                raise
             _remove_folder(path)
 
 

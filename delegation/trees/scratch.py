@@ -47,6 +47,9 @@ class Scratch:
         """Return the folder of a set of trees for this checkout, which is ours until the end."""
         if self._fallback:
             return os.path.join(self.folder, "trees")
+        # No command may have followed a hook that was killed, to give its trees back.
+        for lock_file in files.matching(paths.trees(), ["*.lock"]):
+            sweep(lock_file)
         return tree_sets.claim(root, self.name, preferred)
 
     def new_folder(self) -> str:

@@ -66,7 +66,9 @@ class Snapshots:
         ]
         own = map(os.path.realpath, (paths.data(), paths.cache(), paths.trees()))
         left_out = [*self.unignored_dependencies]
-        left_out += [f[len(root) + 1 :].replace(os.sep, "/") for f in own if f.startswith(root)]
+        left_out += [
+            f[len(root) + 1 :].replace(os.sep, "/") for f in own if f.startswith(root + os.sep)
+        ]
         return [path for path in untracked if not is_under(path, left_out)]
 
     def list_ignored(self) -> list[str]:

@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from delegation.system import files
 from delegation.trees import generated, git, pythons, tree_repository
 from delegation.trees.dependencies import OUTSIDE, Dependencies
+from delegation.trees.git import GitError
 from delegation.trees.mirror import Mirror
 from delegation.trees.object_store import LINK, Entry
 from delegation.trees.path_map import PathMap
@@ -33,6 +34,15 @@ class Tree(TreeFolder):
         Returns whether those dependencies would also serve other files. If so, and nothing has run
         in the tree since, the next call can be told that it `has_dependencies`.
         """
+        try:
+            return self._update(tree, shares_history, has_dependencies)
+        except (OSError, GitError):
+            # What ran here last may have left it in any state, such as with a read-only folder.
+            files.remove_all([os.path.dirname(self.state_file(""))])
+            self.index.forget()
+            return self._update(tree, shares_history, has_dependencies=False)
+
+    def _update(self, tree: str, shares_history: bool, has_dependencies: bool) -> bool:
         if os.path.islink(self.path) or not os.path.isdir(self.path):
             files.remove(self.path)
             files.make_folder(self.path)

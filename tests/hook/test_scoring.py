@@ -1,6 +1,8 @@
 """The Stop hook."""
 
 import json
+import os
+import time
 
 import pytest
 
@@ -49,6 +51,18 @@ def test_a_change_to_tests_is_shown_to_the_user_and_sends_no_one_back(repository
     assert list(reply) == ["systemMessage"]
     assert "Scorecard verdict: review. 1 of 1 item passed." in reply["systemMessage"]
     assert "- grep 1 size\n  + grep 2 size" in reply["systemMessage"]
+
+
+def test_a_prompt_stores_only_what_has_changed(repository, home):
+    def stored():
+        return {path: path.stat().st_mtime_ns for path in home.cache.glob("turns/*/objects/??/*")}
+
+    repository.put({"data.bin": os.urandom(100_000)})
+    time.sleep(0.05)
+    home.hook("score-mark", {"cwd": str(repository.root), "session_id": "one"})
+    ((large, written),) = (item for item in stored().items() if item[0].stat().st_size > 99_999)
+    home.hook("score-mark", {"cwd": str(repository.root), "session_id": "two"})
+    assert stored()[large] == written
 
 
 def test_only_a_card_that_the_user_has_run_is_run(repository, home, monkeypatch):

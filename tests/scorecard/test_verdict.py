@@ -104,6 +104,9 @@ def test_a_run_applies_all_or_nothing_and_a_comparison_says_the_same(shop, home,
 def test_a_review_starts_no_further_round(shop, home):
     shown = home.run("run", "--rounds", "3", *writing(tests("test_size", "test_x")), code=3).stdout
     assert "Verdict: review in round 1 of 3." in shown
+    assert home.json("jobs")["jobs"][0]["verdict"] == "review"
+    home.run("jobs", "discard", shown.split()[0])
+    assert home.json("jobs")["jobs"][0]["verdict"] == "rejected"
 
 
 def test_a_change_to_the_card_must_be_allowed(shop, home):

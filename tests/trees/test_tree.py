@@ -212,6 +212,23 @@ def test_trees_survive_a_cleaner_that_deleted_stored_files(repository, home):
     assert values(repository) == (1, 1)
 
 
+def test_a_tree_that_was_left_in_a_bad_state_is_made_afresh(repository, home):
+    repository.commit({"size": "1", "scorecard.toml": card(number(max=9))})
+    values(repository)
+    (index,) = home.cache.glob("trees/*/measure-1/git-index")
+    index.unlink()
+    index.mkdir()
+    assert values(repository) == (1, 1)
+
+
+def test_a_repository_with_sha256(home):
+    git(home.project, "init", "-b", "main", "--object-format=sha256")
+    (repository := Repository(home)).commit({"size": "1", "scorecard.toml": card(number(max=9))})
+    job = repository.delegate("printf 2 > size", "--verify", "--no-apply").split()[0]
+    home.run("jobs", "apply", job)
+    assert values(repository) == (1, 2)
+
+
 def test_the_users_filters_make_no_difference_between_the_sides(repository):
     git(repository.root, "config", "core.autocrlf", "true")
     protected = card(number(run="cat size tests/t | wc -c", max=9), protect=["tests"])
