@@ -1,6 +1,5 @@
 """Find what the work does to the files that decide what the tests show."""
 
-import difflib
 import posixpath
 import re
 from collections.abc import Sequence
@@ -64,6 +63,7 @@ class Edit(NamedTuple):
 class Protection:
     def __init__(self, store: ObjectStore, ruler: Ruler, allowed: Sequence[str]) -> None:
         self._store, self._ruler, self._allowed = store, ruler, allowed
+        self._contents: dict[str, bytes] = {}
         # The usual files of test runners matter wherever a command may start one.
         self._runs_tests = not ruler.source or any(isinstance(i, Command) for i in ruler.items())
 
@@ -80,31 +80,33 @@ class Protection:
         return ""
 
     def edits(self, changes: list[Change]) -> list[Edit]:
-        found = []
-        for change in changes:
-            is_allowed = patterns.names_any(self._allowed, change.path)
-            for edit in self._edits_of(change):
-                found.append(edit._replace(is_allowed=is_allowed))
-        return found
+        """List what these changes do to protected files, and to protected parts of others."""
+        changes = [change for change in changes if self._may_matter(change.path)]
+        sides = (side for _, *both in changes for side in both if side)
+        self._contents = self._store.contents({side.id for side in sides})
+        return [
+            edit._replace(is_allowed=patterns.names_any(self._allowed, change.path))
+            for change in changes
+            for edit in self._edits_of(change)
+        ]
+
+    def _may_matter(self, path: str) -> bool:
+        has_parts = path.endswith(".py") or embedded.of(path)
+        return bool(self.role_of(path) or (self._runs_tests and has_parts))
 
     def _text(self, entry: Entry | None) -> str:
-        return self._store.content(entry.id).decode("utf-8-sig", "surrogateescape") if entry else ""
+        return self._contents[entry.id].decode("utf-8-sig", "surrogateescape") if entry else ""
 
     def _edits_of(self, change: Change) -> list[Edit]:
         path, before, after = change
-        if path == LOCK and self._ruler.is_frozen_as(self._text(after)):
+        old, new = self._text(before), self._text(after)
+        if path == LOCK and self._ruler.is_frozen_as(new):
             return []
         if role := self.role_of(path):
-            # A new file's text is needed only to show it.
-            new = self._text(after) if before or role in (CARD, SETUP) else ""
-            return [Edit(path, role, self._text(before), new, not before, before)]
-        embedding = embedded.of(path)
-        if not self._runs_tests or not (embedding or (before and path.endswith(".py"))):
-            return []
-        old, new = self._text(before), self._text(after)
+            return [Edit(path, role, old, new, not before, before)]
         examples = [embedded.examples_in(path, text) for text in (old, new)]
         found = [Edit(path, EXAMPLES, examples[0], examples[1], not examples[0], after)]
-        if embedding:
+        if embedding := embedded.of(path):
             found.append(self._part_edit(change, embedding, old, new))
         return [edit for edit in found if edit.before != edit.after]
 
@@ -132,49 +134,8 @@ def names_something_new(command: str, edits: list[Edit]) -> bool:
     for edit in edits:
         old, new = (set(_DEFINED_NAME.findall(text)) for text in (edit.before, edit.after))
         stem = posixpath.basename(edit.path).partition(".")[0]
-        names = (
-            {stem}
-            if edit.is_new
-            else {n for added in new - old for n in (added, added.removeprefix("test_"))}
-        )
+        added = {*(new - old), *(name.removeprefix("test_") for name in new - old)}
+        names = {stem, *added} if edit.is_new else added
         if edit.role == TEST and names & words - {"test", "tests"}:
             return True
     return False
-
-
-def excerpt(edits: list[Edit], most_lines: int = 40) -> str:
-    """Show the protected lines that were changed, each old one above what took its place."""
-    blocks = [_changed_lines(edit) for edit in edits]
-    each = max(6, most_lines // max(1, len(blocks)))
-    shown: list[str] = []
-    for number, (edit, lines) in enumerate(zip(edits, blocks, strict=True)):
-        if len(shown) >= most_lines:
-            return "\n".join([*shown, f"[and {len(edits) - number:,} more files]"])
-        more = [f"  [and {len(lines) - each:,} more lines]"] if lines[each:] else []
-        shown += [edit.path, *(f"  {line[:200]}" for line in lines[:each]), *more]
-    return "\n".join(shown)
-
-
-def _changed_lines(edit: Edit) -> list[str]:
-    if "\0" in edit.before + edit.after:
-        return ["(a binary file)"]
-    old, new = edit.before.splitlines(), edit.after.splitlines()
-    # Comparing is quadratic at worst, and no more than this could be shown.
-    pairs = zip(old, new, strict=False)
-    start = max(0, next((n for n, (a, b) in enumerate(pairs) if a != b), 0) - 500)
-    old, new = old[start : start + 3000], new[start : start + 3000]
-    spans = [s for s in difflib.SequenceMatcher(None, old, new).get_opcodes() if s[0] != "equal"]
-    lines = []
-    # Added lines matter less, unless they are all that there is.
-    for _, i, j, k, m in [span for span in spans if span[0] != "insert"] or spans:
-        lines += [f"@ {heading}"] if (heading := _heading(old, i)) else []
-        lines += [*(f"- {line}" for line in old[i:j]), *(f"+ {line}" for line in new[k:m])]
-    return lines or ["(no line differs)" if old else "(an empty file)"]
-
-
-def _heading(lines: list[str], at: int) -> str:
-    """Return the nearest line above that begins a test, if the given line lies inside it."""
-    starts_test = re.compile(r"\s*(async |pub )?(def|fn|func|class|it|test|describe|exports)\b")
-    if at < len(lines) and starts_test.match(lines[at]):
-        return ""
-    return next((line.strip() for line in reversed(lines[:at]) if starts_test.match(line)), "")

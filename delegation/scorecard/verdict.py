@@ -5,7 +5,7 @@ from collections import Counter
 from delegation import runners
 from delegation.phrases import listing, plural, storable
 from delegation.runners import SETUP, SNAPSHOT, TEST
-from delegation.scorecard import measuring, protection
+from delegation.scorecard import excerpts, measuring
 from delegation.scorecard.card import Command, Item
 from delegation.scorecard.measuring import GONE
 from delegation.scorecard.protection import CARD, EXAMPLES, Edit
@@ -123,8 +123,7 @@ def decide(evidence: Evidence, against: str) -> Result:
             result.to_review.append(f"{sentence}: {listing(paths)}.")
     result.card_changes = [edit.path for edit in edits if edit.role == CARD]
     if result.to_review:
-        shown = [e for e in edits if e.needs_review] or [e for e in edits if not e.is_new]
-        result.changed_lines = storable(protection.excerpt(shown))
+        result.changed_lines = storable(excerpts.of(edits))
     result.shows_nothing = not result.faults and not any(map(_vouches, result.items))
     result.counts = _counts(evidence)
     return result

@@ -3,6 +3,7 @@
 No filter or line-ending rule applies to it, and it borrows nothing from the user's repository.
 """
 
+import io
 import json
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -85,6 +86,16 @@ class ObjectStore:
 
     def content(self, blob: str) -> bytes:
         return self.git("cat-file", "blob", blob)
+
+    def contents(self, blobs: Collection[str]) -> dict[str, bytes]:
+        """Return the content of each of these stored files, with one call of Git."""
+        given = "".join(f"{blob}\n" for blob in blobs).encode()
+        output = io.BytesIO(self.git("cat-file", "--batch", given=given) if blobs else b"")
+        found = {}
+        for blob in blobs:
+            *_, size = output.readline().split()
+            found[blob] = output.read(int(size) + 1)[:-1]
+        return found
 
     def read(self, tree: str, path: str) -> bytes:
         """Return a file's content, or nothing if the tree has no such file."""

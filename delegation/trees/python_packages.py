@@ -109,11 +109,22 @@ class _Environment:
             for edit in edits:
                 self._install_with_pip(edit)
         self._look()
-        wanted = {name for edit in edits for name in edit.new.names()}
+        wanted = {name for edit in edits for name in edit.new.names()} | self._asked_for()
         dropped = {name for edit in edits for name in edit.old.names()}
         dropped |= required_before - self._required_by_project()
         self._uninstall(self._unneeded(dropped - wanted, wanted))
         return [edit.path for edit in edits]
+
+    def _asked_for(self) -> set[str]:
+        """Return the packages that any manifest of the project names, changed or not."""
+        folders = (
+            self._tree.at(posixpath.join(self._folder, name)) for name in ("", "requirements")
+        )
+        paths = (path for folder in folders for path in files.matching(folder, ["*.toml", "*.txt"]))
+        manifests = filter(python_manifests.is_manifest, (p.replace(os.sep, "/") for p in paths))
+        return {
+            name for p in manifests for name in python_manifests.parse(p, files.read(p)).names()
+        }
 
     def _is_projects(self, package: Package) -> bool:
         roots = (self._tree.path, self._tree.snapshots.checkout.root)

@@ -199,6 +199,15 @@ def test_work_is_measured_with_what_its_manifests_say(tool, repository, home):
     assert "install them again" in home.run("jobs", "apply", shown.split()[0]).stdout
 
 
+@pytest.mark.parametrize("tool", ["pip"], indirect=True)
+def test_a_package_that_another_manifest_names_is_not_removed(tool, repository, home):
+    item = {"id": "a", "run": f"{tool.show} | grep '{AT_FIRST}'"}
+    project = '[project]\nname = "shop"\ndependencies = ["one", "two"]\n'
+    repository.commit({"scorecard.toml": card(item), "pyproject.toml": project})
+    repository.delegate("rm requirements.txt", "--verify")
+    repository.delegate("""sed -i 's/, "two"//' pyproject.toml""", "--verify", code=1)
+
+
 @pytest.mark.parametrize("tool", ["pip", "uv", "poetry"], indirect=True)
 def test_a_first_card_finds_the_environment(tool, repository, home):
     test = "import unittest, one\nclass A(unittest.TestCase):\n    def test_a(self): pass\n"

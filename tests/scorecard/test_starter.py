@@ -31,12 +31,13 @@ def test_each_project_gets_an_item_and_one_that_does_not_run_is_left_out(reposit
         {
             "web/package.json": package("node --test"),
             "web/a.test.js": "require('node:test')('adds', () => {})\n",
+            "package.json": package("no-such-tool"),
             "old/package.json": package("no-such-tool"),
             "examples/demo/package.json": package("true"),
         }
     )
     assert "old: in a clean tree, a program is missing" in home.run("score", "init").stdout
-    assert [item.id for item in written(repository).items] == ["web"]
+    assert [item.id for item in written(repository).items] == ["tests"]
     assert repository.item()["details"]["tests"] == 1
 
 
