@@ -87,11 +87,16 @@ def _keep_the_rest(job: Job, tree: TreeFolder, found: Found) -> list[str]:
         for path in inside:
             _keep_file(tree.at(path), f"{kept}/outside/{path.removeprefix('../')}")
         names += [name] if inside else []
-    for number, (name, patch) in enumerate(tree_repository.other_commits(tree).items(), 1):
-        files.replace(
-            f"{kept}/commits/{number}-{re.sub(r'[^A-Za-z0-9]+', '-', name)[:80]}.patch", patch
-        )
-        names.append(f"the commits of {name}")
+    patches = {
+        f"the commits of {name}": patch
+        for name, patch in tree_repository.other_commits(tree).items()
+    }
+    if found.stray_patch:
+        patches["its changes on top of another commit than yours"] = found.stray_patch
+    for number, (name, patch) in enumerate(patches.items(), 1):
+        short_name = re.sub(r"[^A-Za-z0-9]+", "-", name)[:80]
+        files.replace(f"{kept}/commits/{number}-{short_name}.patch", patch)
+        names.append(name)
     return names
 
 

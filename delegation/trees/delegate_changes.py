@@ -40,6 +40,8 @@ class Found(msgspec.Struct):
     # Files that cannot be applied: ignored ones, and those of nested repositories and worktrees.
     others: list[str] = []
     build_output: list[str] = []
+    # The delegate's changes, if it made them on top of another commit than it was given.
+    stray_patch: bytes | None = None
 
 
 def note_start(tree: Tree, base: str, tree_id: str, has_run_commands: bool) -> Start:
@@ -75,7 +77,9 @@ def collect(tree: TreeFolder, start: Start) -> tuple[str, Found]:
     now, root = _signatures(tree, found.others), tree.snapshots.checkout.root
     changed = (path for path in now if now[path] != start.prepared_ignored.get(path))
     found.others = [path for path in changed if not _is_same(tree.at(path), f"{root}/{path}")]
-    return tree.store.with_changes(start.tree, changes), found
+    changed_tree = tree.store.with_changes(start.tree, changes)
+    found.stray_patch = tree_repository.patch_if_begun_elsewhere(tree, start.tree, changed_tree)
+    return changed_tree if found.stray_patch is None else start.tree, found
 
 
 def _signatures(tree: TreeFolder, paths: list[str]) -> dict[str, int]:
@@ -115,6 +119,10 @@ def files_in(tree: TreeFolder, path: str, staged: Collection[str], found: Found)
     full = tree.at(path)
     if os.path.islink(full) or not os.path.isdir(full):
         yield path
+        return
+    if generated.is_virtual_environment(full):
+        for name in generated.foreign_names_in_environment(full):
+            yield from files_in(tree, f"{path}/{name}", staged, found)
         return
     if generated.is_cache(full) or generated.is_dependency_folder(full, is_ignored=False):
         return

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from delegation import runners
 from delegation.errors import DelegationError, UsageError
 from delegation.system import files
 from delegation.trees import generated, pythons
@@ -120,15 +121,18 @@ class Dependencies:
 
     def _add_managed_environments(self) -> None:
         """Add the environments that Poetry and Pipenv keep elsewhere, as the tree's `.venv`."""
+        finders = {}
         for path in self._snapshots.entries:
             folder, _, name = path.rpartition("/")
-            is_poetrys = name == "pyproject.toml" and b"[tool.poetry" in files.read(self._at(path))
-            command = _FINDERS.get("poetry.lock" if is_poetrys else name)
-            place = posixpath.join(folder, ".venv")
-            if not command or place in self.originals or os.path.lexists(self._at(place)):
-                continue
-            if "VIRTUAL_ENV" not in os.environ and (program := shutil.which(command[0])):
-                found = pythons.output_of([program, *command[1:]], self._at(folder))
+            if name == "pyproject.toml" and b"[tool.poetry" in files.read(self._at(path)):
+                name = "poetry.lock"
+            # Asking takes most of a second, and a project's fixtures can have many manifests.
+            if name in _FINDERS and not runners.is_test_file(path):
+                finders[posixpath.join(folder, ".venv")] = _FINDERS[name]
+        for place, (tool, *arguments) in finders.items():
+            has_one = "VIRTUAL_ENV" in os.environ or os.path.lexists(self._at(place))
+            if not has_one and (program := shutil.which(tool)):
+                found = pythons.output_of([program, *arguments], os.path.dirname(self._at(place)))
                 if found and generated.is_virtual_environment(found):
                     self._add(place, found)
 

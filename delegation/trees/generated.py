@@ -16,7 +16,10 @@ _CACHES = (
     *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox"),
     *(".gradle", ".turbo", ".next", ".nx", ".parcel-cache", ".zig-cache", ".dart_tool"),
 )
-_CACHE_MARKERS = ("CACHEDIR.TAG", "CMakeCache.txt")
+_ENVIRONMENT_NAMES = (
+    *("bin", "Scripts", "lib", "lib64", "Lib", "include", "Include", "share", "etc", "man"),
+    *(VENV_FILE, "CACHEDIR.TAG", ".gitignore", ".lock"),
+)
 _OUTPUT_ANYWHERE = (
     *("*.egg-info", ".eggs", ".hypothesis", ".nyc_output", "htmlcov", ".coverage", "*.pyc"),
     *("*.o", "*.class", "*.tsbuildinfo", ".eslintcache", ".DS_Store"),
@@ -37,6 +40,11 @@ def is_virtual_environment(path: str) -> bool:
     return _has(path, VENV_FILE)
 
 
+def foreign_names_in_environment(path: str) -> list[str]:
+    """List what else is in a virtual environment, as there is after `python -m venv .`."""
+    return [name for name in os.listdir(path) if name not in _ENVIRONMENT_NAMES]
+
+
 def is_dependency_folder(path: str, is_ignored: bool) -> bool:
     """Say whether an untracked folder holds installed packages.
 
@@ -49,8 +57,9 @@ def is_dependency_folder(path: str, is_ignored: bool) -> bool:
 
 def is_cache(path: str) -> bool:
     """Say whether an untracked folder is a cache, which its tool keeps up to date by itself."""
-    is_marked = _has(path, *_CACHE_MARKERS) and not is_virtual_environment(path)
-    return os.path.basename(path) in _CACHES or is_marked
+    is_marked = _has(path, "CACHEDIR.TAG") and not is_virtual_environment(path)
+    is_cmakes = _has(path, "CMakeCache.txt") and not _has(path, "CMakeLists.txt")
+    return os.path.basename(path) in _CACHES or is_marked or is_cmakes
 
 
 def may_be_build_output(path: str) -> bool:

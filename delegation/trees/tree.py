@@ -100,10 +100,8 @@ class Tree(TreeFolder):
             variables[name] = os.pathsep.join(map(self.paths.existing_path, folders))
         if self.dependencies.active:
             active = self.at(self.dependencies.active)
-            search, scripts = (
-                variables.get("PATH", os.defpath),
-                os.path.join(active, pythons.SCRIPTS),
-            )
+            search = variables.get("PATH", os.defpath)
+            scripts = os.path.join(active, pythons.SCRIPTS)
             if scripts not in search.split(os.pathsep):
                 variables["PATH"] = os.pathsep.join((scripts, search))
             if self.dependencies.is_activated:

@@ -33,7 +33,10 @@ def create(tree: TreeFolder, tree_id: str, shares_history: bool) -> None:
         refs[_BRANCHES + branch] = head
     _write(f"{own}/packed-refs", "".join(f"{refs[name]} {name}\n" for name in sorted(refs)))
     _write(f"{own}/HEAD", f"ref: {_BRANCHES}{branch}\n" if branch else f"{head}\n")
-    _write(tree.state_file("first-commits"), "".join(f"{c}\n" for c in {head, *refs.values()}))
+    _write(
+        tree.state_file("first-commits"),
+        "".join(f"{c}\n" for c in dict.fromkeys((head, *refs.values()))),
+    )
     # An index that lasts from run to run spares each `git status` from reading every file.
     index = tree.state_file("git-index")
     files.remove(f"{index}.lock")
@@ -66,11 +69,43 @@ def worktrees(tree: TreeFolder) -> list[str]:
     return [os.path.dirname(os.path.realpath(os.path.join(*pointer))) for pointer in pointers]
 
 
+def _first_commits(tree: TreeFolder) -> list[str]:
+    """List the commits of the branches and tags that the repository began with, HEAD's first."""
+    return files.read(tree.state_file("first-commits")).decode().split()
+
+
+def patch_if_begun_elsewhere(tree: TreeFolder, start: str, now: str) -> bytes | None:
+    """Return the work as a patch if it was done on top of another commit than the one it was given.
+
+    To apply such a tree's differences would undo all that the user has done since that commit.
+    """
+    if not os.path.exists(tree.at(".git/objects/info/alternates")):
+        return None
+    first = _first_commits(tree)
+    if not _git(tree, "rev-list", "-1", "--ignore-missing", first[0], "^HEAD", "--"):
+        return None
+    given = "".join(f"^{commit}\n" for commit in first).encode()
+    listing = ("rev-list", "--boundary", "--ignore-missing", "HEAD", "--stdin", "--")
+    new = _git(tree, *listing, given=given).decode().split()
+    known = [commit[1:] for commit in new if commit[0] == "-"]
+    if not new:
+        known = _git(tree, "rev-list", "-1", "--ignore-missing", "HEAD", "--").decode().split()
+    origin = known[0] if known else tree.store.write_tree({})
+
+    def differing(other: str) -> set[str]:
+        return set(names(_git(tree, "diff-tree", "-r", "-z", "--name-only", origin, other)))
+
+    # After `git commit --amend` or `git reset --soft`, the user's changes are all still there.
+    if differing(start) <= differing(now):
+        return None
+    return _git(tree, "diff-tree", "-p", "--binary", "--no-ext-diff", "--no-textconv", origin, now)
+
+
 def other_commits(tree: TreeFolder) -> dict[str, bytes]:
     """Return the new commits that HEAD lacks, as patches for `git am`, by what leads to them."""
     if not os.path.exists(tree.at(".git/HEAD")):
         return {}
-    first = files.read(tree.state_file("first-commits")).decode().split()
+    first = _first_commits(tree)
     listed = os.fsdecode(_git(tree, "for-each-ref", "--format=%(refname) %(objectname)"))
     tips = dict(line.split(" ") for line in listed.split("\n") if line)
     if tips.pop("refs/stash", ""):

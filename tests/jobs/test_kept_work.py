@@ -93,6 +93,40 @@ def test_commits_elsewhere_are_kept_as_patches(repository, script, named):
     assert "-1\n+2\n" in patch.read_text()
 
 
+@pytest.mark.parametrize(
+    "leave", ["checkout -qb fix main", "reset -q --hard HEAD~", "switch -q --orphan pages"]
+)
+def test_work_on_top_of_another_commit_never_undoes_the_users(repository, leave):
+    repository.commit({"a": "0\n"})
+    git(repository.root, "checkout", "-b", "feature")
+    repository.commit({"b": "committed\n"})
+    repository.put({"a": "uncommitted\n"})
+    before = repository.files()
+    script = f"git {leave}; echo 1 > c; git add c; {COMMIT} -m c; echo 2 > d"
+    shown = repository.delegate(script, "--worktree")
+    assert repository.files() == before
+    assert "its changes on top of another commit than yours" in shown
+    (patch,) = kept_files(shown).values()
+    assert [line for line in patch.read_text().splitlines() if line[:2] in ("+1", "+2")] == [
+        "+1",
+        "+2",
+    ]
+
+
+def test_work_in_an_amended_commit_is_applied(repository):
+    repository.commit({"a": "0\n"})
+    repository.put({"a": "uncommitted\n"})
+    repository.delegate(f"echo 1 > c; git add c; {COMMIT} --amend -m c", "--worktree")
+    assert repository.files() == {"a": b"uncommitted\n", "c": b"1\n"}
+
+
+def test_source_beside_a_tools_own_files_is_work(repository):
+    repository.commit()
+    made = "c/CMakeCache.txt c/CMakeLists.txt py/pyvenv.cfg py/app.py py/bin/python"
+    repository.delegate(f"mkdir -p c py/bin; touch {made}", "--worktree")
+    assert sorted(repository.files()) == ["c/CMakeCache.txt", "c/CMakeLists.txt", "py/app.py"]
+
+
 def test_a_worktree_elsewhere_is_named_and_files_beside_the_tree_are_kept(repository, home):
     repository.commit({"a": ""})
     shown = repository.delegate(f"git worktree add -q {home.path}/wt; echo 1 > ../n", "--worktree")
