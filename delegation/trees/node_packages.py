@@ -9,14 +9,14 @@ from delegation.trees.generated import NODE_MARKERS, NODE_MODULES
 from delegation.trees.object_store import Change, Entry
 from delegation.trees.tree import Tree
 
-_MANIFEST = "package.json"
+_MANIFEST, _NPM_LOCK = "package.json", "package-lock.json"
 _LOCKS = {
     "pnpm-lock.yaml": "pnpm",
     "pnpm-workspace.yaml": "pnpm",
     "yarn.lock": "yarn",
     "bun.lock": "bun",
     "bun.lockb": "bun",
-    "package-lock.json": "npm",
+    _NPM_LOCK: "npm",
     "npm-shrinkwrap.json": "npm",
 }
 _INSTALLS = {
@@ -42,6 +42,8 @@ def installs(tree: Tree, changes: list[Change]) -> dict[str, str]:
             is_first = not any(map(old.get, _DEPENDENCY_KEYS)) and any(
                 map(new.get, _DEPENDENCY_KEYS)
             )
+        elif name == _NPM_LOCK and _locked_packages(tree, before) == _locked_packages(tree, after):
+            continue
         elif name in _LOCKS:
             is_first = False
         else:
@@ -56,6 +58,15 @@ def _fields(tree: Tree, manifest: Entry | None) -> dict[str, object]:
         return dict(json.loads(tree.store.content(manifest.id))) if manifest else {}
     except (ValueError, TypeError):
         return {}
+
+
+def _locked_packages(tree: Tree, lock: Entry | None) -> object:
+    """Return what an npm lock installs. A release changes only the project's own version in it."""
+    fields = _fields(tree, lock)
+    packages = fields.get("packages")
+    if not isinstance(packages, dict):
+        return fields.get("dependencies")
+    return {path: about for path, about in packages.items() if NODE_MODULES in path}
 
 
 def _upwards(folder: str) -> Iterator[str]:

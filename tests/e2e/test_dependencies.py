@@ -199,6 +199,14 @@ def test_work_is_measured_with_what_its_manifests_say(tool, repository, home):
     assert "install them again" in home.run("jobs", "apply", shown.split()[0]).stdout
 
 
+@pytest.mark.parametrize("tool", ["npm"], indirect=True)
+def test_a_release_installs_nothing(tool, repository):
+    repository.commit({"scorecard.toml": card({"id": "a", "run": "true"})})
+    shown = repository.delegate("npm version 2.0.0 --no-git-tag-version", "--verify")
+    assert "package-lock.json" in shown
+    assert "install them again" not in shown
+
+
 @pytest.mark.parametrize("tool", ["pip"], indirect=True)
 def test_a_package_that_another_manifest_names_is_not_removed(tool, repository, home):
     item = {"id": "a", "run": f"{tool.show} | grep '{AT_FIRST}'"}
