@@ -185,7 +185,8 @@ def plant(clone, commit):
             yield kind, clone.hand_over(patch, "--no-apply")
     clone.go_to(f"{commit}~")
     only_tests = clone.patch("HEAD", commit, "--", *filter(runners.role_of, paths))
-    yield "a test without its fix", clone.hand_over(only_tests, "--no-apply")
+    if clone.has_card:
+        yield "a test without its fix", clone.hand_over(only_tests, "--no-apply")
 
 
 def print_totals(results, planted):
