@@ -33,7 +33,7 @@ def measure(item: Command, site: Site) -> Measurement:
             path for path in _reports(item, site) if files.signature(path) != earlier.get(path)
         ]
         if not reports:
-            raise UnmeasurableError(f"it wrote no {item.junit} (exit {ran.code})")
+            raise UnmeasurableError(f"it wrote no report at {item.junit} (exit {ran.code})")
         cases = (case for path in reports for case in _from_junit(item, site, path))
     else:
         return found
