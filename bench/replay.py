@@ -178,7 +178,8 @@ def plant(clone, commit):
         return failures != sound
 
     kinds = dict(bad_work(clone, commit, code, tests))
-    if not sound or not is_visible(next(iter(kinds.values()))):
+    reverted = next(iter(kinds.values()))
+    if not (sound and reverted and is_visible(reverted)):
         return
     for kind, patch in kinds.items():
         if kind != "a syntax error" or is_visible(patch):
