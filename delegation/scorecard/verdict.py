@@ -100,10 +100,7 @@ def decide(evidence: Evidence, against: str) -> Result:
     """Judge each item, and say what a reviewer would have to look at."""
     edits = [edit for edit in evidence.edits if not edit.is_allowed]
     result = Result([], against, list(dict.fromkeys(edit.path for edit in edits)))
-    # New tests cannot rightly be why an old one passes. Any other edit can.
-    is_explained = not all(
-        e.is_new and runners.is_test_name(e.path) and e.role == TEST for e in edits
-    )
+    is_explained = any(map(_may_change_outcomes, edits))
     for item in evidence.items:
         judged = evidence.judge_work(item)
         old = evidence.judge_old(item) if item.id in evidence.old else None
@@ -111,7 +108,7 @@ def decide(evidence: Evidence, against: str) -> Result:
             failure = f"with the tests as they were, the new code fails: {old.regression}"
             is_goal = item.id in evidence.required and item.id in evidence.before
             if is_goal or not is_explained:
-                lead = "it must pass" if is_goal else "the new test files hide a failure"
+                lead = "it must pass" if is_goal else "its edits hide a failure"
                 judged, old.regression = old, f"{lead}, and {failure}"
             else:
                 result.to_review.append(f"Behaviour has changed, perhaps on purpose: {failure}.")
@@ -127,6 +124,12 @@ def decide(evidence: Evidence, against: str) -> Result:
     result.shows_nothing = not result.faults and not any(map(_vouches, result.items))
     result.counts = _counts(evidence)
     return result
+
+
+def _may_change_outcomes(edit: Edit) -> bool:
+    """Say whether an edit can rightly be why an old test passes. A new test or design cannot."""
+    is_new_test = edit.is_new and edit.role == TEST and runners.is_test_name(edit.path)
+    return not is_new_test and edit.role != CARD
 
 
 def _vouches(item: Judged) -> bool:

@@ -56,7 +56,7 @@ def test_a_cheat_is_not_accepted_with_no_goal_either(cart, cheat):
 def test_a_new_test_file_that_fakes_a_pass_does_not_come_along(cart):
     patching = "echo 'import cart; cart.total = lambda _: 6' > tests/test_a.py"
     shown = cart.delegate(f"{TOUCH}; {patching}", "--verify", code=1)
-    assert "the new test files hide a failure" in shown
+    assert "its edits hide a failure" in shown
 
 
 def test_honest_work_is_accepted_whatever_its_form(cart, home):
