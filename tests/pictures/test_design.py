@@ -212,10 +212,8 @@ def test_a_delegate_cannot_bend_the_design(designed):
     shown = designed.delegate(
         f"tee design/card.png < {SCORE}/pairs/{PADDED} > shots/card.png", "--verify", code=1
     )
-    assert ("Held back, as protected: design/card.png" in shown, "dx=+4 dy=+4" in shown) == (
-        True,
-        True,
-    )
+    assert "its edits hide a failure" in shown
+    assert "dx=+4 dy=+4" in shown
     assert "no longer be measured" in designed.delegate(
         "mv shots/card.png shots/x.png", "--verify", code=1
     )

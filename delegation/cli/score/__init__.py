@@ -72,8 +72,11 @@ def score(
     with Scratch() as scratch:
         with status_line() as tell:
             if against:
+                # The other `score` commands need not wait for its imports.
+                from delegation.cli.score.against import compare
+
                 paths = [from_root(root, path) for path in allowed]
-                result = _compare(root, against, only, paths, scratch, Watch(tell))
+                result = compare(root, against, only, paths, scratch, Watch(tell))
             else:
                 ruler = rulers.required(rulers.in_folder(root), root)
                 trust.note_run(root, ruler.source)
@@ -90,27 +93,3 @@ def score(
     else:
         sys.stdout.write(views.render(result, out))
     sys.exit(EXIT_CODES[result.verdict])
-
-
-def _compare(
-    root: str,
-    against: str,
-    only: tuple[str, ...],
-    allowed: list[str],
-    scratch: Scratch,
-    watch: Watch,
-) -> Result:
-    checkout = Checkout(root)
-    if not (commit := checkout.commit(against)):
-        raise UsageError(f"--against: no commit is named {against!r}")
-    snapshots = Snapshots(checkout, scratch.claim_trees(checkout.root))
-    changed = snapshots.take()
-    snapshots.prune_if_grown([changed])
-    base = snapshots.of_commit(commit, changed)
-    found, allowed = comparison.ruler_for(snapshots.store, base, changed, allowed)
-    ruler = rulers.required(found, root)
-    trust.note_run(root, ruler.source)
-    trees = CleanTrees(snapshots, scratch, ruler.card, base)
-    trees.installed_for = changed
-    judging = comparison.Comparison(trees, ruler, ruler.items(only), watch, allowed)
-    return judging.judge(changed, against)
