@@ -8,18 +8,12 @@ import click
 from delegation.cache import idle_trees
 from delegation.cli.group import LazyGroup
 from delegation.cli.output import allow_option, from_root, json_option, print_json, status_line
-from delegation.errors import UsageError as UsageError
-from delegation.scorecard import comparison as comparison
 from delegation.scorecard import measuring, scores, trust
 from delegation.scorecard import ruler as rulers
-from delegation.scorecard.clean_trees import CleanTrees as CleanTrees
 from delegation.scorecard.results import EXIT_CODES
-from delegation.scorecard.results import Result as Result
 from delegation.scorecard.site import Watch
 from delegation.system import repository
-from delegation.trees.checkout import Checkout as Checkout
 from delegation.trees.scratch import Scratch
-from delegation.trees.snapshots import Snapshots as Snapshots
 from delegation.views import scorecard as views
 
 _COMMANDS = {
