@@ -8,6 +8,7 @@ import click
 from delegation.cli import run
 from delegation.cli.output import allow_option, confirm, from_root, say, yes_option
 from delegation.cli.summary import fate, left_out, print_output
+from delegation.config import paths
 from delegation.jobs import brief, control, records, request
 from delegation.jobs.records import Isolation, Job
 from delegation.phrases import listing
@@ -135,7 +136,7 @@ def go_on(
 
 
 def _has_work(job_id: str) -> bool:
-    return any(job.id == job_id and os.path.isdir(job.file("objects")) for job in records.every())
+    return os.path.isdir(paths.data("jobs", f"{job_id}.objects"))
 
 
 @click.command()

@@ -10,6 +10,8 @@ from shlex import quote
 from delegation.runners.runner import Project, Runner, Suite
 
 MANIFEST = "package.json"
+# The lock file of each package manager other than npm.
+LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 
 _CALLS_SCRIPT = re.compile(
     r"(?:npm|pnpm|yarn|bun)(?: -s| --silent)?(?: run(?:-script)?)? ([\w:.-]+)"
@@ -32,8 +34,7 @@ def scripts(project: Project) -> dict[str, str]:
 
 
 def manager(project: Project) -> str:
-    locks = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
-    return next((tool for name, tool in locks.items() if name in project.paths), "npm")
+    return next((tool for name, tool in LOCKS.items() if name in project.paths), "npm")
 
 
 def members(project: Project) -> list[str]:

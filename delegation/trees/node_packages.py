@@ -5,20 +5,13 @@ import os
 import posixpath
 from collections.abc import Iterator
 
+from delegation.runners.node_scripts import LOCKS, MANIFEST
 from delegation.trees.generated import NODE_MARKERS, NODE_MODULES
 from delegation.trees.object_store import Change, Entry
 from delegation.trees.tree import Tree
 
-_MANIFEST, _NPM_LOCK = "package.json", "package-lock.json"
-_LOCKS = {
-    "pnpm-lock.yaml": "pnpm",
-    "pnpm-workspace.yaml": "pnpm",
-    "yarn.lock": "yarn",
-    "bun.lock": "bun",
-    "bun.lockb": "bun",
-    _NPM_LOCK: "npm",
-    "npm-shrinkwrap.json": "npm",
-}
+_NPM_LOCK = "package-lock.json"
+_LOCKS = {"pnpm-workspace.yaml": "pnpm", **LOCKS, _NPM_LOCK: "npm", "npm-shrinkwrap.json": "npm"}
 _INSTALLS = {
     "npm": "npm install --no-audit --no-fund",
     "pnpm": "pnpm install --no-frozen-lockfile --config.confirmModulesPurge=false",
@@ -34,7 +27,7 @@ def installs(tree: Tree, changes: list[Change]) -> dict[str, str]:
     found = {}
     for path, before, after in changes:
         folder, name = posixpath.split(path)
-        if name == _MANIFEST:
+        if name == MANIFEST:
             old, new = _fields(tree, before), _fields(tree, after)
             # A package that is added or removed may be a member of a workspace.
             if before and after and all(old.get(key) == new.get(key) for key in _INSTALL_KEYS):
@@ -89,7 +82,7 @@ def _manager(tree: Tree, folder: str) -> str:
 
 def _install_root(tree: Tree, folder: str, is_first_dependency: bool) -> str | None:
     """Find the folder that a manifest is installed from. None if the user does not install it."""
-    projects = [above for above in _upwards(folder) if _has(tree, above, _MANIFEST)]
+    projects = [above for above in _upwards(folder) if _has(tree, above, MANIFEST)]
     installed = [project for project in projects if _has(tree, project, NODE_MODULES)]
     managed = [project for project in installed if _manager(tree, project)]
     return next(iter(managed or installed or (projects[-1:] if is_first_dependency else [])), None)

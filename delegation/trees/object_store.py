@@ -13,7 +13,7 @@ from typing import NamedTuple
 from delegation.system import files
 from delegation.trees.git import GitError, as_input, names, run_git
 
-FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+PROGRAM, LINK, SUBMODULE = "100755", "120000", "160000"
 # For `info/attributes`, which overrules a project's `.gitattributes`.
 NO_CONVERSIONS = b"* -text !filter !ident !working-tree-encoding\n"
 
