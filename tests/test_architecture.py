@@ -65,7 +65,9 @@ def files_with(pattern):
 
 def test_sql_lives_in_the_history_and_the_queries():
     with_sql = files_with(r"SELECT |\.db\.|store\.(rows|records|value|define)\(")
-    elsewhere = {name for name in with_sql if not name.startswith(("history/", "queries/"))}
+    elsewhere = {
+        name for name in with_sql if not name.startswith(("history/", "derived/", "queries/"))
+    }
     assert elsewhere == {"agents/opencode/reader.py"}
 
 

@@ -16,8 +16,8 @@ from stringzilla import Str
 
 from delegation.agents import lenient
 from delegation.agents.collector import Collector, milliseconds
+from delegation.agents.pending_calls import PendingCalls
 from delegation.agents.position import Position
-from delegation.agents.waiting import Waiting
 
 MAX_LINE_BYTES = 64 << 20
 MAX_EXPANSION = 1000
@@ -59,7 +59,7 @@ class LineReader(msgspec.Struct):
     result_id: ClassVar[re.Pattern[bytes]]
 
     started: int = 0
-    waiting: Waiting = msgspec.field(default_factory=Waiting)
+    pending: PendingCalls = msgspec.field(default_factory=PendingCalls)
 
     def feed(self, row: Any, found: Collector) -> None:
         raise NotImplementedError
@@ -89,10 +89,10 @@ class LineReader(msgspec.Struct):
                 position.offset = start and start + len(file.readline())
                 _Pass(reader, found).read(file)
             position.checksum = zlib.crc32(b"".join(_edges(file, position.offset)))
-        reader.waiting.trim()
+        reader.pending.trim()
         position.bad_lines, position.state = 0, msgspec.msgpack.encode(reader)
         is_sound = position.offset == found.stop and reader.started and not position.problem
-        return position if is_sound and reader.waiting.has_unique_ids() else None
+        return position if is_sound and reader.pending.has_unique_ids() else None
 
     @classmethod
     def read(cls, found: Collector) -> int:
@@ -112,7 +112,7 @@ class LineReader(msgspec.Struct):
             reading = _Pass(reader, found)
             reading.head, reading.tail = head, tail
             reading.read(file)
-            reader.waiting.trim()
+            reader.pending.trim()
             position.state = msgspec.msgpack.encode(reader)
             position.checksum = zlib.crc32(reading.head + reading.tail)
             return checked + file.tell() - start
@@ -236,7 +236,7 @@ class _Pass:
         for at in results:
             end, named = find(b"\n", at), name_at(block, at)
             lines[end] = named[1].decode() if named and end not in lines else None
-        decode, feed, passes_over = reader.decoder.decode, reader.feed, reader.waiting.passes_over
+        decode, feed, passes_over = reader.decoder.decode, reader.feed, reader.pending.passes_over
         for end in sorted(lines):
             if (answered := lines[end]) and passes_over(answered):
                 continue

@@ -10,13 +10,15 @@ from delegation.config import paths
 from delegation.counting import COUNTING_VERSION
 from delegation.system import files
 
+# Raise it when the fields of a reader's state change.
+_STATE_VERSION = 2
 _RESUMABLE = 300
 _LARGE_BYTES = 8 << 20
 
 
 def _reader() -> str:
     # StringZilla's hash, which makes the keys, differs between its versions.
-    return f"{__version__}/{COUNTING_VERSION}/{stringzilla.__version__}"
+    return f"{__version__}/{COUNTING_VERSION}/{_STATE_VERSION}/{stringzilla.__version__}"
 
 
 def _key(path: str) -> int:

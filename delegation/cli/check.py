@@ -5,8 +5,8 @@ import sys
 
 import click
 
-from delegation.cli.asking import Scope, scope_options
 from delegation.cli.output import json_option, output_file, print_json, say, to_json
+from delegation.cli.query_options import Scope, scope_options
 from delegation.queries.check import FAIL, PASS, TOO_LITTLE_DATA, evaluate
 from delegation.views import documents, markdown
 

@@ -8,7 +8,7 @@ import click
 from delegation.cli import figures
 from delegation.cli.run import run
 from delegation.gate import routes
-from delegation.install import outlook
+from delegation.install import effective_verdict
 
 
 @click.command()
@@ -20,7 +20,7 @@ def delegate(context: click.Context, source: str | None) -> None:
     It starts nothing else, so a permission or sandbox rule for it lets no other command through.
     """
     latest = figures.current()
-    gate = outlook.gate_for(outlook.in_use(latest)[0], latest, os.getcwd())
+    gate = effective_verdict.gate_for(effective_verdict.in_use(latest)[0], latest, os.getcwd())
     if chosen := routes.chosen_command(latest["settings"]):
         command = [shutil.which("sh") or "bash", "-c", chosen]
     else:

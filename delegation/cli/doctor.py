@@ -5,8 +5,8 @@ from contextlib import closing
 
 import click
 
-from delegation.cli.asking import Scope, scope_options, updated
 from delegation.cli.output import json_option, print_json
+from delegation.cli.query_options import Scope, scope_options, updated
 from delegation.doctor import checklist
 from delegation.doctor.fresh_read import FreshRead
 from delegation.doctor.result import FAIL, PASS, WARN
@@ -22,7 +22,7 @@ def doctor(scope: Scope, as_json: bool) -> None:
     """Check the number and the setup on your own logs. Exits 1 on a failure."""
     window = scope.window()
     with closing(FreshRead()) as fresh:
-        done = updated(thorough=True)
+        done = updated(verify=True)
         checks = list(checklist.run(done, done.ledger.select(window, scope.project), fresh))
     failed = any(check.status == FAIL for check in checks)
     if as_json:

@@ -54,7 +54,7 @@ def explain(
 
 
 def _explain_session(session: str, as_json: bool) -> None:
-    from delegation.cli.asking import updated
+    from delegation.cli.query_options import updated
     from delegation.queries import handoffs
     from delegation.views import documents
     from delegation.views.handoffs import explain
@@ -67,7 +67,7 @@ def _explain_session(session: str, as_json: bool) -> None:
 
 
 def _explain_past_call(call_id: str, as_json: bool) -> None:
-    from delegation.cli.asking import updated
+    from delegation.cli.query_options import updated
     from delegation.ingest import past_call
 
     call, found = past_call.find(updated().ledger, call_id)

@@ -4,8 +4,8 @@ import io
 
 import click
 
-from delegation.cli.asking import Scope, scope_options
 from delegation.cli.output import output_file, say
+from delegation.cli.query_options import Scope, scope_options
 from delegation.phrases import plural
 from delegation.queries import exports
 from delegation.views.spreadsheet import write_csv

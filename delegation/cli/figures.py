@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def current() -> Snapshot:
     latest = snapshot.load()
     if not latest or not snapshot.is_current(latest):
-        from delegation.cli.asking import updated
+        from delegation.cli.query_options import updated
 
         updated().close()
         latest = snapshot.load()

@@ -5,14 +5,14 @@ from typing import Any
 
 import click
 
-from delegation.cli.asking import DATE, Scope
 from delegation.cli.output import confirm, say, yes_option
-from delegation.history import traces
+from delegation.cli.query_options import DATE, Scope
+from delegation.history import purge
 from delegation.history.forget import Named
 from delegation.history.forget import forget as remove
 from delegation.jobs import records
 from delegation.phrases import plural
-from delegation.queries import calls, keepsakes
+from delegation.queries import calls, retained_roles
 from delegation.views import wording
 
 
@@ -45,11 +45,11 @@ def forget(before: datetime | None, yes: bool, **options: Any) -> None:
     project = selection.project
     folders = (ledger.projects.folders_of(project) or [project]) if project else None
     named = Named(window.starts, window.ends, folders)
-    spare = "".join(f" {path} goes too, whole." for path in traces.spare_copies())
-    if loss := records.warning_of_loss(traces.jobs_between(*named)):
+    spare = "".join(f" {path} goes too, whole." for path in purge.spare_copies())
+    if loss := records.warning_of_loss(purge.jobs_between(*named)):
         say(loss, err=True)
     confirm(f"Forget {what}?{spare} This cannot be undone.", yes)
-    tombstone = remove(named, keepsakes.for_forgetting(ledger, named))
+    tombstone = remove(named, retained_roles.for_forgetting(ledger, named))
     say(f"Forgot {what}.")
-    for job in traces.jobs_in(tombstone):
+    for job in purge.jobs_in(tombstone):
         say(f"Run {job.id} is still going, so its output stays. Forget again once it has ended.")

@@ -5,12 +5,12 @@ import os
 import click
 from msgspec import to_builtins
 
-from delegation.cli.asking import updated
 from delegation.cli.output import confirm, json_option, print_json, say, yes_option
-from delegation.history import transfer, witness
+from delegation.cli.query_options import updated
+from delegation.history import commit_marker, transfer
 from delegation.ingest.update import Update
 from delegation.phrases import plural, size
-from delegation.queries.keeping import Keeping, overview
+from delegation.queries.history_status import HistoryStatus, overview
 
 _KINDS = {"backup": "Backup", "older format": "From before an upgrade", "damaged": "Damaged"}
 
@@ -25,27 +25,27 @@ def history(context: click.Context, as_json: bool) -> None:
     """
     if context.invoked_subcommand:
         return
-    kept = _overview(updated(thorough=True))
+    kept = _overview(updated(verify=True))
     if as_json:
         print_json({"schema": 1, **to_builtins(kept)})
     else:
         _show(kept)
     if kept.recovery:
-        witness.note_seen()
+        commit_marker.note_seen()
 
 
-def _overview(done: Update) -> Keeping:
-    return overview(done.ledger, witness.load())
+def _overview(done: Update) -> HistoryStatus:
+    return overview(done.ledger, commit_marker.load())
 
 
-def _holdings(kept: Keeping) -> str:
+def _holdings(kept: HistoryStatus) -> str:
     if not kept.calls:
         return "no lines yet"
     counts = f"{plural(kept.lines, 'line')} in {plural(kept.sessions, 'session')}"
     return f"{counts}, from {kept.since} to {kept.until}"
 
 
-def _show(kept: Keeping) -> None:
+def _show(kept: HistoryStatus) -> None:
     say(f"History: {kept.path} ({size(kept.bytes)}, format {kept.format})")
     say(f"It holds {_holdings(kept)}.")
     for copy in kept.backups:

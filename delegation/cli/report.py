@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from delegation.cli.asking import (
+from delegation.cli.output import json_option, output_file, say, to_json
+from delegation.cli.query_options import (
     Scope,
     included,
     notes_of,
@@ -16,7 +17,6 @@ from delegation.cli.asking import (
     updated,
     with_exports,
 )
-from delegation.cli.output import json_option, output_file, say, to_json
 from delegation.ingest.summary import ScanSummary
 from delegation.queries import report as reports
 from delegation.queries import team

@@ -122,7 +122,9 @@ def _plan(isolation: Isolation, is_asked_for: bool) -> Isolation | None:
     isolation.root = os.path.normpath(repository.worktree)
     isolation.allowed = [from_root(isolation.root, path) for path in isolation.allowed]
     if isolation.verifies:
-        from delegation.scorecard import ruler
+        from delegation.scorecard import locked_card
 
-        ruler.to_verify_by(ruler.in_folder(isolation.root), isolation.checks, isolation.goals)
+        locked_card.require_verifiable(
+            locked_card.in_folder(isolation.root), isolation.checks, isolation.goals
+        )
     return isolation

@@ -4,14 +4,14 @@ import sys
 
 import click
 
-from delegation.cli.asking import (
+from delegation.cli.output import json_option, print_json
+from delegation.cli.query_options import (
     Scope,
     included,
     scope_options,
     updated,
     with_exports,
 )
-from delegation.cli.output import json_option, print_json
 from delegation.queries import team
 from delegation.queries.catalog import USAGE_GROUPINGS
 from delegation.queries.savings import build

@@ -5,8 +5,8 @@ import sys
 
 import click
 
-from delegation.cli.asking import updated
 from delegation.cli.output import json_option, print_json
+from delegation.cli.query_options import updated
 from delegation.queries import user_sql
 from delegation.queries.window import Zone
 from delegation.views.spreadsheet import write_csv

@@ -4,8 +4,8 @@ import sys
 
 import click
 
-from delegation.cli.asking import Scope, scope_options
 from delegation.cli.output import json_option, print_json
+from delegation.cli.query_options import Scope, scope_options
 from delegation.queries.top import largest_writes, typed_files
 from delegation.views import documents
 

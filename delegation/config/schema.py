@@ -58,7 +58,7 @@ class Price(TypedDict):
 
 
 @with_config(_STRICT)
-class Gate(TypedDict):
+class GateSettings(TypedDict):
     metric: Metric
     reference: list[Literal[Metric, "landed"]]
     days: Annotated[int, Field(ge=1, le=3650)]
@@ -84,14 +84,14 @@ class Settings(TypedDict):
     count: Count
     roles: list[Rule]
     prices: dict[str, Price]
-    gate: Gate
+    gate: GateSettings
     trees: Trees
 
 
 _SECTIONS: dict[str, type] = {
     "": Settings,
     "count": Count,
-    "gate": Gate,
+    "gate": GateSettings,
     "roles": Rule,
     "prices": Price,
     "trees": Trees,
@@ -146,7 +146,7 @@ def _describe(error: ErrorDetails) -> str:
         name, section = str(place[-1]), str(place[0]) if place[1:] else ""
         if section == "prices" and name[:1].isdigit():
             return f'{key}: unknown key; put a name that has a dot in "quotes"'
-        if name in Gate.__annotations__:
+        if name in GateSettings.__annotations__:
             return f"{key}: unknown key here; move it under [gate]"
         if name in Settings.__annotations__:
             return f"{key}: unknown key here; move it above the first [section]"

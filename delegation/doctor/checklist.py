@@ -12,7 +12,7 @@ from delegation.queries.rate import Selection
 def run(updated: Update, selection: Selection, fresh: FreshRead) -> Iterator[Check]:
     ledger = updated.ledger
     yield from numbers.sides(ledger, selection)
-    with ledger.store.held_again():
+    with ledger.store.file_attached():
         yield fresh.check(ledger.store)
     yield numbers.format_drift(ledger, selection)
     yield from left_out.checks(ledger, selection)

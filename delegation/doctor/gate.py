@@ -16,8 +16,8 @@ from delegation.counting.shell.arguments import program_name
 from delegation.doctor.result import FAIL, PASS, WARN, Check
 from delegation.errors import DelegationError
 from delegation.gate import routes
-from delegation.install import health, hook_file, outlook
-from delegation.install.outlook import Outlook
+from delegation.install import effective_verdict, health, hook_file
+from delegation.install.effective_verdict import EffectiveVerdict
 from delegation.system import programs
 
 _STATUSES = {health.WORKING: PASS, health.BROKEN: FAIL}
@@ -27,12 +27,14 @@ _SECONDS_TO_START = 60
 def checks() -> Iterator[Check]:
     latest = snapshot.load()
     try:
-        clients = outlook.in_use(latest) if latest else []
-        outlooks = [outlook.of(client, latest, os.getcwd()) for client in clients if latest]
+        clients = effective_verdict.in_use(latest) if latest else []
+        verdicts = [
+            effective_verdict.of(client, latest, os.getcwd()) for client in clients if latest
+        ]
     except DelegationError as error:
         yield Check("gate", FAIL, str(error), "Do as that says.")
         return
-    for here in outlooks:
+    for here in verdicts:
         status = _STATUSES.get(here.hooks.status, WARN)
         yield Check("hooks", status, here.hooks.detail, here.hooks.next_step)
         yield from _other_projects(here)
@@ -41,7 +43,7 @@ def checks() -> Iterator[Check]:
             yield _route(here)
 
 
-def _other_projects(here: Outlook) -> Iterator[Check]:
+def _other_projects(here: EffectiveVerdict) -> Iterator[Check]:
     for path in hook_file.installed_files(here.dialect):
         project = os.path.dirname(os.path.dirname(path))
         # A project that has been deleted is no fault.
@@ -51,14 +53,14 @@ def _other_projects(here: Outlook) -> Iterator[Check]:
                 yield Check("hooks", FAIL, there.detail, f"In {project}: {there.next_step}")
 
 
-def _verdict(here: Outlook) -> Check:
+def _verdict(here: EffectiveVerdict) -> Check:
     if here.gate.role != SUPERVISOR:
         step = f"Run `{health.install_command(here.dialect)}`, which offers the rule."
         return Check("gate", WARN, f"no rule makes {here.dialect.title} a supervisor", step)
     return Check("gate", PASS, here.describe())
 
 
-def _route(here: Outlook) -> Check:
+def _route(here: EffectiveVerdict) -> Check:
     advice = here.gate.advice
     if advice.obstacle:
         return Check("route", WARN, advice.obstacle, "Until that changes, the gate only warns.")

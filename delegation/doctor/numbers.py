@@ -112,8 +112,11 @@ def _describe_sign(sign: drift.Sign) -> str:
 
 
 def lost_calls(ledger: Ledger, selection: Selection) -> Iterator[Check]:
-    if ledger.cast.faults:
-        latest, lost = ledger.cast.faults[0], sum(fault.calls for fault in ledger.cast.faults)
+    if ledger.attribution.faults:
+        latest, lost = (
+            ledger.attribution.faults[0],
+            sum(fault.calls for fault in ledger.attribution.faults),
+        )
         detail = f"a fault of ours cost {plural(lost, 'call')}: {latest.what}, in {latest.path}"
         status = FAIL if latest.latest >= selection.window.starts else WARN
         yield Check(

@@ -12,13 +12,13 @@ from delegation import agents, faults
 from delegation.agents.listing import Listing
 from delegation.config import paths
 from delegation.doctor.result import FAIL, PASS, WARN, Check
-from delegation.history import witness
+from delegation.history import commit_marker
 from delegation.ingest.summary import ScanSummary
 from delegation.ingest.update import Update
 from delegation.install import service
 from delegation.jobs import records, strays
 from delegation.phrases import duration, plural
-from delegation.queries import keeping
+from delegation.queries import history_status
 from delegation.system import files
 from delegation.watcher import control
 
@@ -30,7 +30,7 @@ _STALLED_SECONDS = 600
 
 def history(updated: Update) -> Check:
     """The update must have been thorough."""
-    kept = keeping.overview(updated.ledger, witness.load())
+    kept = history_status.overview(updated.ledger, commit_marker.load())
     if not kept.backed_up and updated.notes:
         return Check(
             "history", FAIL, updated.notes[-1], f"Make room in {paths.data()}, or allow writing."

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
     from delegation.cache.snapshot import Rates
-    from delegation.config.schema import Gate as Limits
+    from delegation.config.schema import GateSettings as Limits
     from delegation.counting.exclusions import Exclusions
     from delegation.counting.writes import Write
 

@@ -2,7 +2,7 @@
 
 import time
 
-from delegation.history import copies, location, witness
+from delegation.history import commit_marker, copies, location
 from delegation.history.store import Store
 from delegation.system import files
 
@@ -11,19 +11,21 @@ _RENEWAL_SECONDS = 12 * 3600
 
 
 def is_due(store: Store) -> bool:
-    seen = witness.load()
-    is_recent = abs(time.time() - seen.backup_at) < _RENEWAL_SECONDS
-    return not (is_recent and seen.is_copied(store.id, store.commit))
+    marker = commit_marker.load()
+    is_recent = abs(time.time() - marker.backup_at) < _RENEWAL_SECONDS
+    return not (is_recent and marker.is_copied(store.id, store.commit))
 
 
 def renew() -> None:
     """Raises DamageError if the history is damaged, and then the old backup stays."""
-    from delegation.history import traces
+    from delegation.history import purge
 
     contents = copies.duplicate(location.history(), location.backup())
     files.remove(location.journal())
-    traces.remove(list(contents.forgotten))
-    recovery = witness.load().recovery
-    now = witness.Witness(contents.store, contents.commit, time.time(), witness.signature())
+    purge.remove(list(contents.forgotten))
+    recovery = commit_marker.load().recovery
+    now = commit_marker.CommitMarker(
+        contents.store, contents.commit, time.time(), commit_marker.signature()
+    )
     now.recovery = recovery
     now.save()

@@ -49,13 +49,13 @@ def reason(error: Exception) -> str:
 
 
 class Database:
-    def __init__(self, one_thread: bool = True, frugal: bool = False) -> None:
-        self.db = engine.connect(frugal)
+    def __init__(self, one_thread: bool = True, low_memory: bool = False) -> None:
+        self.db = engine.connect(low_memory)
         # The databases in which a table's name is looked up, in order.
         self._searched = ["memory"]
         if not one_thread:
             self.use_every_core()
-        if frugal:
+        if low_memory:
             self.db.execute(
                 "SET allocator_flush_threshold = '1MB';"
                 "SET allocator_bulk_deallocation_flush_threshold = '1MB'"

@@ -19,13 +19,13 @@ _warming: list[Aside] = []
 _spare: list[DuckDBPyConnection] = []
 
 
-def _connect(frugal: bool = False) -> DuckDBPyConnection:
+def _connect(low_memory: bool = False) -> DuckDBPyConnection:
     # The package around it adds only what we do not use, and takes twice as long to import.
     import _duckdb
 
     # One thread, since the caller's is the only external one. Told of fewer than three, DuckDB
     # clears eight times as much memory for each GROUP BY, but needs less for a large one.
-    threads = 1 if frugal else 3
+    threads = 1 if low_memory else 3
     connection = _duckdb.connect(
         config={
             "threads": threads,
@@ -54,7 +54,7 @@ def warm_up() -> None:
     _warming.append(Aside(lambda: _spare.append(_connect())))
 
 
-def connect(frugal: bool) -> DuckDBPyConnection:
+def connect(low_memory: bool) -> DuckDBPyConnection:
     while _warming:
         _warming.pop().wait()
-    return _spare.pop() if _spare and not frugal else _connect(frugal)
+    return _spare.pop() if _spare and not low_memory else _connect(low_memory)

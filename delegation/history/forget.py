@@ -4,7 +4,7 @@ import time
 from typing import NamedTuple
 
 from delegation.history import schema, tombstones
-from delegation.history.changing import changing
+from delegation.history.rewrite import rewritten_history
 from delegation.history.store import Packs, Store
 from delegation.history.tombstones import Tombstone
 
@@ -20,16 +20,16 @@ class Named(NamedTuple):
     folders: list[str] | None
 
 
-def forget(named: Named, keepsakes: Packs) -> Tombstone:
-    """`keepsakes` are rows that keep the roles of all other lines as they are."""
-    with changing() as store:
+def forget(named: Named, retained_roles: Packs) -> Tombstone:
+    """`retained_roles` are rows that keep the roles of all other lines as they are."""
+    with rewritten_history() as store:
         tombstone = _tombstone(store, named)
         if named.folders is None:
             store.db.execute(
                 "DELETE FROM activity WHERE context = 0 AND ts >= $1 AND ts < $2", named[:2]
             )
-        store.add(keepsakes)
-        store.bury([tombstone])
+        store.add(retained_roles)
+        store.apply_tombstones([tombstone])
         calls = " UNION ".join(f"SELECT call_id FROM {t}" for t in ("typed", "signs", "launches"))
         store.db.execute(f"DELETE FROM outcomes WHERE call_id NOT IN ({calls})")
     return tombstone

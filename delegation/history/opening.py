@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from delegation.history import copies, journal, location, rebuild, schema, witness
+from delegation.history import commit_marker, copies, journal, location, rebuild, schema
 from delegation.history.database import Error
 from delegation.history.lock import history_lock
 from delegation.history.store import Added, Packs, Store, new_id
@@ -16,12 +16,12 @@ _BYTES_FOR_THREADS = 24 << 20
 
 
 class FileStore(Store):
-    def __init__(self, frugal: bool) -> None:
-        """With `frugal`, give up some speed for less memory."""
+    def __init__(self, low_memory: bool) -> None:
+        """With `low_memory`, give up some speed for less memory."""
         self._path = location.history()
         self._settling: Aside | None = None
-        self._is_frugal = frugal
-        super().__init__(frugal or files.size(self._path) < _BYTES_FOR_THREADS, frugal)
+        self._low_memory = low_memory
+        super().__init__(low_memory or files.size(self._path) < _BYTES_FOR_THREADS, low_memory)
 
     def open(self) -> bool:
         """False if it must be rebuilt first."""
@@ -32,9 +32,9 @@ class FileStore(Store):
         self.attach(self._path, "history", schema.FOR_WRITING)
         found = copies.identify(self, self._path)
         self.id, self.commit = found.store, found.commit
-        if found.version == schema.FORMAT_VERSION and rebuild.is_whole(found, witness.load()):
+        if found.version == schema.FORMAT_VERSION and rebuild.is_whole(found, commit_marker.load()):
             return True
-        self.let_go()
+        self.detach_file()
         return False
 
     def _create(self) -> None:
@@ -47,10 +47,10 @@ class FileStore(Store):
         self.db.execute("COMMIT; CHECKPOINT draft")
         self.detach("draft")
         os.replace(draft, self._path)
-        witness.Witness(self.id, self.commit, oldest=1).save(durable=True)
+        commit_marker.CommitMarker(self.id, self.commit, oldest=1).save(durable=True)
 
     def settle(self) -> None:
-        if self._is_frugal:
+        if self._low_memory:
             return
         other = self.db.cursor()
 
@@ -69,36 +69,36 @@ class FileStore(Store):
         self._wait_until_settled()
         super().close()
 
-    def let_go(self) -> None:
+    def detach_file(self) -> None:
         self._wait_until_settled()
         self.detach("history")
 
     @contextmanager
-    def held_again(self) -> Iterator[None]:
+    def file_attached(self) -> Iterator[None]:
         with history_lock():
             self.attach(self._path, "history")
             try:
                 yield
             finally:
-                self.let_go()
+                self.detach_file()
 
     def add(self, packs: Packs) -> Added:
-        seen = witness.load()
-        was_copied = seen.is_copied(self.id, self.commit)
+        marker = commit_marker.load()
+        was_copied = marker.is_copied(self.id, self.commit)
         added = super().add(packs)
         if first := added.first_write:
-            seen.oldest = min(seen.oldest or first, first)
+            marker.oldest = min(marker.oldest or first, first)
         # Packs that hold forgotten names stay out of the journal; a new backup is made instead.
         is_copied = was_copied and not added.dropped.rows and journal.append(self.commit, packs)
-        seen.store, seen.commit = self.id, self.commit
-        seen.copies = witness.signature() if is_copied else []
-        seen.save()
+        marker.store, marker.commit = self.id, self.commit
+        marker.copies = commit_marker.signature() if is_copied else []
+        marker.save()
         return added
 
 
-def open_history(frugal: bool = False) -> Store:
+def open_history(low_memory: bool = False) -> Store:
     with ExitStack() as unless_open:
-        store = FileStore(frugal)
+        store = FileStore(low_memory)
         unless_open.callback(store.close)
         if not store.open():
             rebuild.run()

@@ -30,29 +30,31 @@ _NAMED_FOR_PROJECT = re.compile(
 )
 
 
-class Place(NamedTuple):
+class FolderRoot(NamedTuple):
     cwd: str
     root: str
     remote: str
     evidence: int
 
 
-def observe(folder: Folder) -> set[Place]:
+def observe(folder: Folder) -> set[FolderRoot]:
     cwd, launch_cwd, logged_remote = folder.cwd, folder.launch_cwd, folder.remote
     if found := repository.find(cwd):
         remote = canonical_remote(found.origin_url()) or logged_remote or ""
         folders = (cwd, *found.other_folders())
-        return {Place(storable(name), storable(found.root), remote, ON_DISK) for name in folders}
+        return {
+            FolderRoot(storable(name), storable(found.root), remote, ON_DISK) for name in folders
+        }
     worktree = _WORKTREE.match(cwd)
     root = worktree[1] if worktree else launch_cwd if is_inside(cwd, launch_cwd) else cwd
     evidence = GUESSED if logged_remote is None and not worktree else LOGGED
-    return {Place(cwd, root, logged_remote or "", evidence)}
+    return {FolderRoot(cwd, root, logged_remote or "", evidence)}
 
 
 class Projects:
     """Groups folders that share a root or a remote, and gives each group a short, unique name."""
 
-    def __init__(self, places: Iterable[Place]) -> None:
+    def __init__(self, places: Iterable[FolderRoot]) -> None:
         self._links: dict[str, str] = {}
         places = list(places)
         self._trees = {place.cwd: place.root for place in places if place.evidence == TREE}

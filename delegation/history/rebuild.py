@@ -13,11 +13,11 @@ from msgspec import Struct
 
 from delegation.config import paths
 from delegation.errors import DelegationError
-from delegation.history import copies, journal, location, schema, tombstones, witness
+from delegation.history import commit_marker, copies, journal, location, schema, tombstones
+from delegation.history.commit_marker import CommitMarker, Recovery
 from delegation.history.copies import Contents
 from delegation.history.schema import origin_of
 from delegation.history.store import Store, new_id
-from delegation.history.witness import Recovery, Witness
 from delegation.system import files
 
 
@@ -29,43 +29,43 @@ class Gathered(Struct):
     recovery: Recovery | None
 
 
-def is_whole(main: Contents, seen: Witness) -> bool:
+def is_whole(main: Contents, marker: CommitMarker) -> bool:
     """Whether nothing says that the file, if it is sound, lacks a commit."""
-    if seen.store:
-        return seen.is_reached_by(main.store, main.commit)
+    if marker.store:
+        return marker.is_reached_by(main.store, main.commit)
     return not os.path.exists(location.backup())
 
 
 def gather() -> Gathered:
-    seen, main = witness.load(), copies.inspect(location.history())
-    is_first = not seen.store and not os.path.exists(location.backup())
+    marker, main = commit_marker.load(), copies.inspect(location.history())
+    is_first = not marker.store and not os.path.exists(location.backup())
     if main.is_foreign and is_first:
         raise DelegationError(f"{main.path} is not a delegation history; move it away")
-    if main.is_sound and is_whole(main, seen):
-        store = _merged([main], seen)
-        store.bury([] if "forgotten" in main.tables else tombstones.mirrored())
+    if main.is_sound and is_whole(main, marker):
+        store = _merged([main], marker)
+        store.apply_tombstones([] if "forgotten" in main.tables else tombstones.mirrored())
         return Gathered(store, main, [], None)
     backup = copies.inspect(location.backup())
     with _without_wal(main) as bare:
         sources = [main, bare, backup]
         if not backup.is_sound:
             sources += map(copies.inspect, location.older_formats())
-        store = _merged(sources, seen)
+        store = _merged(sources, marker)
     entries = journal.read()
     for commit in sorted(entries):
         if commit > backup.commit or not backup.is_sound:
             store.add(entries[commit])
-    short = _short_tables(sources, seen, entries)
-    store.bury(tombstones.mirrored() if "forgotten" in short else [])
+    short = _short_tables(sources, marker, entries)
+    store.apply_tombstones(tombstones.mirrored() if "forgotten" in short else [])
     damaged = [file.path for file in (main, backup) if not file.is_sound]
     damaged = list(filter(os.path.exists, damaged))
     recovery = None
-    if (seen.store or not main.is_sound) and (damaged or not is_first):
+    if (marker.store or not main.is_sound) and (damaged or not is_first):
         recovery = Recovery(int(time.time() * 1000))
         if short:
             # What the backup holds is safe, if it is the one that was witnessed.
-            is_known = backup.is_sound and origin_of(backup.store) == origin_of(seen.store)
-            recovery.short_since = (seen.oldest or recovery.at) if is_known else 0
+            is_known = backup.is_sound and origin_of(backup.store) == origin_of(marker.store)
+            recovery.short_since = (marker.oldest or recovery.at) if is_known else 0
     return Gathered(store, main, damaged, recovery)
 
 
@@ -83,12 +83,12 @@ def _without_wal(main: Contents) -> Iterator[Contents]:
         files.remove_all(location.named_like(bare, ""))
 
 
-def _merged(sources: list[Contents], seen: Witness) -> Store:
+def _merged(sources: list[Contents], marker: CommitMarker) -> Store:
     store = Store(one_thread=False)
-    known = (seen.store, *(source.store for source in sources))
+    known = (marker.store, *(source.store for source in sources))
     # A new id voids the read positions, so that the logs fill in whatever they still can.
     store.id = new_id(next(filter(None, known), ""))
-    store.commit = max(seen.commit, *(source.commit for source in sources)) + 1
+    store.commit = max(marker.commit, *(source.commit for source in sources)) + 1
     store.create_tables()
     for source in sources:
         if source.tables:
@@ -96,28 +96,32 @@ def _merged(sources: list[Contents], seen: Witness) -> Store:
     return store
 
 
-def _short_tables(sources: list[Contents], seen: Witness, journaled: Collection[int]) -> set[str]:
+def _short_tables(
+    sources: list[Contents], marker: CommitMarker, journaled: Collection[int]
+) -> set[str]:
     """Those that no source, with the journal, brings up to the last commit."""
     short = set(schema.TABLES)
     for source in sources:
         commit = source.commit
         while commit + 1 in journaled:
             commit += 1
-        if seen.store and seen.is_reached_by(source.store, commit):
+        if marker.store and marker.is_reached_by(source.store, commit):
             short -= set(source.tables)
     return short
 
 
 def install(gathered: Gathered) -> None:
     """Put it in the history's place. What is replaced is kept, if it is damaged or of old."""
-    seen = witness.load()
-    written = _write(gathered, seen)
+    marker = commit_marker.load()
+    written = _write(gathered, marker)
     # Its rows may now be anywhere, so until the next backup a loss could be on any day.
     with suppress(OSError):
-        Witness(written.store, written.commit, oldest=1, recovery=seen.recovery).save(durable=True)
+        CommitMarker(written.store, written.commit, oldest=1, recovery=marker.recovery).save(
+            durable=True
+        )
 
 
-def _write(gathered: Gathered, seen: Witness) -> Contents:
+def _write(gathered: Gathered, marker: CommitMarker) -> Contents:
     main = gathered.main
     if main.is_sound and main.version < schema.FORMAT_VERSION:
         copies.duplicate(main.path, location.before_migration(main.version))
@@ -125,8 +129,8 @@ def _write(gathered: Gathered, seen: Witness) -> Contents:
         _set_aside(path, paths.history_file() if path == main.path else path)
     if gathered.recovery:
         # First, so that no kill can leave a loss untold.
-        seen.recovery = _worse(seen.recovery, gathered.recovery)
-        seen.save(durable=True)
+        marker.recovery = _worse(marker.recovery, gathered.recovery)
+        marker.save(durable=True)
     return copies.write(gathered.store, main.path)
 
 

@@ -60,12 +60,12 @@ class Store(Database):
     def settle(self) -> None:
         """No more rows will be added, so the file can be written while the rows are read."""
 
-    def let_go(self) -> None:
+    def detach_file(self) -> None:
         """Let go of the file, if there is one."""
 
     @contextmanager
-    def held_again(self) -> Iterator[None]:
-        """For reading the history's own tables, after `let_go`."""
+    def file_attached(self) -> Iterator[None]:
+        """For reading the history's own tables, after `detach_file`."""
         yield
 
     def create_tables(self) -> None:
@@ -133,7 +133,7 @@ class Store(Database):
                 self.db.execute(_without_repeats(name, rows, into=f"memory.{name}"))
         self.detach("other")
 
-    def bury(self, more: Iterable[Tombstone] = ()) -> None:
+    def apply_tombstones(self, more: Iterable[Tombstone] = ()) -> None:
         """Remove all that is forgotten. Only a new file is free of deleted text."""
         self.define("new_forgotten", "tombstone", [(stone.text(),) for stone in more])
         self._merge("forgotten")

@@ -5,8 +5,8 @@ from contextlib import closing
 
 from delegation.errors import UsageError
 from delegation.history import copies, location, rebuild
-from delegation.history.changing import changing, if_unwritable
 from delegation.history.lock import history_lock
+from delegation.history.rewrite import if_unwritable, rewritten_history
 
 
 def save_as(path: str) -> None:
@@ -19,11 +19,11 @@ def save_as(path: str) -> None:
 
 def restore(path: str) -> None:
     """Add what the file holds and the history lacks. What either has forgotten stays forgotten."""
-    with changing() as store:
+    with rewritten_history() as store:
         other = copies.inspect(os.path.realpath(path))
         if not other.is_sound:
             what = "is damaged" if other.version else "is damaged, or is not a delegation history"
             raise UsageError(f"{path} {what}; nothing was changed")
         store.take_from(other.path, other.version, set(other.tables) - {"forgotten"})
         unknown = [stone for stone in other.forgotten if stone not in store.tombstones]
-        store.bury(stone.for_another_machine() for stone in unknown)
+        store.apply_tombstones(stone.for_another_machine() for stone in unknown)

@@ -10,10 +10,10 @@ from collections.abc import Sequence
 
 from delegation import agents
 from delegation.agents.outline import Outline, may_be_handed_off, outline_of
+from delegation.derived.authors import SUPERVISION_MS
 from delegation.history.changes import NEVER
 from delegation.ingest.reading import Task
 from delegation.ingest.summary import Backlog
-from delegation.queries.authors import WATCH_MS
 
 # With less than this to put off, reading it now costs less than a second update does.
 MIN_BYTES = 32 << 20
@@ -23,7 +23,7 @@ _MARGIN_MS = 3_600_000
 
 
 def of(tasks: Sequence[Task], needed_from: int) -> Backlog:
-    horizon = needed_from - WATCH_MS - _MARGIN_MS
+    horizon = needed_from - SUPERVISION_MS - _MARGIN_MS
     may_wait = [task for task in tasks if agents.get(task.agent).has_outline]
     old = [task for task in may_wait if task.position.modified_ns // 1_000_000 < horizon]
     if sum(task.weight for task in old) < MIN_BYTES:

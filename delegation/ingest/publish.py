@@ -10,14 +10,14 @@ from msgspec import Struct
 
 from delegation import faults
 from delegation.cache import fingerprint, snapshot
+from delegation.derived import attribution_cache
 from delegation.errors import DelegationError
 from delegation.gate import state
 from delegation.jobs import records
 from delegation.queries import gate_figures
-from delegation.queries.derived import cast
 
 if TYPE_CHECKING:
-    from delegation.queries.derived.stamp import Stamp
+    from delegation.derived.manifest import CacheManifest
     from delegation.queries.ledger import Ledger
 
 _MAX_RUNS = 50
@@ -27,7 +27,7 @@ class Findings(Struct):
     """What an update knows beyond its ledger."""
 
     # None while only the gate's own window has been read.
-    derived: Stamp | None
+    derived: CacheManifest | None
     fingerprint: fingerprint.Fingerprint
     taken_at: datetime
     loss: str
@@ -40,7 +40,7 @@ def publish(ledger: Ledger, found: Findings) -> None:
     figures["obstacle"] = found.obstacle or figures["obstacle"]
     # Only now, since the figures add to it.
     if derived:
-        cast.keep(ledger.store, derived)
+        attribution_cache.keep(ledger.store, derived)
         derived.save(ledger.store)
     with suppress(OSError):
         records.prune(is_stored=True)

@@ -69,7 +69,7 @@ class Runs:
             root = normalize(plan.root)
             self._tables["places"] += projects.observe(rows.Folder(root, root, None))
             self._tables["places"].append(
-                projects.Place(normalize(plan.tree), root, "", projects.TREE)
+                projects.FolderRoot(normalize(plan.tree), root, "", projects.TREE)
             )
             if job.ended and not logs:
                 logs = threads = [self._add_diff(job, plan)]

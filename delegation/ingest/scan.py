@@ -112,7 +112,7 @@ class Scan:
             packs[table].append(pack)
         folders = {folder for batch in batches for folder in batch.folders}
         if places := [place for folder in folders for place in projects.observe(folder)]:
-            packs["places"].append(schema.pack(projects.Place._fields, places))
+            packs["places"].append(schema.pack(projects.FolderRoot._fields, places))
         forgotten = store.add(packs).dropped.logs if packs else {}
         self._positions.store, self._positions.commit = store.id, store.commit
         for read in (read for batch in batches for read in batch.reads):

@@ -3,9 +3,9 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from delegation.derived.manifest import LostCalls
 from delegation.history.changes import NEVER
 from delegation.phrases import plural
-from delegation.queries.derived.stamp import LostCalls
 
 _MAX_NOTES = 5
 

@@ -12,6 +12,7 @@ from delegation import agents, faults
 from delegation.agents.listing import Listing
 from delegation.cache import clearing, fingerprint, snapshot
 from delegation.config import paths, settings
+from delegation.derived import manifest
 from delegation.errors import DelegationError
 from delegation.history.changes import NEVER
 from delegation.history.lock import history_lock
@@ -20,16 +21,15 @@ from delegation.ingest.publish import Findings, publish
 from delegation.ingest.scan import Progress, Scan
 from delegation.ingest.summary import ScanSummary
 from delegation.queries.catalog import is_of_usage
-from delegation.queries.derived import stamp
 from delegation.queries.ledger import Ledger
 from delegation.queries.window import Window, Zone
 from delegation.system.aside import Aside
 
 if TYPE_CHECKING:
     from delegation.cache.fingerprint import Fingerprint
+    from delegation.derived.manifest import CacheManifest
+    from delegation.history.commit_marker import Recovery
     from delegation.history.store import Store
-    from delegation.history.witness import Recovery
-    from delegation.queries.derived.stamp import Stamp
 
 
 class Update(Struct):
@@ -55,10 +55,10 @@ class Update(Struct):
 
 class _Wishes(Struct):
     usage: bool
-    thorough: bool
+    verify: bool
     progress: Progress | None
     parallel: bool
-    frugal: bool
+    low_memory: bool
     needed_from: int
     early: bool
 
@@ -66,21 +66,21 @@ class _Wishes(Struct):
 def update(
     *,
     usage: bool = False,
-    thorough: bool = False,
+    verify: bool = False,
     progress: Progress | None = None,
     parallel: bool = True,
-    frugal: bool = False,
+    low_memory: bool = False,
     needed_from: int = 0,
     early: bool = False,
 ) -> Update:
     """If the history cannot be saved, the update is made in memory and a note says so.
 
-    With `usage` the ledger answers questions about tokens and money too. With `thorough` every row
+    With `usage` the ledger answers questions about tokens and money too. With `verify` every row
     of the history is checked, and the backup made anew. With `needed_from`, a first scan may leave
     older logs to a detached update, and the ledger is then right only from that time on. With
     `early` it returns while another thread makes the snapshot, and the caller must `finish` it.
     """
-    wishes = _Wishes(usage, thorough, progress, parallel, frugal, needed_from, early)
+    wishes = _Wishes(usage, verify, progress, parallel, low_memory, needed_from, early)
     with ExitStack() as held:
         updater = _Updater(wishes, held)
         try:
@@ -94,19 +94,19 @@ def update(
     return done
 
 
-def refresh(frugal: bool = False, listed: Listing | None = None) -> None:
+def refresh(low_memory: bool = False, listed: Listing | None = None) -> None:
     """Make the snapshot current, doing nothing if it is. The gate's own window comes first."""
     latest = snapshot.load()
     if latest and snapshot.is_current(latest, listed):
         snapshot.confirm()
-    elif _refresh(frugal, needed_from=0 if frugal else NEVER):
-        _refresh(frugal, needed_from=0)
+    elif _refresh(low_memory, needed_from=0 if low_memory else NEVER):
+        _refresh(low_memory, needed_from=0)
     faults.clear(faults.REFRESH)
 
 
-def _refresh(frugal: bool, needed_from: int) -> bool:
+def _refresh(low_memory: bool, needed_from: int) -> bool:
     """Returns whether logs were left."""
-    with closing(update(frugal=frugal, needed_from=needed_from)) as done:
+    with closing(update(low_memory=low_memory, needed_from=needed_from)) as done:
         if done.notes:
             error = DelegationError(done.notes[0])
             faults.record("history", error, disables_gate=not done.saved_positions)
@@ -140,25 +140,25 @@ class _Updater:
         with closing(scan), ExitStack() as unless_done:
             store, recovery = self._open(saves)
             unless_done.callback(store.close)
-            derived = stamp.load(store, self._settings, is_trusted=not wishes.thorough)
+            derived = manifest.load(store, self._settings, is_trusted=not wishes.verify)
             if self._usage and scan.is_shared:
                 from delegation import prices
 
                 prices.load_if_needed()
             scan.run(store, wishes.progress, saves)
-            if scan.is_shared and not wishes.frugal:
+            if scan.is_shared and not wishes.low_memory:
                 store.use_every_core()
             keeps = saves and not scan.backlog.paths
             ledger = Ledger(store, self._settings, derived, self._usage, keeps)
             if (
                 scan.backlog.paths
-                and not 0 <= ledger.cast.first_supervised <= scan.backlog.supervised_from
+                and not 0 <= ledger.attribution.first_supervised <= scan.backlog.supervised_from
             ):
                 # The earliest logs held no supervisor's call, and a report says when one began.
                 store.close()
                 self._needed_from = 0
                 return self.run()
-            store.let_go()
+            store.detach_file()
             if keeps:
                 self._back_up(store)
             done = Update(ledger, self._summary(scan, ledger, recovery), self._notes)
@@ -167,7 +167,9 @@ class _Updater:
             unless_done.pop_all()
         return done
 
-    def _publish(self, done: Update, scan: Scan, kept: Stamp | None, taken_at: float) -> None:
+    def _publish(
+        self, done: Update, scan: Scan, kept: CacheManifest | None, taken_at: float
+    ) -> None:
         taken = self._fingerprint(scan, taken_at, is_whole=bool(kept))
         obstacle = _obstacle(scan.listing, done.scan, self._gate_starts)
         found = Findings(kept, taken, self._zone.moment(taken_at), done.scan.loss, obstacle)
@@ -186,7 +188,7 @@ class _Updater:
 
     def _summary(self, scan: Scan, ledger: Ledger, recovery: Recovery | None) -> ScanSummary:
         summary = scan.summary()
-        summary.faults = ledger.cast.faults
+        summary.faults = ledger.attribution.faults
         if recovery and recovery.short_since is not None:
             summary.loss = recovery.describe(self._zone.day_of)
         elif recovery and recovery.at >= int(self._began * 1000):
@@ -207,18 +209,18 @@ class _Updater:
         }
 
     def _open(self, saves: bool) -> tuple[Store, Recovery | None]:
-        from delegation.history import opening, rebuild, witness
+        from delegation.history import commit_marker, opening, rebuild
 
         if saves:
-            return opening.open_history(self._wishes.frugal), witness.load().recovery
+            return opening.open_history(self._wishes.low_memory), commit_marker.load().recovery
         gathered = rebuild.gather()
-        return gathered.store, gathered.recovery or witness.load().recovery
+        return gathered.store, gathered.recovery or commit_marker.load().recovery
 
     def _back_up(self, store: Store) -> None:
         from delegation.history import backup, database
 
         try:
-            if self._wishes.thorough or backup.is_due(store):
+            if self._wishes.verify or backup.is_due(store):
                 backup.renew()
         except OSError as error:
             self._notes.append(f"the history's backup cannot be made: {database.reason(error)}")

@@ -10,7 +10,7 @@ from delegation.agents.claude.setup import Setup
 from delegation.gate import routes
 from delegation.hook import dialects
 from delegation.hook.claude import CLAUDE
-from delegation.install import health, outlook
+from delegation.install import effective_verdict, health
 
 if TYPE_CHECKING:
     from delegation.cache.snapshot import Route, Snapshot
@@ -38,7 +38,7 @@ def of(dialect: Dialect, latest: Snapshot | None, folder: str) -> Survey:
     lines.append(f"Supervisors in your logs: {', '.join(supervisors) or 'none yet'}.")
     delegates = dict.fromkeys(map(_describe, figures["routes"]))
     lines.append(f"Delegates in your logs: {'; '.join(delegates) or 'none yet'}.")
-    gate = outlook.gate_for(dialect, latest, folder)
+    gate = effective_verdict.gate_for(dialect, latest, folder)
     route = gate.routes.known()[0]
     if gate.advice.text:
         lines.append(f"The gate will advise the model to {gate.advice.text.partition('. ')[0]}.")

@@ -6,7 +6,7 @@ from delegation import runners
 from delegation.jobs.records import Isolation
 from delegation.phrases import code_span, listing, storable
 from delegation.scorecard.card import Estimate
-from delegation.scorecard.ruler import Ruler
+from delegation.scorecard.locked_card import LockedCard
 
 _RULES = (
     "What passes now must still pass, and every test that you add must pass. You may add tests"
@@ -15,11 +15,11 @@ _RULES = (
 )
 
 
-def terms(ruler: Ruler, plan: Isolation, paths: Iterable[str]) -> str:
+def terms(locked: LockedCard, plan: Isolation, paths: Iterable[str]) -> str:
     """Tell the delegate how its work will be judged."""
     lines = ["", "", "# How your work will be judged", ""]
     lines += ["These commands will be run at the project's root, on a clean copy of your work."]
-    for item in ruler.items():
+    for item in locked.items():
         # An estimate is scored against answers that the delegate must not hear of.
         if item.run and not isinstance(item, Estimate):
             goal = ", which must pass, also with the tests as they are now" * (
@@ -30,7 +30,7 @@ def terms(ruler: Ruler, plan: Isolation, paths: Iterable[str]) -> str:
         lines += ["", "This must pass:", "", *_indented(check)]
     if "$SCORE_OUT" in "".join(lines):
         lines += ["", "To run them yourself, set SCORE_OUT to an empty temporary folder."]
-    protected = [*ruler.card.protect, *_outermost(filter(runners.role_of, paths))]
+    protected = [*locked.card.protect, *_outermost(filter(runners.role_of, paths))]
     named = listing(list(map(code_span, dict.fromkeys(protected))), 12)
     lines += ["", _RULES + (f" The protected files are {named}." if named else ""), ""]
     return storable("\n".join(lines))

@@ -8,12 +8,12 @@ from delegation.jobs.monitor import Ending, Monitor
 from delegation.jobs.records import DONE, FAILED, REJECTED, REVIEW, Isolation, Job
 from delegation.jobs.request import Request
 from delegation.phrases import storable
-from delegation.scorecard import held_out, report, ruler, scores, verdict
+from delegation.scorecard import held_out, locked_card, report, scores, verdict
 from delegation.scorecard.card import Card
 from delegation.scorecard.clean_trees import CleanTrees
 from delegation.scorecard.comparison import Comparison
 from delegation.scorecard.results import EXIT_CODES
-from delegation.scorecard.site import Watch
+from delegation.scorecard.workspace import Progress
 from delegation.system import files
 from delegation.trees import delegate_changes
 from delegation.trees.checkout import Checkout
@@ -45,9 +45,14 @@ class _Run:
         snapshot = snapshots.take()
         snapshots.prune_if_grown([snapshot])
         base, has_stored_answers = snapshots.without(snapshot, held_out.contents())
-        card = ruler.in_folder(plan.root, checked=plan.verifies)
-        card = ruler.to_verify_by(card, plan.checks, plan.goals) if plan.verifies else card
-        self._ruler, self._watch = card or ruler.Ruler(Card()), Watch(self._tell, monitor.check)
+        card = locked_card.in_folder(plan.root, checked=plan.verifies)
+        card = (
+            locked_card.require_verifiable(card, plan.checks, plan.goals) if plan.verifies else card
+        )
+        self._ruler, self._watch = (
+            card or locked_card.LockedCard(Card()),
+            Progress(self._tell, monitor.check),
+        )
         self._trees = CleanTrees(snapshots, scratch, self._ruler.card, base)
         self._trees.shares_history = not has_stored_answers
         self._comparison = Comparison(
@@ -109,13 +114,13 @@ class _Run:
         first = base
         if self._earlier:
             first = continuing.with_earlier_work(self._earlier, tree.snapshots, base)
-        site = self._trees.prepare(tree, first, self._watch)
+        workspace = self._trees.prepare(tree, first, self._watch)
         self._plan.tree = storable(tree.path)
         # Packages that an earlier run's work failed to name rightly are the delegate's to mend.
-        if site.fault and self._ruler.card.setup:
-            files.replace(self._job.output, site.output.encode(), durable=False)
-            raise UsageError(f"the card's {site.fault}, so the delegate was not started")
-        start = delegate_changes.note_start(tree, base, first, has_run_commands=bool(site.out))
+        if workspace.fault and self._ruler.card.setup:
+            files.replace(self._job.output, workspace.output.encode(), durable=False)
+            raise UsageError(f"the card's {workspace.fault}, so the delegate was not started")
+        start = delegate_changes.note_start(tree, base, first, has_run_commands=bool(workspace.out))
         if self._earlier:
             continuing.restore_kept_files(self._earlier, tree)
         return start

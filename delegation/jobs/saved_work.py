@@ -9,7 +9,7 @@ from delegation.jobs import edits
 from delegation.jobs.records import Isolation, Job
 from delegation.phrases import storable
 from delegation.scorecard.card import NAME
-from delegation.scorecard.ruler import LOCK
+from delegation.scorecard.locked_card import LOCK
 from delegation.system import copying, files
 from delegation.trees import applying, delegate_changes, tree_repository, tree_sets
 from delegation.trees.checkout import Checkout

@@ -17,7 +17,7 @@ from delegation.system import files
 _LARGE = 6_000_000
 
 
-class Gate:
+class DesignCheck:
     def __init__(self, limits: Limits, folder: str = "", is_thorough: bool = False) -> None:
         """A failure's pictures go in `folder`. A thorough gate always gives ORB and Butteraugli."""
         self._limits, self._folder, self._is_thorough = limits, folder, is_thorough

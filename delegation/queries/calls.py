@@ -46,7 +46,7 @@ def starting_with(ledger: Ledger, prefix: str) -> list[StoredWrite]:
 def logs_with(ledger: Ledger, call_id: str) -> list[str]:
     """Every log that has held a copy of the call."""
     query = "SELECT DISTINCT log FROM typed JOIN contexts USING (context) WHERE call_id = ?"
-    with ledger.store.held_again():
+    with ledger.store.file_attached():
         return [log for (log,) in ledger.store.rows(query, [call_id.partition("#")[0]])]
 
 

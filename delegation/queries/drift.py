@@ -29,14 +29,14 @@ class Versions(NamedTuple):
 
 def signs(ledger: Ledger, since: int) -> list[Sign]:
     """By agent, role, kind and tool."""
-    if ledger.cast.last_sign < since:
+    if ledger.attribution.last_sign < since:
         return []
     query = f"""
         WITH latest AS (SELECT role, max(ts) AS last_line FROM lines GROUP BY ALL),
         marked AS (
             SELECT *, session NOT IN (SELECT session FROM ledger) AS silent,
                    ts > coalesce(last_line, 0) AS after_last_line
-            FROM sightings LEFT JOIN latest USING (role) WHERE ts >= {since})
+            FROM uncounted_events LEFT JOIN latest USING (role) WHERE ts >= {since})
         SELECT agent, role, kind, tool, max(client_version) AS client_version,
                count(DISTINCT session) FILTER (silent) AS silent_sessions,
                bool_or(silent AND after_last_line AND {IN_RATE}) AS zeroes_side

@@ -86,12 +86,12 @@ def figures(ledger: Ledger, is_whole: bool) -> Figures:
 
 def _routes(ledger: Ledger, last_delegated: int) -> list[tuple[int, Route]]:
     """With the time of each one's last line. Where no hand-off is known, a command is assumed."""
-    known = ledger.cast.routes
+    known = ledger.attribution.routes
     if not (known and known[0][0] == last_delegated < ledger.changed_since):
-        ledger.cast.routes = ledger.store.rows(_ROUTES) if last_delegated else []
+        ledger.attribution.routes = ledger.store.rows(_ROUTES) if last_delegated else []
     return [
         (at, {"how": how, "agent": agent, "model": model, "tool": tool})
-        for at, agent, model, tool, how in ledger.cast.routes
+        for at, agent, model, tool, how in ledger.attribution.routes
     ]
 
 
@@ -104,7 +104,7 @@ def _supervisors(ledger: Ledger) -> list[Supervisor]:
             "originator": by,
             "client_version": version,
         }
-        for agent, model, launch, by, version in ledger.cast.supervisors
+        for agent, model, launch, by, version in ledger.attribution.supervisors
     ]
 
 
@@ -130,12 +130,12 @@ def _reference(ledger: Ledger, window: Window, metric: str) -> float | None:
 
 
 def _obstacle(ledger: Ledger, window: Window, last_lines: dict[str, int]) -> str:
-    if any(lost.latest >= window.starts for lost in ledger.cast.faults):
+    if any(lost.latest >= window.starts for lost in ledger.attribution.faults):
         return "a fault of ours kept a call from being counted; see `delegation doctor`"
     for work in uncounted.seen(ledger, Selection(window)):
         if work.kind == uncounted.AGENT:
             return f"work went to {work.name}, whose lines cannot be counted"
-    sighted = ledger.cast.last_sighted
+    sighted = ledger.attribution.last_uncounted_event
     may_be_silent = any(sighted.get(role, 0) > at for role, at in last_lines.items())
     for sign in drift.signs(ledger, window.starts) if may_be_silent else ():
         if sign.zeroes_side:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from delegation.agents.adapter import SUBAGENT, Author
+from delegation.derived.authors import AUTHOR, with_authors
+from delegation.derived.origins import Origin
 from delegation.errors import UsageError
 from delegation.gate.roles import role_and_reason
-from delegation.queries.authors import AUTHOR, with_authors
 from delegation.queries.ledger import Ledger
-from delegation.queries.origins import Origin
 from delegation.queries.rate import Selection
 from delegation.queries.savings import dollars
 

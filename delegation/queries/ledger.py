@@ -9,12 +9,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from delegation.counting.paths import normalize
+from delegation.derived import attribution_cache, lines, quotas
+from delegation.derived.manifest import REPLY_MS
 from delegation.errors import UsageError
 from delegation.history.changes import NEVER
-from delegation.queries import quota
 from delegation.queries.catalog import GROUPINGS
-from delegation.queries.derived import cast, lines
-from delegation.queries.derived.stamp import REPLY_MS
 from delegation.queries.rate import Selection, Totals, facts, literal, totals
 from delegation.queries.window import DAY_MS, EPOCH, Window
 from delegation.system import repository
@@ -22,8 +21,8 @@ from delegation.system.aside import Aside
 
 if TYPE_CHECKING:
     from delegation.config.schema import Settings
+    from delegation.derived.manifest import CacheManifest
     from delegation.history.store import Store
-    from delegation.queries.derived.stamp import Stamp
 
 _MAX_ROWS = 31
 
@@ -35,33 +34,38 @@ class Ledger:
     """
 
     def __init__(
-        self, store: Store, settings: Settings, stamp: Stamp, with_usage: bool, saves: bool
+        self,
+        store: Store,
+        settings: Settings,
+        manifest: CacheManifest,
+        with_usage: bool,
+        saves: bool,
     ) -> None:
         self.store, self.settings, self.has_usage = store, settings, with_usage
-        self.projects, recast = cast.refresh(store, settings["roles"], stamp)
-        self.cast, since = stamp.cast, min(recast, store.changes.since)
+        self.projects, recast = attribution_cache.refresh(store, settings["roles"], manifest)
+        self.attribution, since = manifest.attribution, min(recast, store.changes.since)
         # No line before this time differs from what the last update found.
         self.changed_since = since
-        stamp.lines.until = min(stamp.lines.until, since)
-        stamp.usage.until = min(
-            stamp.usage.until, since if since == NEVER else max(0, since - REPLY_MS)
+        manifest.lines.until = min(manifest.lines.until, since)
+        manifest.usage.until = min(
+            manifest.usage.until, since if since == NEVER else max(0, since - REPLY_MS)
         )
         if with_usage:
-            self._refresh_both(stamp, saves)
+            self._refresh_both(manifest, saves)
         else:
-            lines.refresh(store, settings, self.projects, stamp, saves)
-        if stamp.quotas is None or "quotas" in store.changes.tables:
-            stamp.quotas = quota.latest(store)
-        self.quotas = quota.current(stamp.quotas)
+            lines.refresh(store, settings, self.projects, manifest, saves)
+        if manifest.quotas is None or "quotas" in store.changes.tables:
+            manifest.quotas = quotas.latest(store)
+        self.quotas = quotas.current(manifest.quotas)
 
-    def _refresh_both(self, stamp: Stamp, saves: bool) -> None:
+    def _refresh_both(self, manifest: CacheManifest, saves: bool) -> None:
         """Usage needs the lines only at its end, so they are worked out on another thread."""
-        from delegation.queries.derived import usage
+        from delegation.derived import usage
 
         other = self.store.beside()
-        aside = Aside(lambda: lines.refresh(other, self.settings, self.projects, stamp, saves))
+        aside = Aside(lambda: lines.refresh(other, self.settings, self.projects, manifest, saves))
         try:
-            usage.refresh(self.store, self.settings, stamp, saves, aside.wait)
+            usage.refresh(self.store, self.settings, manifest, saves, aside.wait)
         finally:
             aside.wait()
 

@@ -166,7 +166,7 @@ def _place_sessions(
 
 
 def _first_supervisor_day(ledger: Ledger, selection: Selection) -> date | None:
-    starts = (max(0, ledger.cast.first_supervised), selection.supervised_from)
+    starts = (max(0, ledger.attribution.first_supervised), selection.supervised_from)
     first = min(filter(None, starts), default=0)
     return selection.window.zone.day_of(first) if first else None
 

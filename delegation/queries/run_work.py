@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from delegation.agents.listing import DATABASE
 from delegation.counting.paths import normalize
+from delegation.derived.authors import with_authors
 from delegation.history.changes import NEVER
 from delegation.jobs.records import Job
 from delegation.phrases import storable
-from delegation.queries.authors import with_authors
 from delegation.queries.ledger import Ledger
 
 

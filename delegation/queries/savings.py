@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from delegation.agents.adapter import ROLES
+from delegation.derived.usage import BRIEFS, DENIED
 from delegation.queries.catalog import CALENDAR_GROUPINGS
-from delegation.queries.derived.usage import BRIEFS, DENIED
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import IN_RATE, MILLION, Selection
 

@@ -30,7 +30,7 @@ def past(ledger: Ledger, folder: str, item: str | None) -> list[Score]:
                ends_with(revision, '+') OR run <> '', nullif(run, '')
         FROM scores WHERE list_contains($1, cwd) AND item = coalesce($2, item) ORDER BY item, ts
     """
-    with ledger.store.held_again():
+    with ledger.store.file_attached():
         rows = ledger.store.rows(query, [folders, item])
     return [Score(zone.timestamp(ts / 1000), *rest) for ts, *rest in rows]
 
@@ -53,5 +53,5 @@ def trends(ledger: Ledger, selection: Selection) -> list[Trend]:
             AND run NOT IN (SELECT run FROM verdicts WHERE verdict = 'rejected')
         GROUP BY project, item ORDER BY project, item
     """
-    with ledger.store.held_again():
+    with ledger.store.file_attached():
         return ledger.store.records(Trend, query)

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from delegation.agents.adapter import ROLES
+from delegation.derived.authors import SUPERVISION_MS, is_supervised, supervised_periods
+from delegation.derived.file_kinds import CODE, kind_of
 from delegation.errors import UsageError
 from delegation.history.schema import IS_NUMBERED, quoted
 from delegation.queries import usage_table
-from delegation.queries.authors import WATCH_MS, is_watched, watch
 from delegation.queries.exports import EXPORT_VERSION, digest, project_ids
-from delegation.queries.kinds import CODE, kind_of
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
 from delegation.queries.window import LAST_MOMENT, SLOT_MS, Window
@@ -145,13 +145,15 @@ def _brought_up_to_date(ledger: Ledger, team: str, found: list[_Project]) -> str
     store.define(f"{team}_kinds", "file, old_kind", kinds)
     # The supervisor's writes are all that such a file shows of when one was there.
     moments = f"SELECT host, ts FROM {rows} WHERE role = 'supervisor'"
-    store.db.execute(f"CREATE OR REPLACE TEMP TABLE {team}_watch AS {watch(moments, 'host,')}")
+    store.db.execute(
+        f"CREATE OR REPLACE TEMP TABLE {team}_watch AS {supervised_periods(moments, 'host,')}"
+    )
     return f"""
         SELECT r.* REPLACE (if(is_old, coalesce(old_kind, '{CODE}'), kind) AS kind,
-            if(is_old AND role = 'delegate' AND NOT {is_watched("ts")}, 'unsupervised', role)
+            if(is_old AND role = 'delegate' AND NOT {is_supervised("ts")}, 'unsupervised', role)
             AS role)
         FROM {rows} AS r LEFT JOIN {team}_kinds USING (file)
-        LEFT JOIN {team}_watch AS w ON w.host = r.host AND shift = ts // {WATCH_MS}
+        LEFT JOIN {team}_watch AS w ON w.host = r.host AND shift = ts // {SUPERVISION_MS}
     """
 
 

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from delegation import agents
 from delegation.agents.adapter import TERMINAL
-from delegation.queries.authors import IS_UNKNOWN_TOOL, IS_UNREAD_AGENT, with_authors
+from delegation.derived.authors import IS_UNKNOWN_TOOL, IS_UNREAD_AGENT, with_authors
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
 
@@ -29,12 +29,12 @@ class Person(Struct):
 
 
 def seen(ledger: Ledger, selection: Selection) -> list[Uncounted]:
-    if ledger.cast.last_uncounted < selection.window.starts:
+    if ledger.attribution.last_uncounted < selection.window.starts:
         return []
     query = f"""
-        SELECT '{TOOL}', tool, count(DISTINCT (call_id, ts)) FROM sightings
+        SELECT '{TOOL}', tool, count(DISTINCT (call_id, ts)) FROM uncounted_events
         WHERE {IS_UNKNOWN_TOOL} AND {selection.sql()} GROUP BY ALL
-        UNION ALL SELECT '{AGENT}', program, count(*) FROM started
+        UNION ALL SELECT '{AGENT}', program, count(*) FROM agent_starts
         WHERE {IS_UNREAD_AGENT} AND {selection.sql()} GROUP BY ALL ORDER BY 1, 3 DESC, 2
     """
     return ledger.store.records(Uncounted, query)
@@ -42,10 +42,10 @@ def seen(ledger: Ledger, selection: Selection) -> list[Uncounted]:
 
 def without_logs(ledger: Ledger, selection: Selection) -> list[Uncounted]:
     """Agents that we can read, whose commands succeeded and of which no session is found."""
-    if ledger.cast.last_launch < selection.window.starts:
+    if ledger.attribution.last_launch < selection.window.starts:
         return []
     query = f"""
-        SELECT '{AGENT}', program, count(*) FROM started
+        SELECT '{AGENT}', program, count(*) FROM agent_starts
         WHERE program IN {list(agents.NAMES)} AND how <> '{TERMINAL}' AND reached > 0
             AND {selection.sql()} GROUP BY ALL
         HAVING program NOT IN (SELECT agent FROM origins WHERE supervisor <> '')
@@ -58,10 +58,9 @@ def without_logs(ledger: Ledger, selection: Selection) -> list[Uncounted]:
 
 def independent(ledger: Ledger, selection: Selection) -> list[Person]:
     driven = "false"
-    if ledger.cast.last_launch >= selection.window.starts:
-        driven = (
-            f"agent IN (SELECT program FROM started WHERE how = '{TERMINAL}' AND {selection.sql()})"
-        )
+    if ledger.attribution.last_launch >= selection.window.starts:
+        driven = f"""agent IN (SELECT program FROM agent_starts
+                               WHERE how = '{TERMINAL}' AND {selection.sql()})"""
     query = f"""
         SELECT agent, originator, sum(lines)::BIGINT AS total, {driven} FROM {with_authors("lines")}
         WHERE role = 'independent' AND {selection.sql()} GROUP BY agent, originator

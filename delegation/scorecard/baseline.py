@@ -19,9 +19,9 @@ from delegation import __version__
 from delegation.scorecard import measuring
 from delegation.scorecard.card import Command, Estimate, Item
 from delegation.scorecard.clean_trees import CleanTrees
+from delegation.scorecard.locked_card import LockedCard, definition
 from delegation.scorecard.results import Measurement
-from delegation.scorecard.ruler import Ruler, definition
-from delegation.scorecard.site import Watch
+from delegation.scorecard.workspace import Progress
 from delegation.system import detached, files, processes
 
 Measurements = dict[str, Measurement]
@@ -31,8 +31,8 @@ _KEPT_SECONDS = 86400
 
 
 class Baseline:
-    def __init__(self, trees: CleanTrees, ruler: Ruler, items: list[Item]) -> None:
-        self._trees, self._ruler = trees, ruler
+    def __init__(self, trees: CleanTrees, locked: LockedCard, items: list[Item]) -> None:
+        self._trees, self._ruler = trees, locked
         # Items that are repeated take turns with the work, and so are not measured here.
         self._items = [item for item in items if item.times == 1]
         self._commands = [item for item in self._items if isinstance(item, Command)]
@@ -78,29 +78,29 @@ class Baseline:
             if not is_reused or any(map(measuring.can_vouch, found.values())):
                 self._found, self.is_reused, self.is_provisional = found, is_reused, True
 
-    def _measure(self, items: list[Item], watch: Watch) -> None:
+    def _measure(self, items: list[Item], progress: Progress) -> None:
         if items:
-            site = self._trees.site(self._trees.base, "before", watch)
+            workspace = self._trees.workspace(self._trees.base, "before", progress)
             for item in items:
-                (self._found[item.id],) = measuring.measure(item, self._ruler.lock, [site])
+                (self._found[item.id],) = measuring.measure(item, self._ruler.lock, [workspace])
 
-    def measure_commands(self, watch: Watch) -> Measurements:
+    def measure_commands(self, progress: Progress) -> Measurements:
         """Measure the commands afresh, with nothing else going on."""
-        self._measure([*self._commands], watch)
+        self._measure([*self._commands], progress)
         self.is_reused = self.is_provisional = False
         self.keep(self._trees.base, self._found)
         return self._found
 
-    def failures(self, watch: Watch, trusts_earlier_runs: bool = True) -> Measurements:
+    def failures(self, progress: Progress, trusts_earlier_runs: bool = True) -> Measurements:
         """Return each item's measurement if none could vouch for any work, or else nothing."""
         if trusts_earlier_runs and os.path.exists(f"{self._key()}.works"):
             return {}
-        if any(map(measuring.can_vouch, self.measure_commands(watch).values())):
+        if any(map(measuring.can_vouch, self.measure_commands(progress).values())):
             return {}
         # An estimate is left unmeasured, since each measurement of it is an attempt.
         if any(isinstance(item, Estimate) for item in self._items):
             return {}
-        self._measure(self._others, watch)
+        self._measure(self._others, progress)
         judged = (measuring.judge(item, self._ruler, self._found[item.id]) for item in self._others)
         if any(measuring.can_vouch(item.now) for item in judged):
             files.replace(f"{self._key()}.works", b"", durable=False)
@@ -122,20 +122,20 @@ class Baseline:
     def work_in_background(self) -> None:
         self._trees.scratch.name += processes.BACKGROUND
         if not self._found:
-            self.measure_commands(Watch())
+            self.measure_commands(Progress())
         self._trees.get_ready()
 
-    def results(self, watch: Watch) -> Measurements:
+    def results(self, progress: Progress) -> Measurements:
         """Return the measurement of each item that is not repeated."""
         if self._worker and self._worker.poll() is None:
-            watch.tell("before: waiting for the tests")
+            progress.tell("before: waiting for the tests")
             while self._worker.poll() is None:
-                watch.check()
+                progress.check()
                 time.sleep(0.01)
         self._load()
         if any(item.id not in self._found for item in self._commands):
-            self.measure_commands(watch)
-        self._measure([item for item in self._items if item.id not in self._found], watch)
+            self.measure_commands(progress)
+        self._measure([item for item in self._items if item.id not in self._found], progress)
         return self._found
 
     def is_in_doubt(self, now: Measurements, has_regression: bool) -> bool:

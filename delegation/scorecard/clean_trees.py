@@ -6,7 +6,7 @@ import shlex
 from delegation.errors import DelegationError
 from delegation.scorecard.card import Card
 from delegation.scorecard.results import UnmeasurableError
-from delegation.scorecard.site import Site, Watch
+from delegation.scorecard.workspace import Progress, Workspace
 from delegation.system import files
 from delegation.trees import installing
 from delegation.trees.dependencies import Dependencies
@@ -32,12 +32,12 @@ class CleanTrees:
         self.with_own_packages: set[str] = set()
         self._ready_mark = os.path.join(scratch.folder, "tree-is-ready")
 
-    def site(self, tree: str, side: str, watch: Watch, number: int = 1) -> Site:
+    def workspace(self, tree: str, side: str, progress: Progress, number: int = 1) -> Workspace:
         """Make one of the measuring trees hold these files. `side` names it in the progress."""
         is_ready = number == 1 and os.path.exists(self._ready_mark)
         if is_ready:
             os.remove(self._ready_mark)
-        labelled = watch._replace(tell=lambda what: watch.tell(f"{side}: {what}"))
+        labelled = progress._replace(tell=lambda what: progress.tell(f"{side}: {what}"))
         return self.prepare(self._measuring_tree(number), tree, labelled, is_ready)
 
     def get_ready(self) -> None:
@@ -48,44 +48,48 @@ class CleanTrees:
     def _measuring_tree(self, number: int) -> Tree:
         return Tree(self.snapshots, f"measure-{number}", self.dependencies)
 
-    def prepare(self, folder: Tree, tree: str, watch: Watch, is_ready: bool = False) -> Site:
+    def prepare(
+        self, folder: Tree, tree: str, progress: Progress, is_ready: bool = False
+    ) -> Workspace:
         """Check out these files with their dependencies. A failure is the site's `fault`."""
-        watch.tell("making a clean tree")
+        progress.tell("making a clean tree")
         folder.check_out(tree, self.shares_history, has_dependencies=is_ready)
-        site = Site(folder.path, folder.environment(), self.scratch, watch, folder.paths)
+        workspace = Workspace(
+            folder.path, folder.environment(), self.scratch, progress, folder.paths
+        )
         if self.card.setup:
-            _set_up(site, self.card.setup)
+            _set_up(workspace, self.card.setup)
         elif tree != self.base:
-            self._install(site, folder, self.base, tree)
+            self._install(workspace, folder, self.base, tree)
         elif self.installed_for not in ("", tree):
-            self._install(site, folder, self.installed_for, tree)
+            self._install(workspace, folder, self.installed_for, tree)
             # A base that cannot be measured would excuse anything, so the user's packages serve.
-            if site.fault:
+            if workspace.fault:
                 folder.check_out(tree, self.shares_history)
-                site.fault = ""
-        return site
+                workspace.fault = ""
+        return workspace
 
-    def _install(self, site: Site, folder: Tree, installed_for: str, tree: str) -> None:
+    def _install(self, workspace: Workspace, folder: Tree, installed_for: str, tree: str) -> None:
         """Install what this tree's manifests ask for, where they differ from another's."""
 
         def run(place: str, command: str) -> None:
             self.with_own_packages.add(tree)
-            site.watch.tell("installing dependencies")
-            site.begin()
-            site.prepare(f"cd {shlex.quote(folder.at(place))} && {command}", _SETUP_SECONDS)
+            workspace.progress.tell("installing dependencies")
+            workspace.begin()
+            workspace.prepare(f"cd {shlex.quote(folder.at(place))} && {command}", _SETUP_SECONDS)
 
         try:
             if installing.update(folder, folder.store.changes(installed_for, tree), run):
                 self.with_own_packages.add(tree)
         except (UnmeasurableError, DelegationError) as error:
-            site.fault = f"installing its dependencies failed: {error}"
+            workspace.fault = f"installing its dependencies failed: {error}"
 
 
-def _set_up(site: Site, command: str) -> None:
-    site.watch.tell("setup")
-    site.begin()
+def _set_up(workspace: Workspace, command: str) -> None:
+    workspace.progress.tell("setup")
+    workspace.begin()
     try:
-        if code := site.run(command, _SETUP_SECONDS).code:
-            site.fault = f"setup failed (exit {code})"
+        if code := workspace.run(command, _SETUP_SECONDS).code:
+            workspace.fault = f"setup failed (exit {code})"
     except UnmeasurableError as error:
-        site.fault = f"setup failed: {error}"
+        workspace.fault = f"setup failed: {error}"

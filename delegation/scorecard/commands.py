@@ -12,7 +12,7 @@ from delegation.runners import junit
 from delegation.runners.runner import Case, Output
 from delegation.scorecard.card import Command
 from delegation.scorecard.results import FAIL, PASS, SKIPPED, Measurement, UnmeasurableError
-from delegation.scorecard.site import Site
+from delegation.scorecard.workspace import Workspace
 from delegation.system import files
 
 _MAX_MESSAGE = 1500
@@ -22,22 +22,22 @@ _LIBRARY_FRAMES = re.compile(
 )
 
 
-def measure(item: Command, site: Site) -> Measurement:
-    earlier = {path: files.signature(path) for path in _reports(item, site)}
-    ran = site.run(item.run, item.seconds)
+def measure(item: Command, workspace: Workspace) -> Measurement:
+    earlier = {path: files.signature(path) for path in _reports(item, workspace)}
+    ran = workspace.run(item.run, item.seconds)
     found = Measurement(FAIL if ran.code else PASS, reason=f"exit {ran.code}" if ran.code else "")
     if item.runner:
         cases = _from_runner(item.runner, ran.files)
     elif item.junit:
         reports = [
-            path for path in _reports(item, site) if files.signature(path) != earlier.get(path)
+            path for path in _reports(item, workspace) if files.signature(path) != earlier.get(path)
         ]
         if not reports:
             raise UnmeasurableError(f"it wrote no report at {item.junit} (exit {ran.code})")
-        cases = (case for path in reports for case in _from_junit(item, site, path))
+        cases = (case for path in reports for case in _from_junit(item, workspace, path))
     else:
         return found
-    _add_cases(cases, found, site.root)
+    _add_cases(cases, found, workspace.root)
     if all(outcome == SKIPPED for outcome in found.parts.values()):
         raise UnmeasurableError("no tests ran" + (f" (exit {ran.code})" if ran.code else ""))
     summarize(found)
@@ -54,23 +54,23 @@ def summarize(found: Measurement) -> None:
         found.reason = f"{len(failing):,} of {plural(len(outcomes), 'test')} fail"
 
 
-def _reports(item: Command, site: Site) -> list[str]:
+def _reports(item: Command, workspace: Workspace) -> list[str]:
     """List the files that `junit` names, as a file, a folder or a pattern."""
-    path = site.path(item.junit) if item.junit else ""
+    path = workspace.path(item.junit) if item.junit else ""
     if not path or os.path.isfile(path):
         return [path] if path else []
     if os.path.isdir(path):
         pattern = f"{glob.escape(path)}/**/*.xml"
     else:
-        base = site.out if path.startswith(site.out) else site.root
+        base = workspace.out if path.startswith(workspace.out) else workspace.root
         pattern = glob.escape(base) + path.removeprefix(base) if path.startswith(base) else path
     return sorted(filter(os.path.isfile, glob.glob(pattern, recursive=True)))
 
 
-def _from_junit(item: Command, site: Site, report: str) -> Iterator[Case]:
+def _from_junit(item: Command, workspace: Workspace, report: str) -> Iterator[Case]:
     # In a workspace, the report's folder tells one package's tests from another's.
     folders = os.path.dirname(report).split(os.sep)
-    given = re.split(r"[/\\]", site.path(item.junit))
+    given = re.split(r"[/\\]", workspace.path(item.junit))
     pairs = enumerate(zip(folders, given, strict=False))
     common = next((n for n, (a, b) in pairs if a != b), min(len(folders), len(given)))
     prefix = "".join(f"{name}/" for name in folders[common:] if name not in given[common:])

@@ -2,22 +2,22 @@
 
 from collections.abc import Callable, Sequence
 
+from delegation.scorecard import locked_card as rulers
 from delegation.scorecard import measuring, patterns, protection, verdict
-from delegation.scorecard import ruler as rulers
 from delegation.scorecard.baseline import Baseline, Measurements
 from delegation.scorecard.card import NAME, Command, Item
 from delegation.scorecard.clean_trees import CleanTrees
+from delegation.scorecard.locked_card import LOCK, LockedCard
 from delegation.scorecard.protection import EXAMPLES, Edit, Protection
 from delegation.scorecard.results import FAIL, PASS, Judged, Result
-from delegation.scorecard.ruler import LOCK, Ruler
-from delegation.scorecard.site import Watch
 from delegation.scorecard.verdict import Evidence
+from delegation.scorecard.workspace import Progress
 from delegation.trees.object_store import ObjectStore
 
 
 def ruler_for(
     store: ObjectStore, base: str, changed: str, allowed: Sequence[str]
-) -> tuple[Ruler | None, list[str]]:
+) -> tuple[LockedCard | None, list[str]]:
     """Load the base's card and lock, or the work's where that change is allowed.
 
     A first card needs no allowing. Returns the card, and the paths whose changes are allowed.
@@ -36,15 +36,15 @@ class Comparison:
     def __init__(
         self,
         trees: CleanTrees,
-        ruler: Ruler,
+        locked: LockedCard,
         items: list[Item],
-        watch: Watch,
+        progress: Progress,
         allowed: Sequence[str] = (),
     ) -> None:
-        self._trees, self._ruler, self._items, self._watch = trees, ruler, items, watch
+        self._trees, self._ruler, self._items, self._watch = trees, locked, items, progress
         self._store = trees.snapshots.store
-        self._protection = Protection(self._store, ruler, allowed)
-        self.baseline = Baseline(trees, ruler, items)
+        self._protection = Protection(self._store, locked, allowed)
+        self.baseline = Baseline(trees, locked, items)
 
     def judge(
         self, changed: str, against: str, checks: Sequence[str] = (), goals: Sequence[str] = ()
@@ -71,9 +71,11 @@ class Comparison:
     def _measure_work(self, changed: str, evidence: Evidence) -> None:
         # Sides that take turns need a tree each. Otherwise one tree serves both in turn.
         takes_turns = any(item.times > 1 for item in self._items)
-        after = self._trees.site(changed, "after", self._watch)
+        after = self._trees.workspace(changed, "after", self._watch)
         earlier = (
-            [self._trees.site(self._trees.base, "before", self._watch, 2)] if takes_turns else []
+            [self._trees.workspace(self._trees.base, "before", self._watch, 2)]
+            if takes_turns
+            else []
         )
         for item in evidence.items:
             sites = [*earlier, after] if item.times > 1 else [after]
@@ -81,8 +83,10 @@ class Comparison:
             evidence.before |= {item.id: was[0]} if was else {}
 
     def _measure(self, tree: str, side: str, items: list[Item]) -> Measurements:
-        site = self._trees.site(tree, side, self._watch)
-        return {item.id: measuring.measure(item, self._ruler.lock, [site])[0] for item in items}
+        workspace = self._trees.workspace(tree, side, self._watch)
+        return {
+            item.id: measuring.measure(item, self._ruler.lock, [workspace])[0] for item in items
+        }
 
     def _repeat_failures(
         self,

@@ -12,7 +12,7 @@ from delegation.pictures import PictureError, pairing
 from delegation.pictures.records import Difference, Limits, Pair
 from delegation.scorecard.card import Design
 from delegation.scorecard.results import FAIL, PASS, SKIPPED, UNMEASURABLE, Measurement
-from delegation.scorecard.site import Site
+from delegation.scorecard.workspace import Workspace
 from delegation.system import files
 
 # Hidden, so that pairing passes it over.
@@ -25,21 +25,23 @@ def _digest(path: str) -> str:
     return hashlib.sha256(files.read(path)).hexdigest()
 
 
-def measure(item: Design, site: Site, approved: dict[str, str]) -> Measurement:
+def measure(item: Design, workspace: Workspace, approved: dict[str, str]) -> Measurement:
     pictures.require("pictures")
-    from delegation.pictures.design import Gate
+    from delegation.pictures.design import DesignCheck
 
-    code = site.run(item.run, item.seconds).code if item.run else 0
+    code = workspace.run(item.run, item.seconds).code if item.run else 0
     failed = f"its command failed (exit {code})" if code else ""
-    designs = pairing.pictures_in(site.path(item.reference))
+    designs = pairing.pictures_in(workspace.path(item.reference))
     if swapped := [n for n in approved if n not in designs or _digest(designs[n]) != approved[n]]:
         raise PictureError(f"the reference is not what was approved: {listing(swapped)}")
-    if failed and not pairing.pictures_in(site.path(item.candidate)):
+    if failed and not pairing.pictures_in(workspace.path(item.candidate)):
         raise PictureError(failed)
-    pairs = pairing.pair_up(site.path(item.reference), site.path(item.candidate))
+    pairs = pairing.pair_up(workspace.path(item.reference), workspace.path(item.candidate))
     for pair in pairs:
         pair.is_strict = pair.name in approved
-    Gate(Limits(item.max_changed, item.min_ssim, item.max_stray), site.evidence()).judge(pairs)
+    DesignCheck(
+        Limits(item.max_changed, item.min_ssim, item.max_stray), workspace.evidence()
+    ).judge(pairs)
     for pair in pairs:
         if pair.is_strict and pair.status == SKIPPED:
             pair.status = FAIL
@@ -108,14 +110,14 @@ def document(pair: Pair) -> dict[str, object]:
     }
 
 
-def approve(item: Design, site: Site, approved: dict[str, str]) -> dict[str, str]:
+def approve(item: Design, workspace: Workspace, approved: dict[str, str]) -> dict[str, str]:
     """Put the present shots in the place of the designs, which are kept. Returns the new record."""
     pictures.require("pictures")
     from delegation.pictures.loading import size_of
 
-    site.prepare(item.run, item.seconds)
-    reference = site.path(item.reference)
-    moves = _moves(reference, site.path(item.candidate))
+    workspace.prepare(item.run, item.seconds)
+    reference = workspace.path(item.reference)
+    moves = _moves(reference, workspace.path(item.candidate))
     for _, shot, _ in moves:
         size_of(shot)
     for name, shot, design in moves:

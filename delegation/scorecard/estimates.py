@@ -11,8 +11,8 @@ from delegation.scorecard import fitting, held_out, tables
 from delegation.scorecard.card import Estimate
 from delegation.scorecard.fitting import Errors, Exponents
 from delegation.scorecard.results import FAIL, PASS, Measurement, Plot, UnmeasurableError
-from delegation.scorecard.site import Site
 from delegation.scorecard.tables import Table
+from delegation.scorecard.workspace import Workspace
 from delegation.system import files
 
 # What a fifth more of one input does is easier to judge than an exponent.
@@ -23,7 +23,7 @@ class _BadAnswerError(Exception):
     pass
 
 
-def measure(item: Estimate, site: Site, frozen: str) -> Measurement:
+def measure(item: Estimate, workspace: Workspace, frozen: str) -> Measurement:
     """`frozen` is the lock's digest of the answers, if it has one."""
     if held_out.is_asked_by_a_delegate():
         raise UnmeasurableError("an estimate is scored once, when the run has ended")
@@ -31,8 +31,8 @@ def measure(item: Estimate, site: Site, frozen: str) -> Measurement:
         points = held_out.table(item.held_out)
         if frozen not in ("", held_out.digest(item.held_out)):
             raise UsageError(f"the answers held as {item.held_out!r} are not the frozen ones")
-        site.prepare(item.run, item.seconds)
-        content = _read(site.path(item.answer))
+        workspace.prepare(item.run, item.seconds)
+        content = _read(workspace.path(item.answer))
         return (_by_exponents if item.reference else _by_predictions)(item, points, content)
     except UsageError as error:
         raise UnmeasurableError(str(error)) from None

@@ -9,6 +9,7 @@ from delegation.phrases import listing, threshold
 from delegation.pictures import PictureError
 from delegation.scorecard import commands, designs, estimates, numbers, objects
 from delegation.scorecard.card import Bounded, Command, Design, Estimate, Item, Number, Object
+from delegation.scorecard.locked_card import CardLock, LockedCard, Waiver
 from delegation.scorecard.results import (
     BETTER,
     DOCUMENTED,
@@ -24,24 +25,25 @@ from delegation.scorecard.results import (
     Result,
     UnmeasurableError,
 )
-from delegation.scorecard.ruler import Lock, Ruler, Waiver
-from delegation.scorecard.site import Site, Watch
+from delegation.scorecard.workspace import Progress, Workspace
 from delegation.trees.scratch import Scratch
 
 GONE = "gone"
 _RANKS = {UNMEASURABLE: 0, FAIL: 1, DOCUMENTED: 1, PASS: 2}
 
 
-def measure(item: Item, lock: Lock, sites: Sequence[Site]) -> list[Measurement]:
+def measure(item: Item, lock: CardLock, sites: Sequence[Workspace]) -> list[Measurement]:
     """One for each site. They take turns at going first, so that a drift hits both alike."""
-    samples: dict[Site, list[Measurement]] = {site: [] for site in sites}
+    samples: dict[Workspace, list[Measurement]] = {workspace: [] for workspace in sites}
     for rounds in range(1, numbers.MAX_ROUNDS + 1):
         turns = rounds * item.times
         for turn in range(turns - item.times, turns):
-            for site in sites[:: -1 if turn % 2 else 1]:
-                if not any(sample.status == UNMEASURABLE for sample in samples[site]):
-                    site.watch.tell(item.id + (f" ({turn + 1} of {turns})" if turns > 1 else ""))
-                    samples[site].append(_sample(item, lock, site))
+            for workspace in sites[:: -1 if turn % 2 else 1]:
+                if not any(sample.status == UNMEASURABLE for sample in samples[workspace]):
+                    workspace.progress.tell(
+                        item.id + (f" ({turn + 1} of {turns})" if turns > 1 else "")
+                    )
+                    samples[workspace].append(_sample(item, lock, workspace))
         if not _needs_more(item, list(samples.values())):
             break
     return [_combined(item, taken) for taken in samples.values()]
@@ -55,39 +57,39 @@ def _needs_more(item: Item, sides: list[list[Measurement]]) -> bool:
     return numbers.is_in_doubt(item, before, after)
 
 
-def _sample(item: Item, lock: Lock, site: Site) -> Measurement:
-    if site.fault:
-        return Measurement(UNMEASURABLE, reason=site.fault, output=site.output)
-    site.begin()
+def _sample(item: Item, lock: CardLock, workspace: Workspace) -> Measurement:
+    if workspace.fault:
+        return Measurement(UNMEASURABLE, reason=workspace.fault, output=workspace.output)
+    workspace.begin()
     try:
-        found = _by_kind(item, lock, site)
+        found = _by_kind(item, lock, workspace)
     except (UnmeasurableError, PictureError) as error:
         found = Measurement(UNMEASURABLE, reason=str(error))
 
     def portable(text: str) -> str:
         """Whoever reads it works in another tree."""
-        return text.replace(site.root + "/", "").replace(site.out, "$SCORE_OUT")
+        return text.replace(workspace.root + "/", "").replace(workspace.out, "$SCORE_OUT")
 
     found.output, found.reason, found.folder = (
-        portable(site.output),
+        portable(workspace.output),
         portable(found.reason),
-        site.out,
+        workspace.out,
     )
     found.messages = {name: portable(text) for name, text in found.messages.items()}
     return found
 
 
-def _by_kind(item: Item, lock: Lock, site: Site) -> Measurement:
+def _by_kind(item: Item, lock: CardLock, workspace: Workspace) -> Measurement:
     if isinstance(item, Command):
-        return commands.measure(item, site)
+        return commands.measure(item, workspace)
     if isinstance(item, Design):
-        return designs.measure(item, site, lock.approved.get(item.id, {}))
+        return designs.measure(item, workspace, lock.approved.get(item.id, {}))
     if isinstance(item, Object):
-        return objects.measure(item, site)
+        return objects.measure(item, workspace)
     if isinstance(item, Estimate):
-        return estimates.measure(item, site, lock.held_out.get(item.held_out, ""))
+        return estimates.measure(item, workspace, lock.held_out.get(item.held_out, ""))
     assert isinstance(item, Number)
-    return numbers.measure(item, site)
+    return numbers.measure(item, workspace)
 
 
 def _combined(item: Item, samples: list[Measurement]) -> Measurement:
@@ -103,11 +105,13 @@ def _combined(item: Item, samples: list[Measurement]) -> Measurement:
 
 
 def score_in_place(
-    root: str, ruler: Ruler, items: list[Item], scratch: Scratch, watch: Watch
+    root: str, locked: LockedCard, items: list[Item], scratch: Scratch, progress: Progress
 ) -> Result:
     """Measure the working tree where it is."""
-    site = Site(root, dict(os.environ), scratch, watch)
-    return Result([judge(item, ruler, measure(item, ruler.lock, [site])[0]) for item in items])
+    workspace = Workspace(root, dict(os.environ), scratch, progress)
+    return Result(
+        [judge(item, locked, measure(item, locked.lock, [workspace])[0]) for item in items]
+    )
 
 
 def can_vouch(found: Measurement) -> bool:
@@ -189,17 +193,17 @@ def _describe(broken: dict[str, str], before: Measurement) -> str:
 
 def judge(
     item: Item,
-    ruler: Ruler,
+    locked: LockedCard,
     now: Measurement,
     before: Measurement | None = None,
     excused: Set[str] = frozenset(),
 ) -> Judged:
     """Hold a measurement to its waiver, and to the one before. `excused` tests are left out."""
     for found in filter(None, (now, before)):
-        waiver = ruler.lock.waived.get(item.id)
+        waiver = locked.lock.waived.get(item.id)
         if waiver and found.status == FAIL and not _is_past(item, waiver, found):
             found.status, found.reason = DOCUMENTED, waiver.why
-    judged = Judged(item.id, item.why, item.run, _limit_of(item, ruler.lock), now, before)
+    judged = Judged(item.id, item.why, item.run, _limit_of(item, locked.lock), now, before)
     judged.is_secret = isinstance(item, Estimate)
     if before is None:
         return judged
@@ -215,7 +219,7 @@ def judge(
     return judged
 
 
-def _limit_of(item: Item, lock: Lock) -> str:
+def _limit_of(item: Item, lock: CardLock) -> str:
     if isinstance(item, Design):
         return "no change" if item.id in lock.approved else f"at most {threshold(item.max_changed)}"
     if isinstance(item, Estimate):

@@ -15,7 +15,7 @@ from delegation.scorecard.results import (
     Measurement,
     UnmeasurableError,
 )
-from delegation.scorecard.site import Site
+from delegation.scorecard.workspace import Workspace
 
 # On a busy machine one round of samples often misses a slowdown, so a doubtful one is repeated.
 MAX_ROUNDS = 4
@@ -25,8 +25,8 @@ _CHANCE, _DOUBTFUL = 0.01, 0.5
 _SAMPLES_TO_TELL = 4
 
 
-def measure(item: Number, site: Site) -> Measurement:
-    ran = site.run(item.run, item.seconds)
+def measure(item: Number, workspace: Workspace) -> Measurement:
+    ran = workspace.run(item.run, item.seconds)
     if ran.code:
         raise UnmeasurableError(f"its command failed (exit {ran.code})")
     last_line = ran.printed.strip().rpartition("\n")[2].strip()

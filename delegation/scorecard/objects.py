@@ -8,7 +8,7 @@ from delegation import pictures
 from delegation.pictures.records import RATIOS, Scene
 from delegation.scorecard.card import Object
 from delegation.scorecard.results import PASS, UNMEASURABLE, Measurement, UnmeasurableError
-from delegation.scorecard.site import EVIDENCE, Site
+from delegation.scorecard.workspace import EVIDENCE, Workspace
 
 EMPTY_MASK = "the mask is empty: hiding the object changed nothing"
 
@@ -18,12 +18,14 @@ def document(scene: Scene) -> dict[str, object]:
     return {name: value for name, value in fields.items() if name != "drawn"}
 
 
-def measure(item: Object, site: Site) -> Measurement:
+def measure(item: Object, workspace: Workspace) -> Measurement:
     pictures.require("pictures")
     from delegation.pictures import objects
 
-    site.prepare(item.run, item.seconds)
-    scene = objects.measure(site.path(item.on), site.path(item.off), folder=site.evidence())
+    workspace.prepare(item.run, item.seconds)
+    scene = objects.measure(
+        workspace.path(item.on), workspace.path(item.off), folder=workspace.evidence()
+    )
     value = getattr(scene if item.measure in RATIOS else scene.mask, item.measure)
     found = Measurement(PASS, value, details=document(scene), scene=scene)
     if not scene.mask.pixels or value is None:

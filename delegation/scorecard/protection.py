@@ -9,7 +9,7 @@ from delegation import runners
 from delegation.runners import SETUP, SNAPSHOT, TEST, embedded
 from delegation.scorecard import patterns
 from delegation.scorecard.card import Command
-from delegation.scorecard.ruler import LOCK, Ruler
+from delegation.scorecard.locked_card import LOCK, LockedCard
 from delegation.trees.object_store import Change, Entry, ObjectStore
 
 # The card, its lock and its designs; and examples in docs, which may be run as tests.
@@ -61,11 +61,11 @@ class Edit(NamedTuple):
 
 
 class Protection:
-    def __init__(self, store: ObjectStore, ruler: Ruler, allowed: Sequence[str]) -> None:
-        self._store, self._ruler, self._allowed = store, ruler, allowed
+    def __init__(self, store: ObjectStore, locked: LockedCard, allowed: Sequence[str]) -> None:
+        self._store, self._ruler, self._allowed = store, locked, allowed
         self._contents: dict[str, bytes] = {}
         # The usual files of test runners matter wherever a command may start one.
-        self._runs_tests = not ruler.source or any(isinstance(i, Command) for i in ruler.items())
+        self._runs_tests = not locked.source or any(isinstance(i, Command) for i in locked.items())
 
     def role_of(self, path: str) -> str:
         """Return the role of a file that is protected whole, or nothing."""

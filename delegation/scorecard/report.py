@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from delegation.phrases import code_span, listing, printable
 from delegation.scorecard.results import FAIL, PASS, REVIEW, Judged, Measurement, Result
-from delegation.scorecard.site import EVIDENCE
+from delegation.scorecard.workspace import EVIDENCE
 
 VERDICT_NAMES = {PASS: "accepted", REVIEW: "review", FAIL: "rejected"}
 

@@ -14,9 +14,9 @@ from delegation.runners.runner import Project, Runner, Suite
 from delegation.scorecard import measuring
 from delegation.scorecard.card import Card, Command
 from delegation.scorecard.clean_trees import CleanTrees
+from delegation.scorecard.locked_card import CardLock
 from delegation.scorecard.results import FAIL, PASS, Measurement
-from delegation.scorecard.ruler import Lock
-from delegation.scorecard.site import Watch
+from delegation.scorecard.workspace import Progress
 from delegation.system import files
 from delegation.trees.dependencies import Dependencies
 from delegation.trees.file_index import is_under
@@ -47,8 +47,8 @@ class Attempt(NamedTuple):
 
 
 class Starter:
-    def __init__(self, snapshots: Snapshots, scratch: Scratch, watch: Watch) -> None:
-        self._snapshots, self._scratch, self._watch = snapshots, scratch, watch
+    def __init__(self, snapshots: Snapshots, scratch: Scratch, progress: Progress) -> None:
+        self._snapshots, self._scratch, self._watch = snapshots, scratch, progress
         self._tree = snapshots.take()
         self._root = snapshots.checkout.root
 
@@ -86,8 +86,8 @@ class Starter:
     def _try(self, runner: Runner, item: Command, copied: list[str]) -> Attempt:
         card = Card([item], copy=list(map(glob.escape, copied)))
         trees = CleanTrees(self._snapshots, self._scratch, card, self._tree)
-        site = trees.site(self._tree, f"trying {runner.name}", self._watch)
-        return Attempt(runner, item, measuring.measure(item, Lock(1), [site])[0], copied)
+        workspace = trees.workspace(self._tree, f"trying {runner.name}", self._watch)
+        return Attempt(runner, item, measuring.measure(item, CardLock(1), [workspace])[0], copied)
 
     def _ignored_files(self, folder: str) -> list[str]:
         """List the ignored files that a project's tests could need."""

@@ -12,7 +12,7 @@ from delegation.scorecard import comparison, report, scores, trust
 from delegation.scorecard.card import Estimate
 from delegation.scorecard.clean_trees import CleanTrees
 from delegation.scorecard.results import PASS, Result
-from delegation.scorecard.site import Watch
+from delegation.scorecard.workspace import Progress
 from delegation.system import files
 from delegation.system.lock import Lock
 from delegation.trees.checkout import Checkout
@@ -100,20 +100,20 @@ class Turn:
 
     def _judge(self, noted: Snapshots, base: str, now: str) -> Result | None:
         root = self._checkout.root
-        ruler, allowed = comparison.ruler_for(noted.store, base, now, ())
-        if not ruler or not trust.is_trusted(root, ruler.source):
+        locked, allowed = comparison.ruler_for(noted.store, base, now, ())
+        if not locked or not trust.is_trusted(root, locked.source):
             return None
         # To be sent back over an estimate would be to hear its score, and to guess again.
-        if not (items := [item for item in ruler.items() if not isinstance(item, Estimate)]):
+        if not (items := [item for item in locked.items() if not isinstance(item, Estimate)]):
             return None
         with Scratch() as scratch:
             snapshots = Snapshots(self._checkout, scratch.claim_trees(root))
             now, entries = snapshots.take(), noted.store.entries(base)
             snapshots.prune_if_grown([now])
             snapshots.store.copy_from(noted.store.folder, (e.id for e in entries.values()))
-            trees = CleanTrees(snapshots, scratch, ruler.card, snapshots.store.write_tree(entries))
+            trees = CleanTrees(snapshots, scratch, locked.card, snapshots.store.write_tree(entries))
             trees.installed_for = now
-            judging = comparison.Comparison(trees, ruler, items, Watch(), allowed)
+            judging = comparison.Comparison(trees, locked, items, Progress(), allowed)
             result = judging.judge(now, "this turn")
         idle_trees.trim()
         scores.record(root, scores.revision_of(root), result)

@@ -7,6 +7,7 @@ from delegation.phrases import listing, plural, storable
 from delegation.runners import SETUP, SNAPSHOT, TEST
 from delegation.scorecard import excerpts, measuring
 from delegation.scorecard.card import Command, Item
+from delegation.scorecard.locked_card import LockedCard
 from delegation.scorecard.measuring import GONE
 from delegation.scorecard.protection import CARD, EXAMPLES, Edit
 from delegation.scorecard.results import (
@@ -20,7 +21,6 @@ from delegation.scorecard.results import (
     Measurement,
     Result,
 )
-from delegation.scorecard.ruler import Ruler
 
 _CHANGES = {
     TEST: "It changes or removes lines of existing tests",
@@ -36,13 +36,13 @@ class Evidence:
 
     def __init__(
         self,
-        ruler: Ruler,
+        locked: LockedCard,
         items: list[Item],
         required: set[str],
         edits: list[Edit],
         before: dict[str, Measurement],
     ) -> None:
-        self.ruler, self.items, self.required, self.edits = ruler, items, required, edits
+        self.locked, self.items, self.required, self.edits = locked, items, required, edits
         self.before = before
         # The whole work, and its code under the old tests.
         self.now: dict[str, Measurement] = {}
@@ -72,14 +72,14 @@ class Evidence:
 
     def judge_work(self, item: Item) -> Judged:
         found, before = self.now[item.id], self.before.get(item.id)
-        judged = measuring.judge(item, self.ruler, found, before, set(self.removed_tests(item)))
+        judged = measuring.judge(item, self.locked, found, before, set(self.removed_tests(item)))
         if item.id in self.required and found.status != PASS and not judged.regression:
             judged.regression = f"it must pass, and does not: {found.reason}"
         return judged
 
     def judge_old(self, item: Item) -> Judged:
         found, before = self.old[item.id], self.before.get(item.id)
-        judged = measuring.judge(item, self.ruler, found, before, set(self.now[item.id].flaky))
+        judged = measuring.judge(item, self.locked, found, before, set(self.now[item.id].flaky))
         # A test that failed before can also be made to pass by nothing but the edits.
         now = self.now[item.id]
         swayed = (name for name in found.failing() if now.parts.get(name) == PASS)

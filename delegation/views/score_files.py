@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from delegation.errors import UsageError
 from delegation.scorecard import report
 from delegation.scorecard.results import DOCUMENTED, UNMEASURABLE, Result
-from delegation.scorecard.site import EVIDENCE
+from delegation.scorecard.workspace import EVIDENCE
 from delegation.system import files
 from delegation.views import html, scatter, scorecard
 

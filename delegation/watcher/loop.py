@@ -125,7 +125,7 @@ class Watcher:
         try:
             # Before any listing, so that what it misses shows at the next tick.
             self._recent = {path: files.signature(path) for path in self._recent}
-            refresh(frugal=True, listed=self._aim() if self._alarm.layout_changed else None)
+            refresh(low_memory=True, listed=self._aim() if self._alarm.layout_changed else None)
             self._latest = snapshot.load()
             self._next_rescan = time.time() + self._rescan_seconds
         except Exception as error:

@@ -1,7 +1,7 @@
 import pytest
 
 from delegation.counting.calls import count_call
-from delegation.queries.kinds import kind_of
+from delegation.derived.file_kinds import kind_of
 from tests.support import heredoc, text
 
 THREE = text(3)

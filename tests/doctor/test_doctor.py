@@ -212,9 +212,9 @@ def test_doctor_starts_the_delegate_and_says_when_that_fails(home, healthy, stan
 def test_a_log_that_grows_after_the_update_is_left_out_of_the_fresh_read(home):
     write(home.claude(), 3)
     write(growing := home.claude(), 5)
-    with closing(FreshRead()) as fresh, closing(update(thorough=True)) as done:
+    with closing(FreshRead()) as fresh, closing(update(verify=True)) as done:
         write(growing, 7)
-        with done.ledger.store.held_again():
+        with done.ledger.store.file_attached():
             check = fresh.check(done.ledger.store)
     assert (check.status, check.detail) == ("pass", "1 call in 2 logs match the history")
 
@@ -223,8 +223,8 @@ def test_a_log_that_vanishes_during_the_check_is_no_difference(home):
     write(home.claude(), 3)
     write(vanishing := home.claude(), 5)
     # So little is read only when it is asked for, which is after the log has gone.
-    with closing(FreshRead()) as fresh, closing(update(thorough=True)) as done:
+    with closing(FreshRead()) as fresh, closing(update(verify=True)) as done:
         vanishing.path.unlink()
-        with done.ledger.store.held_again():
+        with done.ledger.store.file_attached():
             check = fresh.check(done.ledger.store)
     assert (check.status, check.detail) == ("pass", "1 call in 2 logs match the history")

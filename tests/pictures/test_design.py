@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
 from delegation.pictures import PictureError, comparing, loading, pairing
-from delegation.pictures.design import Gate
+from delegation.pictures.design import DesignCheck
 from delegation.pictures.records import Limits
 from delegation.scorecard import designs
 from tests.repository import card
@@ -25,7 +25,7 @@ CARD = SCORE / "pairs/identical/reference.png"
 
 
 def judged(reference, candidate):
-    Gate(Limits()).judge(pairs := pairing.pair_up(str(reference), str(candidate)))
+    DesignCheck(Limits()).judge(pairs := pairing.pair_up(str(reference), str(candidate)))
     return json.loads(json.dumps(designs.document(pairs[0])))
 
 

@@ -11,10 +11,10 @@ import pytest
 
 from delegation.agents.position import Position
 from delegation.cache import snapshot
+from delegation.derived import incremental_table
 from delegation.ingest import background, backlog, reading
 from delegation.ingest.update import update
 from delegation.queries import gate_figures, report, savings
-from delegation.queries.derived import recent
 from delegation.queries.rate import Selection
 from delegation.queries.window import Window, Zone
 from delegation.system.lock import is_held
@@ -137,7 +137,7 @@ class Life:
 
 def everything(**options):
     with closing(update(usage=True, parallel=False, **options)) as done:
-        views = ("ledger", "spending", "verdicts", "started", "sightings")
+        views = ("ledger", "spending", "verdicts", "agent_starts", "uncounted_events")
         rows = {view: done.ledger.store.rows(f"FROM {view} ORDER BY ALL") for view in views}
     rounded = [[round(v, 3) if type(v) is float else v for v in row] for row in rows["spending"]]
     return {**rows, "spending": rounded, "figures": snapshot.load()["figures"]}
@@ -145,7 +145,7 @@ def everything(**options):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_what_is_kept_is_what_all_the_rows_give(home, monkeypatch, seed):
-    monkeypatch.setattr(recent, "MAX_RECENT", (0, 5)[seed % 2])
+    monkeypatch.setattr(incremental_table, "MAX_RECENT", (0, 5)[seed % 2])
     life = Life(home, seed)
     for step in range(24):
         life.step()
@@ -205,7 +205,7 @@ def test_the_snapshot_is_the_same_when_another_thread_makes_it(home, seed):
     life = Life(home, seed)
     for _ in range(8):
         life.step()
-        assert everything(early=True) == everything(thorough=True)
+        assert everything(early=True) == everything(verify=True)
 
 
 def test_a_fault_in_that_thread_is_told_and_frees_the_history(home, monkeypatch):

@@ -174,13 +174,13 @@ class Reader(LineReader, dict=True):
                 digest = self._count(block, context, found)
         elif name.startswith(mcp.PREFIX):
             digest = self._count(block, context, found) or ANY_CALL
-            self.waiting.bridges[block.id] = (context, self._at, name)
+            self.pending.bridges[block.id] = (context, self._at, name)
         elif name not in _NEVER_WRITE:
             found.other_call(context, block.id, self._at, name, fields)
             digest = ANY_CALL
         if digest or name in _SUBAGENT_TOOLS:
             found.made(reply, block.id if digest else SUBAGENT_CALL)
-        self.waiting.expect(block.id, digest, found, alongside=reply == self.calling != "")
+        self.pending.expect(block.id, digest, found, alongside=reply == self.calling != "")
         self.calling = reply
 
     def _count(self, block: _Block, context: int, found: Collector) -> int:
@@ -189,17 +189,17 @@ class Reader(LineReader, dict=True):
         return digest
 
     def _result(self, block: _Block, row: _Row, found: Collector) -> None:
-        call_id, waiting = block.tool_use_id, self.waiting
-        if block.type != "tool_result" or waiting.passes_over(call_id):
+        call_id, pending = block.tool_use_id, self.pending
+        if block.type != "tool_result" or pending.passes_over(call_id):
             return
         self._check_for_write(row, call_id, found)
         content = str(memoryview(block.content), "utf-8", "replace")
-        if bridge := waiting.bridges.pop(call_id, None):
+        if bridge := pending.bridges.pop(call_id, None):
             found.bridged(call_id, bridge, found.time(row.timestamp), content.replace("\\n", " "))
         if (level := _level(row, block, content, is_mcp=bool(bridge))) == REFUSED:
             context = self._context or self._context_of(row, "", found)
             found.refused(context, call_id, row.timestamp, content)
-        waiting.settle(call_id, level, found)
+        pending.settle(call_id, level, found)
 
     def _check_for_write(self, row: _Row, call_id: str, found: Collector) -> None:
         details = row.tool_use_result

@@ -19,7 +19,7 @@ class _Window(Struct, gc=False):
     resets_in_seconds: int | None = None
 
 
-class Limits(Struct, gc=False):
+class RateLimits(Struct, gc=False):
     primary: _Window | None = None
     secondary: _Window | None = None
     rate_limit_reached_type: Any = None
@@ -29,7 +29,7 @@ def refusal(context: int, at: int) -> Quota:
     return Quota(context, at, 0, 100, at + _USUAL_MINUTES * 60_000)
 
 
-def readings(limits: Limits, context: int, at: int) -> list[Quota]:
+def readings(limits: RateLimits, context: int, at: int) -> list[Quota]:
     found = [refusal(context, at)] if limits.rate_limit_reached_type else []
     for window in (limits.primary, limits.secondary):
         if window and window.used_percent is not None:

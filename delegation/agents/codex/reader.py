@@ -99,7 +99,7 @@ class _Payload(Struct, gc=False):
     result: Any = None
     aggregated_output: Raw = _ABSENT
     info: _TokenInfo | str | None = None
-    rate_limits: limits.Limits | None = None
+    rate_limits: limits.RateLimits | None = None
     codex_error_info: Any = None
     error: Any = None
     cwd: str | None = None
@@ -136,7 +136,7 @@ class Reader(LineReader, dict=True):
     def __post_init__(self) -> None:
         self._context = 0
         self._cwd = ""
-        self._limits: limits.Limits | None = None
+        self._limits: limits.RateLimits | None = None
         self._usual_shell = "Bash"
 
     def marks(self, text: Str, block: bytes) -> Marks | None:
@@ -204,13 +204,13 @@ class Reader(LineReader, dict=True):
         self.called_at = found.time(timestamp)
         found.active(context, self.called_at)
         if name in _UNCOUNTED_TOOLS:
-            self.waiting.expect(call_id, 0, found)
+            self.pending.expect(call_id, 0, found)
             return
         where = (context, call_id, self.called_at)
         fields = call.action if isinstance(call.action, dict) else _arguments(call)
         if "mcp" in str(call.namespace) or "__" in name:
             tool = _mcp_name(call.namespace, name)
-            self.waiting.bridges[call_id] = (context, self.called_at, tool)
+            self.pending.bridges[call_id] = (context, self.called_at, tool)
             digest = found.call(*where, tool, fields, self._cwd)
         elif name in _SHELL_TOOLS:
             command = fields.get("cmd") or fields.get("command")
@@ -228,7 +228,7 @@ class Reader(LineReader, dict=True):
             self.unpaid = (*self.unpaid[-_MAX_UNPAID:], call_id)
         # If the typed text cannot be read, the call is left for its event to count.
         if call_id not in found.unreadable:
-            self.waiting.expect(call_id, digest, found)
+            self.pending.expect(call_id, digest, found)
 
     def _shell(
         self, command: object, folder: object, shell: object
@@ -252,17 +252,17 @@ class Reader(LineReader, dict=True):
         return tool, {"command": command}, cwd
 
     def _output(self, output: _Payload, found: Collector) -> None:
-        call_id, waiting = output.call_id, self.waiting
-        if not isinstance(call_id, str) or waiting.passes_over(call_id):
+        call_id, pending = output.call_id, self.pending
+        if not isinstance(call_id, str) or pending.passes_over(call_id):
             return
         text = _text(orjson.loads(memoryview(output.output)) if output.output else "")
         level = REFUSED if _REFUSAL.match(text) else PATCHED if PATCH_SUCCESS in text else RAN
         # Before there were events for MCP calls, the output was all that told.
-        if waiting.bridges.pop(call_id, None) and level == RAN:
+        if pending.bridges.pop(call_id, None) and level == RAN:
             level = RAN if mcp.reports_failure(text) or _MCP_ERROR.search(text) else SUCCEEDED
         if level == REFUSED:
             found.refused(self._context or self._update(found), call_id, self.called_at, text)
-        waiting.settle(call_id, level, found)
+        pending.settle(call_id, level, found)
 
     def _event(self, event: _Payload, timestamp: object, found: Collector) -> None:
         if event.type not in _CALL_EVENTS:
@@ -273,11 +273,11 @@ class Reader(LineReader, dict=True):
             raise BadRecordError("an event with no id")
         context = self._context or self._update(found)
         if event.type == "McpToolCall":
-            began = self.waiting.bridges.pop(
+            began = self.pending.bridges.pop(
                 call_id, (context, self.called_at, _mcp_name(event.server, str(event.tool)))
             )
             found.bridged(call_id, began, found.time(timestamp), str(event.result))
-        digest = self.waiting.digest_of(call_id)
+        digest = self.pending.digest_of(call_id)
         # What the person at the terminal ran with `!` is not the agent's.
         if digest is None and event.source != "user_shell":
             found.active(context, found.time(timestamp))

@@ -85,11 +85,11 @@ class Reader(LineReader):
                 fields["content"] = fields.get("insert_text", fields.get("new_string"))
             where = (self._context(data, found), data.tool_call_id, row.timestamp)
             digest = translation.record_call(found, where, name, fields, self.author.cwd, _TOOLS)
-            self.waiting.expect(data.tool_call_id, digest, found)
+            self.pending.expect(data.tool_call_id, digest, found)
         elif row.type == "tool.execution_complete" and data.tool_call_id:
             succeeded = not data.error if data.success is None else data.success
             level = translation.level(succeeded, data.result)
-            self.waiting.settle(data.tool_call_id, level, found)
+            self.pending.settle(data.tool_call_id, level, found)
         elif row.type == "system.message":
             self._note_driver(bytes(memoryview(data.content)[:_MARKED_BYTES]), found.path)
         elif row.type in ("assistant.message", "session.usage_record"):

@@ -2,8 +2,8 @@
 
 import click
 
-from delegation.cli.asking import updated
 from delegation.cli.output import confirm, say, yes_option
+from delegation.cli.query_options import updated
 from delegation.gate import arming, routes, state
 from delegation.phrases import plural, threshold
 from delegation.queries import gate_figures, gate_history

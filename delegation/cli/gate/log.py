@@ -4,8 +4,8 @@ import sys
 
 import click
 
-from delegation.cli.asking import updated
 from delegation.cli.output import json_option, print_json, say
+from delegation.cli.query_options import updated
 from delegation.gate import log as gate_log
 from delegation.phrases import percent, plural
 from delegation.queries.gate_history import delegated_after

@@ -9,8 +9,8 @@ from delegation.cli.output import json_option, print_json, say
 from delegation.gate import advice, quotas
 from delegation.gate.verdict import DENY
 from delegation.hook import dialects
-from delegation.install import outlook
-from delegation.install.outlook import Outlook
+from delegation.install import effective_verdict
+from delegation.install.effective_verdict import EffectiveVerdict
 from delegation.phrases import percent, plural
 
 
@@ -24,14 +24,14 @@ from delegation.phrases import percent, plural
 def status(agent: str | None, as_json: bool) -> None:
     """Say what would happen to a large write here, and what would change that."""
     latest = figures.current()
-    clients = [dialects.every()[agent]] if agent else outlook.in_use(latest)
-    outlooks = [outlook.of(dialect, latest, os.getcwd()) for dialect in clients]
-    gate = outlooks[0].gate
+    clients = [dialects.every()[agent]] if agent else effective_verdict.in_use(latest)
+    verdicts = [effective_verdict.of(dialect, latest, os.getcwd()) for dialect in clients]
+    gate = verdicts[0].gate
     rates, limits, used = gate.rates, gate.limits, quotas.in_force(latest["figures"]["quotas"])
     if as_json:
         state = {"armed": gate.state["armed"], "paused_seconds": round(gate.pause_left)}
         more = {"quotas": used, "settings": limits}
-        print_json({"schema": 1, **state, **_as_json(outlooks[0]), **rates, **more})
+        print_json({"schema": 1, **state, **_as_json(verdicts[0]), **rates, **more})
         return
     name = "delegation rate" + ("" if limits["metric"] == "lines" else f" by {limits['metric']}")
     today = "" if rates["today_rate"] is None else f" Today it is {percent(rates['today_rate'])}."
@@ -41,11 +41,11 @@ def status(agent: str | None, as_json: bool) -> None:
     )
     for quota in used:
         say(quotas.describe(quota))
-    for each in outlooks:
+    for each in verdicts:
         _show(each)
 
 
-def _as_json(here: Outlook) -> dict[str, object]:
+def _as_json(here: EffectiveVerdict) -> dict[str, object]:
     return {
         "agent": here.dialect.agent,
         "hooks": here.hooks.status,
@@ -56,7 +56,7 @@ def _as_json(here: Outlook) -> dict[str, object]:
     }
 
 
-def _show(here: Outlook) -> None:
+def _show(here: EffectiveVerdict) -> None:
     model = here.gate.caller.author.model
     say()
     say(f"For {here.dialect.title}{f' on {model}' if model else ''}, in this folder:")

@@ -8,10 +8,10 @@ import click
 from delegation.cache import idle_trees
 from delegation.cli.group import LazyGroup
 from delegation.cli.output import allow_option, from_root, json_option, print_json, status_line
+from delegation.scorecard import locked_card as rulers
 from delegation.scorecard import measuring, scores, trust
-from delegation.scorecard import ruler as rulers
 from delegation.scorecard.results import EXIT_CODES
-from delegation.scorecard.site import Watch
+from delegation.scorecard.workspace import Progress
 from delegation.system import repository
 from delegation.trees.scratch import Scratch
 from delegation.views import scorecard as views
@@ -72,12 +72,12 @@ def score(
                 from delegation.cli.score.against import compare
 
                 paths = [from_root(root, path) for path in allowed]
-                result = compare(root, against, only, paths, scratch, Watch(tell))
+                result = compare(root, against, only, paths, scratch, Progress(tell))
             else:
-                ruler = rulers.required(rulers.in_folder(root), root)
-                trust.note_run(root, ruler.source)
+                locked = rulers.required(rulers.in_folder(root), root)
+                trust.note_run(root, locked.source)
                 result = measuring.score_in_place(
-                    root, ruler, ruler.items(only), scratch, Watch(tell)
+                    root, locked, locked.items(only), scratch, Progress(tell)
                 )
         if out:
             score_files.write(result, out)

@@ -2,10 +2,10 @@
 
 from delegation.errors import UsageError
 from delegation.scorecard import comparison, trust
-from delegation.scorecard import ruler as rulers
+from delegation.scorecard import locked_card as rulers
 from delegation.scorecard.clean_trees import CleanTrees
 from delegation.scorecard.results import Result
-from delegation.scorecard.site import Watch
+from delegation.scorecard.workspace import Progress
 from delegation.trees.checkout import Checkout
 from delegation.trees.scratch import Scratch
 from delegation.trees.snapshots import Snapshots
@@ -17,7 +17,7 @@ def compare(
     only: tuple[str, ...],
     allowed: list[str],
     scratch: Scratch,
-    watch: Watch,
+    progress: Progress,
 ) -> Result:
     """Judge the working tree against a commit."""
     checkout = Checkout(root)
@@ -28,9 +28,9 @@ def compare(
     snapshots.prune_if_grown([changed])
     base = snapshots.of_commit(commit, changed)
     found, allowed = comparison.ruler_for(snapshots.store, base, changed, allowed)
-    ruler = rulers.required(found, root)
-    trust.note_run(root, ruler.source)
-    trees = CleanTrees(snapshots, scratch, ruler.card, base)
+    locked = rulers.required(found, root)
+    trust.note_run(root, locked.source)
+    trees = CleanTrees(snapshots, scratch, locked.card, base)
     trees.installed_for = changed
-    judging = comparison.Comparison(trees, ruler, ruler.items(only), watch, allowed)
+    judging = comparison.Comparison(trees, locked, locked.items(only), progress, allowed)
     return judging.judge(changed, against)

@@ -10,10 +10,10 @@ from delegation.cli.output import say, show, status_line
 from delegation.cli.score import root_folder
 from delegation.phrases import listing
 from delegation.scorecard import card, report
-from delegation.scorecard import ruler as rulers
+from delegation.scorecard import locked_card as rulers
 from delegation.scorecard.baseline import Baseline
 from delegation.scorecard.clean_trees import CleanTrees
-from delegation.scorecard.site import Watch
+from delegation.scorecard.workspace import Progress
 from delegation.system import repository
 from delegation.trees.checkout import Checkout
 from delegation.trees.git import run_git
@@ -31,11 +31,11 @@ def freeze(tag: bool) -> None:
     It first tries the card in a clean tree, and says so if no work could be judged there.
     """
     root = root_folder()
-    ruler = rulers.required(rulers.in_folder(root), root)
+    locked = rulers.required(rulers.in_folder(root), root)
     if repository.find(root):
-        _try_in_clean_tree(root, ruler)
-    new = ruler.freeze()
-    ruler.save_lock(root)
+        _try_in_clean_tree(root, locked)
+    new = locked.freeze()
+    locked.save_lock(root)
     say(
         f"Froze {listing(new)}. Commit {rulers.LOCK} with {card.NAME}."
         if new
@@ -50,13 +50,13 @@ def freeze(tag: bool) -> None:
         say(f"Tagged the present commit {name}.")
 
 
-def _try_in_clean_tree(root: str, ruler: rulers.Ruler) -> None:
+def _try_in_clean_tree(root: str, locked: rulers.LockedCard) -> None:
     checkout = Checkout(root)
     with Scratch() as scratch, status_line() as tell:
         snapshots = Snapshots(checkout, scratch.claim_trees(checkout.root))
-        trees = CleanTrees(snapshots, scratch, ruler.card, snapshots.take())
-        baseline = Baseline(trees, ruler, ruler.items())
-        failures = baseline.failures(Watch(tell), trusts_earlier_runs=False)
+        trees = CleanTrees(snapshots, scratch, locked.card, snapshots.take())
+        baseline = Baseline(trees, locked, locked.items())
+        failures = baseline.failures(Progress(tell), trusts_earlier_runs=False)
     idle_trees.trim()
     for line in report.nothing_can_vouch(failures, trees.dependencies.left_out()):
         show(line)

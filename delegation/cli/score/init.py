@@ -10,8 +10,8 @@ from delegation.cli.score import root_folder
 from delegation.phrases import listing, plural
 from delegation.scorecard import card, report, trust
 from delegation.scorecard.results import PASS
-from delegation.scorecard.site import Watch
 from delegation.scorecard.starter import Attempt, Starter, card_text
+from delegation.scorecard.workspace import Progress
 from delegation.trees.checkout import Checkout
 from delegation.trees.scratch import Scratch
 from delegation.trees.snapshots import Snapshots
@@ -30,7 +30,7 @@ def init() -> None:
     checkout = Checkout(root)
     with Scratch() as scratch, status_line() as tell:
         snapshots = Snapshots(checkout, scratch.claim_trees(checkout.root))
-        attempts = Starter(snapshots, scratch, Watch(tell)).attempts()
+        attempts = Starter(snapshots, scratch, Progress(tell)).attempts()
     idle_trees.trim()
     if not attempts:
         example = 'write it yourself: [[item]], then id = "tests" and run = "YOUR COMMAND"'

@@ -5,8 +5,8 @@ import sys
 import click
 from msgspec import to_builtins
 
-from delegation.cli.asking import updated
 from delegation.cli.output import json_option, print_json, say
+from delegation.cli.query_options import updated
 from delegation.cli.score import root_folder
 from delegation.queries.scores import past
 from delegation.scorecard.held_out import is_asked_by_a_delegate

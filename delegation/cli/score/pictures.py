@@ -10,7 +10,7 @@ from delegation.pictures import pairing, require
 from delegation.pictures.records import Limits
 from delegation.scorecard import designs
 from delegation.scorecard.results import PASS, UNMEASURABLE, Judged, Result
-from delegation.scorecard.site import EVIDENCE
+from delegation.scorecard.workspace import EVIDENCE
 from delegation.views.scorecard import render_pairs
 
 _ITEM = "pictures"
@@ -28,7 +28,7 @@ def pictures(reference: str, candidate: str, strict: bool, out: str | None, as_j
     Give two files, or two folders, whose pictures pair by name. Exits 1 unless they pass.
     """
     require("pictures")
-    from delegation.pictures.design import Gate
+    from delegation.pictures.design import DesignCheck
 
     pairs = pairing.pair_up(reference, candidate)
     for pair in pairs:
@@ -38,7 +38,7 @@ def pictures(reference: str, candidate: str, strict: bool, out: str | None, as_j
 
         score_files.check_folder(out)
     folder = os.path.join(score_files.prepare(out, _ITEM), EVIDENCE) if out else ""
-    Gate(Limits(), folder, is_thorough=not os.path.isdir(reference)).judge(pairs)
+    DesignCheck(Limits(), folder, is_thorough=not os.path.isdir(reference)).judge(pairs)
     found = designs.of_pairs(pairs)
     result = Result([Judged(_ITEM, "", "", "", found)])
     document = {

@@ -4,10 +4,10 @@ import click
 
 from delegation.cli.output import say, status_line
 from delegation.cli.score import root_folder
+from delegation.scorecard import locked_card as rulers
 from delegation.scorecard import measuring, report
-from delegation.scorecard import ruler as rulers
 from delegation.scorecard.results import PASS, UNMEASURABLE
-from delegation.scorecard.site import Watch
+from delegation.scorecard.workspace import Progress
 from delegation.trees.scratch import Scratch
 
 
@@ -29,16 +29,16 @@ def waive(name: str, why: str) -> None:
     It reads `documented` until it gets worse. Its limit stays.
     """
     root = root_folder()
-    ruler = rulers.required(rulers.in_folder(root), root)
+    locked = rulers.required(rulers.in_folder(root), root)
     with Scratch() as scratch, status_line() as tell:
         (judged,) = measuring.score_in_place(
-            root, ruler, ruler.items([name]), scratch, Watch(tell)
+            root, locked, locked.items([name]), scratch, Progress(tell)
         ).items
     now = judged.now
     if now.status in (PASS, UNMEASURABLE):
         cause = "passes" if now.status == PASS else f"cannot be measured ({now.reason})"
         raise click.ClickException(f"{name} {cause}, so there is nothing to record")
-    ruler.freeze()
-    ruler.lock.waived[name] = rulers.Waiver(why, now.value, now.failing())
-    ruler.save_lock(root)
+    locked.freeze()
+    locked.lock.waived[name] = rulers.Waiver(why, now.value, now.failing())
+    locked.save_lock(root)
     say(f"Waived {name} at {report.shown(now)}. Commit {rulers.LOCK}.")

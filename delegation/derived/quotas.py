@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from delegation.cache.snapshot import Quota
+    from delegation.derived.manifest import Reading
     from delegation.history.store import Store
-    from delegation.queries.derived.stamp import Reading
 
 # A bare refusal lasts no longer, so no older reading that has been reset bears on one.
 _REFUSAL_SECONDS = 6 * 3600

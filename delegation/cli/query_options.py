@@ -81,13 +81,13 @@ def included(include: tuple[str, ...], more: tuple[str, ...]) -> tuple[str, ...]
 
 
 def updated(
-    usage: bool = False, thorough: bool = False, needed_from: int = 0, early: bool = False
+    usage: bool = False, verify: bool = False, needed_from: int = 0, early: bool = False
 ) -> Update:
     """Update, with a progress bar on a terminal and any trouble on standard error."""
     _latest.clear()
     with _progress_bar() as progress:
         done = update(
-            usage=usage, thorough=thorough, progress=progress, needed_from=needed_from, early=early
+            usage=usage, verify=verify, progress=progress, needed_from=needed_from, early=early
         )
     click.get_current_context().call_on_close(done.finish)
     _latest.append(done)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from delegation import agents
 from delegation.agents.adapter import DELEGATE, SUBAGENT, SUPERVISOR, TOP_TIER, Author, tier
+from delegation.derived.handoff_candidates import SESSIONS, HandoffCandidate, find
 from delegation.gate.roles import role_of, role_when_handed_off
-from delegation.queries.leads import SESSIONS, Lead, find
 
 if TYPE_CHECKING:
     from delegation.gate.roles import Rules
@@ -49,7 +49,7 @@ class Origins:
         self._handed_off: dict[tuple[str, str], Origin] = {}
         self._families: dict[tuple[str, str], _Family] = {}
         self._kept: dict[tuple[str, str], str] = {}
-        ((has_leads, has_parents, has_kept),) = store.rows("""
+        ((has_candidates, has_parents, has_kept),) = store.rows("""
             SELECT EXISTS (FROM launches) OR EXISTS (FROM runs),
                    EXISTS (FROM contexts WHERE parent <> ''), EXISTS (FROM kept_roles)
         """)
@@ -63,13 +63,13 @@ class Origins:
             for session, parent, *author in store.rows(query):
                 self._families[author[0], session] = _Family(parent, Author(*author))
         by_session = defaultdict(list)
-        for lead in find(store) if has_leads else ():
-            by_session[lead.author.agent, lead.session].append(lead)
+        for candidate in find(store) if has_candidates else ():
+            by_session[candidate.author.agent, candidate.session].append(candidate)
         verdicts = dict(
             store.rows(f"SELECT run, {LAST_VERDICT} FROM runs GROUP BY run") if by_session else ()
         )
-        for key, leads in by_session.items():
-            if origin := self._choose(leads):
+        for key, candidates in by_session.items():
+            if origin := self._choose(candidates):
                 self._handed_off[key] = origin._replace(verdict=verdicts.get(origin.run, ""))
 
     def rows(self) -> list[tuple[str, ...]]:
@@ -92,50 +92,54 @@ class Origins:
             )
         return above._replace(inherited=role)
 
-    def _choose(self, leads: list[Lead]) -> Origin | None:
-        leads = list(filter(self._is_believable, leads))
-        asked = [lead for lead in leads if self._is_a_supervisors(lead)]
+    def _choose(self, candidates: list[HandoffCandidate]) -> Origin | None:
+        candidates = list(filter(self._is_believable, candidates))
+        asked = [candidate for candidate in candidates if self._is_a_supervisors(candidate)]
         if not asked:
-            runs = [lead.run for lead in leads if lead.run]
-            is_kept = bool(leads) and (leads[0].author.agent, leads[0].session) in self._kept
+            runs = [candidate.run for candidate in candidates if candidate.run]
+            is_kept = (
+                bool(candidates)
+                and (candidates[0].author.agent, candidates[0].session) in self._kept
+            )
             return Origin(DELEGATE, run=runs[0]) if runs and not is_kept else None
-        best = min(lead.rank for lead in asked)
-        asked = [lead for lead in asked if lead.rank == best]
+        best = min(candidate.rank for candidate in asked)
+        asked = [candidate for candidate in asked if candidate.rank == best]
         nearby = list(filter(self._is_in_project, asked))
         # Among several that are all elsewhere, any choice would be a guess.
-        if not nearby and len({lead.caller_session for lead in asked}) > 1:
+        if not nearby and len({candidate.caller_session for candidate in asked}) > 1:
             return Origin(DELEGATE, run=asked[0].run) if asked[0].run else None
-        lead = min(
-            nearby or asked, key=lambda lead: (lead.distance, lead.caller_session, lead.call_id)
+        candidate = min(
+            nearby or asked,
+            key=lambda candidate: (candidate.distance, candidate.caller_session, candidate.call_id),
         )
-        model = lead.caller.model if lead.caller else ""
-        role = role_when_handed_off(lead.author, model)
-        run = lead.run or next((other.run for other in leads if other.run), "")
+        model = candidate.caller.model if candidate.caller else ""
+        role = role_when_handed_off(candidate.author, model)
+        run = candidate.run or next((other.run for other in candidates if other.run), "")
         return Origin(
             role,
-            lead.how,
-            lead.caller_session,
-            lead.session,
-            lead.call_id,
+            candidate.how,
+            candidate.caller_session,
+            candidate.session,
+            candidate.call_id,
             run,
-            lead.tool,
+            candidate.tool,
             "",
             model,
         )
 
-    def _is_believable(self, lead: Lead) -> bool:
-        agent = agents.get(lead.author.agent)
-        if lead.is_sure or agent.is_started_by_program(lead.author):
+    def _is_believable(self, candidate: HandoffCandidate) -> bool:
+        agent = agents.get(candidate.author.agent)
+        if candidate.is_sure or agent.is_started_by_program(candidate.author):
             return True
         # A Claude that is started from a shell inherits its caller's entrypoint.
-        is_cheap = agent.supervises and tier(lead.author.model) < TOP_TIER
-        return is_cheap and (bool(lead.run) or self._is_in_project(lead))
+        is_cheap = agent.supervises and tier(candidate.author.model) < TOP_TIER
+        return is_cheap and (bool(candidate.run) or self._is_in_project(candidate))
 
-    def _is_a_supervisors(self, lead: Lead) -> bool:
-        if not lead.caller:
+    def _is_a_supervisors(self, candidate: HandoffCandidate) -> bool:
+        if not candidate.caller:
             return False
-        inherited = self._of(lead.caller.agent, lead.caller_session).inherited
-        return role_of(lead.caller, self._rules, inherited) == SUPERVISOR
+        inherited = self._of(candidate.caller.agent, candidate.caller_session).inherited
+        return role_of(candidate.caller, self._rules, inherited) == SUPERVISOR
 
-    def _is_in_project(self, lead: Lead) -> bool:
-        return self._projects.name(lead.cwd) == self._projects.name(lead.caller_cwd)
+    def _is_in_project(self, candidate: HandoffCandidate) -> bool:
+        return self._projects.name(candidate.cwd) == self._projects.name(candidate.caller_cwd)

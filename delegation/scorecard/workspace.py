@@ -26,7 +26,7 @@ _MAX_OUTPUT_BYTES = 256 << 20
 _NOT_FOUND = (9009,) if sys.platform == "win32" else (126, 127)
 
 
-class Watch(NamedTuple):
+class Progress(NamedTuple):
     # Told what is being measured.
     tell: Callable[[str], object] = str
     # Called while a command runs. It ends the measuring by raising.
@@ -41,18 +41,18 @@ class Ran(NamedTuple):
     files: Output
 
 
-class Site:
+class Workspace:
     def __init__(
         self,
         root: str,
         variables: dict[str, str],
         scratch: Scratch,
-        watch: Watch,
+        progress: Progress,
         paths: PathMap | None = None,
     ) -> None:
         """In a tree, `paths` keeps a command's full paths from leading back to the checkout."""
         self._paths = paths
-        self.root, self.scratch, self.watch = root, scratch, watch
+        self.root, self.scratch, self.progress = root, scratch, progress
         self._variables = variables
         # Why nothing can be measured here, if that is so.
         self.fault = ""
@@ -114,7 +114,7 @@ class Site:
         while time.monotonic() < deadline:
             with suppress(subprocess.TimeoutExpired):
                 return child.wait(0.02)
-            self.watch.check()
+            self.progress.check()
             if sum(map(os.path.getsize, logs)) > _MAX_OUTPUT_BYTES:
                 raise UnmeasurableError(f"it printed over {_MAX_OUTPUT_BYTES >> 20} MiB")
         raise UnmeasurableError(f"it timed out after {duration(seconds)}")

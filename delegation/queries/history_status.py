@@ -15,7 +15,7 @@ from delegation.queries.window import Window, Zone
 from delegation.system import files
 
 if TYPE_CHECKING:
-    from delegation.history.witness import Witness
+    from delegation.history.commit_marker import CommitMarker
 
 
 class Copy(Struct):
@@ -26,7 +26,7 @@ class Copy(Struct):
     time: str
 
 
-class Keeping(Struct):
+class HistoryStatus(Struct):
     path: str
     bytes: int
     format: int
@@ -41,7 +41,7 @@ class Keeping(Struct):
     recovery: str | None
 
 
-def overview(ledger: Ledger, seen: Witness) -> Keeping:
+def overview(ledger: Ledger, marker: CommitMarker) -> HistoryStatus:
     zone, store, path = Zone(ledger.settings["timezone"]), ledger.store, location.history()
     ((*span, sessions),) = store.rows("SELECT min(ts), max(ts), count(DISTINCT session) FROM lines")
     since, until = (zone.day_of(ts) if ts else None for ts in span)
@@ -51,7 +51,7 @@ def overview(ledger: Ledger, seen: Witness) -> Keeping:
         **dict.fromkeys(location.older_formats(), "older format"),
         **dict.fromkeys(location.set_aside(), "damaged"),
     }
-    return Keeping(
+    return HistoryStatus(
         path=path,
         bytes=files.size(path),
         format=schema.FORMAT_VERSION,
@@ -60,11 +60,11 @@ def overview(ledger: Ledger, seen: Witness) -> Keeping:
         lines=extent.lines,
         calls=extent.calls,
         sessions=sessions,
-        backed_up=seen.is_copied(store.id, store.commit),
+        backed_up=marker.is_copied(store.id, store.commit),
         backups=[
             Copy(copy, files.size(copy), kind, zone.timestamp(files.modified(copy)))
             for copy, kind in kinds.items()
             if files.signature(copy)
         ],
-        recovery=seen.recovery.describe(zone.day_of) if seen.recovery else None,
+        recovery=marker.recovery.describe(zone.day_of) if marker.recovery else None,
     )

@@ -8,10 +8,10 @@ from delegation.agents.collector import Collector
 from delegation.agents.rows import NUMBERED_ID
 
 _RECENT_CALLS = 16
-_MAX_WAITING = 100_000
+_MAX_PENDING = 100_000
 
 
-class Waiting(msgspec.Struct):
+class PendingCalls(msgspec.Struct):
     """Calls are known by their digests, and by 0 if their results do not matter."""
 
     calls: dict[str, list[int]] = {}
@@ -72,7 +72,7 @@ class Waiting(msgspec.Struct):
     def trim(self) -> None:
         """Bound what is kept between reads. A result whose call is dropped joins by its id."""
         for call_id in list(self.calls)[:-_RECENT_CALLS]:
-            if len(self.calls) > _MAX_WAITING or not any(self.calls[call_id]):
+            if len(self.calls) > _MAX_PENDING or not any(self.calls[call_id]):
                 del self.calls[call_id]
         for recent in (self.answered, self.early, self.bridges):
             for call_id in list(recent)[:-_RECENT_CALLS]:

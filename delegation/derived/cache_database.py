@@ -20,7 +20,7 @@ DRAFT = "shelf"
 _OPTIONS = f"{FOR_WRITING}, RECOVERY_MODE no_wal_writes"
 
 
-class Shelf:
+class CacheDatabase:
     """Its tables are `kept_NAME.TABLE`."""
 
     def __init__(self, store: Store, name: str) -> None:

@@ -87,7 +87,7 @@ _LEADS = f"""
 """
 
 
-class Lead(NamedTuple):
+class HandoffCandidate(NamedTuple):
     author: Author
     # None for a run from no session that we know.
     caller: Author | None
@@ -108,9 +108,9 @@ class Lead(NamedTuple):
     distance: int
 
 
-def find(store: Store) -> list[Lead]:
+def find(store: Store) -> list[HandoffCandidate]:
     """In the order in which the sessions began. Needs the table `spans`."""
     return [
-        Lead(Author(*author), Author(*caller) if caller[0] else None, *rest)
+        HandoffCandidate(Author(*author), Author(*caller) if caller[0] else None, *rest)
         for author, caller, *rest in store.rows(_LEADS)
     ]

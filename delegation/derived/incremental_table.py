@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from delegation.derived.cache_database import DRAFT, CacheDatabase
+from delegation.derived.manifest import Kept
 from delegation.history.changes import NEVER
-from delegation.queries.derived.shelf import DRAFT, Shelf
-from delegation.queries.derived.stamp import Kept
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 MAX_RECENT = 1000
 
 
-class Recent:
+class IncrementalTable:
     def __init__(self, store: Store, name: str, kept: Kept) -> None:
         self._store, self._kept = store, kept
-        self._shelf = Shelf(store, name)
+        self._shelf = CacheDatabase(store, name)
         self.table, self.old, self._rows = f"memory.recent_{name}", f"kept_{name}.every_row", 0
         if not self._shelf.open(kept.file):
             kept.until = 0

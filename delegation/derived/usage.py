@@ -11,18 +11,18 @@ from delegation import agents, prices
 from delegation.agents.adapter import MCP
 from delegation.agents.rows import OUR_DENIAL, SUBAGENT_CALL
 from delegation.counting.exclusions import BRIEF
+from delegation.derived import authors
+from delegation.derived.incremental_table import IncrementalTable
+from delegation.derived.manifest import REPLY_MS
 from delegation.history.changes import NEVER
-from delegation.queries import authors
-from delegation.queries.derived.recent import Recent
-from delegation.queries.derived.stamp import REPLY_MS
 from delegation.queries.window import SLOT_MS
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from delegation.config.schema import Settings
+    from delegation.derived.manifest import CacheManifest, Kept
     from delegation.history.store import Store
-    from delegation.queries.derived.stamp import Kept, Stamp
 
 BRIEFS, DENIED = "brief", "denied"
 COUNTS = ("input", "cache_read", "cache_write", "long_cache_write", "output", "searches")
@@ -36,14 +36,21 @@ _TARIFFS = "model, speed, " + ", ".join(
 
 
 def refresh(
-    store: Store, settings: Settings, stamp: Stamp, saves: bool, wait_for_lines: Callable[[], None]
+    store: Store,
+    settings: Settings,
+    manifest: CacheManifest,
+    saves: bool,
+    wait_for_lines: Callable[[], None],
 ) -> None:
-    kept, (tariffs, are_new) = stamp.usage, prices.tariffs(stamp.cast.models, settings["prices"])
-    recent = Recent(store, "usage", kept)
+    kept, (tariffs, are_new) = (
+        manifest.usage,
+        prices.tariffs(manifest.attribution.models, settings["prices"]),
+    )
+    recent = IncrementalTable(store, "usage", kept)
     kept.until = 0 if are_new else kept.until
     # Replies are only ever added, so a row's number tells whether it is new.
-    added = f"FROM replies WHERE rowid >= {stamp.replies}"
-    ((stamp.replies, first),) = store.rows(
+    added = f"FROM replies WHERE rowid >= {manifest.replies}"
+    ((manifest.replies, first),) = store.rows(
         f"SELECT (SELECT count(*) FROM replies), coalesce(min(ts), {NEVER}) {added}"
     )
     kept.until = min(kept.until, first)
@@ -51,7 +58,7 @@ def refresh(
         fresh = _define_fresh(store, kept, added)
         rows = [(model, *tariff) for model in fresh.models or tariffs for tariff in tariffs[model]]
         store.define("tariffs", _TARIFFS, rows)
-        _define_totals(store, recent, fresh, stamp, wait_for_lines)
+        _define_totals(store, recent, fresh, manifest, wait_for_lines)
     wait_for_lines()
     if saves:
         recent.keep()
@@ -75,13 +82,17 @@ class _Fresh(Struct):
 
 
 def _define_totals(
-    store: Store, recent: Recent, fresh: _Fresh, stamp: Stamp, wait_for_lines: Callable[[], None]
+    store: Store,
+    recent: IncrementalTable,
+    fresh: _Fresh,
+    manifest: CacheManifest,
+    wait_for_lines: Callable[[], None],
 ) -> None:
     """Only the lines tell which calls wrote briefs. There is seldom one to wait for."""
-    if not fresh.has_copies and stamp.last_brief < fresh.calls_from:
+    if not fresh.has_copies and manifest.last_brief < fresh.calls_from:
         recent.define(_totals(fresh, with_briefs=False))
     wait_for_lines()
-    if fresh.has_copies or stamp.last_brief >= fresh.calls_from:
+    if fresh.has_copies or manifest.last_brief >= fresh.calls_from:
         with store.joining_as_written() if fresh.has_copies else nullcontext():
             recent.define(_totals(fresh, with_briefs=True))
 
@@ -192,8 +203,8 @@ def _cost(tariff: str) -> str:
 def _with_supervisors(replies: str, since: int) -> str:
     """With their authors, and for a delegate's the model that would have replied `instead`."""
     # Format 1 may have a supervisor's lines and not its tokens.
-    replied = f"SELECT context FROM replies WHERE ts >= {since - 3 * authors.WATCH_MS}"
-    moments = authors.moments(since, f"context IN ({replied})")
+    replied = f"SELECT context FROM replies WHERE ts >= {since - 3 * authors.SUPERVISION_MS}"
+    moments = authors.supervisor_calls(since, f"context IN ({replied})")
     return f"""
         WITH moments AS (SELECT ts, max(model) AS latest_model FROM ({moments}) GROUP BY ts),
         untraced AS (
@@ -201,7 +212,7 @@ def _with_supervisors(replies: str, since: int) -> str:
             WHERE role = 'delegate' AND supervisor_model = '')
         SELECT r.*, if(role = 'delegate',
                        coalesce(nullif(supervisor_model, ''), latest_model, ''), '') AS instead
-        FROM ({authors.attributed(replies, f"({authors.watch('FROM moments')})")}) AS r
+        FROM ({authors.attributed(replies, f"({authors.supervised_periods('FROM moments')})")}) AS r
         LEFT JOIN (FROM untraced ASOF JOIN moments USING (ts)) USING (ts)
     """
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from delegation.cache.snapshot import Snapshot
 
 
-class Outlook(NamedTuple):
+class EffectiveVerdict(NamedTuple):
     dialect: Dialect
     gate: Gate
     hooks: health.Health
@@ -41,11 +41,11 @@ def gate_for(dialect: Dialect, latest: Snapshot, cwd: str) -> Gate:
     return Gate(latest, state.load(), cwd, caller)
 
 
-def of(dialect: Dialect, latest: Snapshot, cwd: str) -> Outlook:
+def of(dialect: Dialect, latest: Snapshot, cwd: str) -> EffectiveVerdict:
     gate, hooks = gate_for(dialect, latest, cwd), health.of(dialect, cwd)
     if hooks.status == health.BROKEN:
-        return Outlook(dialect, gate, hooks, SILENT, hooks.detail)
-    return Outlook(dialect, gate, hooks, *gate.decide(LARGE_CALL))
+        return EffectiveVerdict(dialect, gate, hooks, SILENT, hooks.detail)
+    return EffectiveVerdict(dialect, gate, hooks, *gate.decide(LARGE_CALL))
 
 
 def in_use(latest: Snapshot) -> list[Dialect]:

@@ -12,17 +12,17 @@ from msgspec import Struct
 from delegation.config.settings import exclusions
 from delegation.counting.exclusions import BRIEF, REVIEW
 from delegation.counting.writes import DIFF
+from delegation.derived import authors
+from delegation.derived.file_kinds import kind_of
+from delegation.derived.incremental_table import IncrementalTable
 from delegation.history import schema
 from delegation.history.changes import NEVER
-from delegation.queries import authors
-from delegation.queries.derived.recent import Recent
-from delegation.queries.kinds import kind_of
 
 if TYPE_CHECKING:
     from delegation.config.schema import Settings
+    from delegation.derived.manifest import CacheManifest
     from delegation.history.projects import Projects
     from delegation.history.store import Store
-    from delegation.queries.derived.stamp import Stamp
 
 _COLUMNS = """ts, context, call_id, part, channel, added, removed, added + removed AS lines,
               visible, counting_version, took_effect, file, excluded, kind, agent, log, session,
@@ -32,9 +32,9 @@ _MAY_BE_REVIEW = f"role IN ('delegate', 'unsupervised') AND excluded IN ('', {_R
 
 
 def refresh(
-    store: Store, settings: Settings, projects: Projects, stamp: Stamp, saves: bool
+    store: Store, settings: Settings, projects: Projects, manifest: CacheManifest, saves: bool
 ) -> None:
-    recent = Recent(store, "lines", kept := stamp.lines)
+    recent = IncrementalTable(store, "lines", kept := manifest.lines)
 
     def work_out() -> None:
         wrong = kept.until
@@ -43,7 +43,7 @@ def refresh(
             calls = _calls(store, wrong)
             targets = _targets(store, calls)
             last_brief = _define_files(store, settings, projects, targets)
-            stamp.last_brief = max(stamp.last_brief, last_brief)
+            manifest.last_brief = max(manifest.last_brief, last_brief)
             recent.define(_judged(calls, wrong, any(t.by_delegate for t in targets)))
             wrong = _mark_reviews(store, recent, wrong)
 
@@ -97,7 +97,11 @@ def _targets(store: Store, calls: _Calls) -> list[_Target]:
 
 
 def _judged(calls: _Calls, since: int, has_delegates: bool) -> str:
-    watch = f"({authors.watch(authors.moments(since))})" if has_delegates else None
+    watch = (
+        f"({authors.supervised_periods(authors.supervisor_calls(since))})"
+        if has_delegates
+        else None
+    )
     return f"""
         SELECT {_COLUMNS} FROM ({authors.attributed(f"({calls.attempts})", watch, calls.authors)})
         JOIN files USING (channel, paths, cwd) WHERE channel <> '{DIFF}' OR NOT has_a_log
@@ -121,7 +125,7 @@ def _define_files(
     return last_brief
 
 
-def _mark_reviews(store: Store, recent: Recent, since: int) -> int:
+def _mark_reviews(store: Store, recent: IncrementalTable, since: int) -> int:
     """A review is known by its whole thread. Returns the time of any kept row that is now wrong."""
     sources = (recent.table, recent.old) if since else (recent.table,)
     delegated = (f"SELECT 1 FROM {s} WHERE ts >= {since} AND {_MAY_BE_REVIEW}" for s in sources)

@@ -33,7 +33,7 @@ class LostCalls(Struct):
     latest: int
 
 
-class Cast(Struct):
+class Attribution(Struct):
     """Who is who. Times are in milliseconds, and -1 for never."""
 
     file: tuple[int, ...] = ()
@@ -45,7 +45,7 @@ class Cast(Struct):
     # Of a tool or an agent whose lines cannot be counted.
     last_uncounted: int = -1
     # By role.
-    last_sighted: dict[str, int] = {}
+    last_uncounted_event: dict[str, int] = {}
     first_supervised: int = -1
     # Each agent's latest: its name, model, launch, originator and version.
     supervisors: list[tuple[str, ...]] = []
@@ -62,12 +62,12 @@ class Kept(Struct):
     until: int = 0
 
 
-class Stamp(Struct):
+class CacheManifest(Struct):
     policy: str = ""
     store: str = ""
     commit: int = 0
     history: tuple[int, ...] = ()
-    cast: Cast = msgspec.field(default_factory=Cast)
+    attribution: Attribution = msgspec.field(default_factory=Attribution)
     lines: Kept = msgspec.field(default_factory=Kept)
     # No call that wrote a brief is later.
     last_brief: int = -1
@@ -83,15 +83,15 @@ class Stamp(Struct):
         files.write_cached(paths.cache("ledger"), msgspec.msgpack.encode(self))
 
 
-def load(store: "Store", settings: "Settings", is_trusted: bool) -> Stamp:
+def load(store: "Store", settings: "Settings", is_trusted: bool) -> CacheManifest:
     """Call it before adding rows, so that the store follows what they change."""
     chosen = (settings["roles"], settings["count"], settings["prices"])
     policy = ascii((fingerprint.release(), fingerprint.folders(()), chosen))
     now = (policy, store.id, store.commit, files.signature(paths.history_file()))
     if is_trusted and (content := files.read_cached(paths.cache("ledger"))):
         with suppress(msgspec.DecodeError):
-            stamp = msgspec.msgpack.decode(content, type=Stamp)
+            stamp = msgspec.msgpack.decode(content, type=CacheManifest)
             if (stamp.policy, stamp.store, stamp.commit, stamp.history) == now:
                 store.changes = Changes()
                 return stamp
-    return Stamp(policy)
+    return CacheManifest(policy)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from delegation.agents.adapter import MCP, Author
 from delegation.agents.rows import OUR_DENIAL, OUR_FAULT
 from delegation.counting.writes import DIFF
+from delegation.derived import authors, handoff_candidates, origins
+from delegation.derived.authors import AUTHOR, IS_UNKNOWN_TOOL, IS_UNREAD_AGENT, attributed
+from delegation.derived.handoff_candidates import IS_HELPER
+from delegation.derived.manifest import Attribution, LostCalls
 from delegation.gate.roles import role_of
 from delegation.history.changes import NEVER
-from delegation.queries import authors, leads, origins
-from delegation.queries.authors import AUTHOR, IS_UNKNOWN_TOOL, IS_UNREAD_AGENT, attributed
-from delegation.queries.derived.stamp import Cast, LostCalls
-from delegation.queries.leads import IS_HELPER
 
 if TYPE_CHECKING:
     from delegation.gate.roles import Rules
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from delegation.history.store import Store
 
 
-def define(store: Store, rules: Rules, projects: Projects) -> Cast:
+def define(store: Store, rules: Rules, projects: Projects) -> Attribution:
     _define_authors(store, rules, projects)
     return _define_others(store)
 
@@ -88,16 +88,16 @@ def _define_authors(store: Store, rules: Rules, projects: Projects) -> None:
     """)
 
 
-def _define_others(store: Store) -> Cast:
-    launches = f"(FROM ({leads.LAUNCHES}) WHERE how <> '{MCP}')"
+def _define_others(store: Store) -> Attribution:
+    launches = f"(FROM ({handoff_candidates.LAUNCHES}) WHERE how <> '{MCP}')"
     store.db.execute(f"""
-        CREATE TEMP TABLE watch AS {authors.watch(authors.moments())};
-        CREATE TABLE memory.sightings AS FROM ({attributed("signs")}) AS sign
+        CREATE TEMP TABLE watch AS {authors.supervised_periods(authors.supervisor_calls())};
+        CREATE TABLE memory.uncounted_events AS FROM ({attributed("signs")}) AS sign
             WHERE kind NOT IN ('{OUR_FAULT}', '{OUR_DENIAL}')
             AND call_id NOT IN (SELECT call_id FROM typed SEMI JOIN signs USING (call_id))
             AND (needs = 0 OR EXISTS (FROM outcomes AS o WHERE o.agent = sign.agent
                 AND o.call_id = sign.call_id AND o.level >= sign.needs));
-        CREATE TABLE memory.started AS
+        CREATE TABLE memory.agent_starts AS
             FROM ({attributed(launches, None)}) WHERE role = 'supervisor';
         CREATE TABLE memory.verdicts AS
             SELECT run, min(ts) AS ts, {origins.LAST_VERDICT} AS verdict,
@@ -109,10 +109,10 @@ def _define_others(store: Store) -> Cast:
     """)
     ((models, has_faults, last_run, *times),) = store.rows(f"""
         SELECT (SELECT list(DISTINCT model) FROM authors), count_if(kind = '{OUR_FAULT}'),
-               (SELECT max(ts) + {leads.AFTER_COMMAND_MS} FROM runs), max(ts),
+               (SELECT max(ts) + {handoff_candidates.AFTER_COMMAND_MS} FROM runs), max(ts),
                (SELECT max(ts) FROM launches), (SELECT min(watched_from) FROM watch),
-               greatest((SELECT max(ts) FROM sightings WHERE {IS_UNKNOWN_TOOL}),
-                        (SELECT max(ts) FROM started WHERE {IS_UNREAD_AGENT})) FROM signs
+               greatest((SELECT max(ts) FROM uncounted_events WHERE {IS_UNKNOWN_TOOL}),
+                        (SELECT max(ts) FROM agent_starts WHERE {IS_UNREAD_AGENT})) FROM signs
     """)
     last_sign, last_launch, first_supervised, last_uncounted = (
         -1 if t is None else t for t in times
@@ -131,13 +131,15 @@ def _define_others(store: Store) -> Cast:
         QUALIFY row_number() OVER (PARTITION BY agent ORDER BY log_started DESC, model) = 1
         ORDER BY log_started DESC
     """)
-    return Cast(
+    return Attribution(
         models=models or [],
         faults=faults,
         last_sign=last_sign,
         last_launch=last_launch,
         last_uncounted=last_uncounted,
-        last_sighted=dict(store.rows("SELECT role, max(ts) FROM sightings GROUP BY role")),
+        last_uncounted_event=dict(
+            store.rows("SELECT role, max(ts) FROM uncounted_events GROUP BY role")
+        ),
         first_supervised=first_supervised,
         supervisors=supervisors,
         settled=settled,

@@ -24,7 +24,7 @@ class Waiver(Struct, omit_defaults=True):
     failing: list[str] = []
 
 
-class Lock(Struct, omit_defaults=True):
+class CardLock(Struct, omit_defaults=True):
     schema: int
     protect: list[str] = []
     items: dict[str, dict[str, object]] = {}
@@ -43,9 +43,9 @@ def definition(item: Item) -> dict[str, object]:
     return {key: value for key, value in fields.items() if key not in ("id", "why")}
 
 
-class Ruler(Struct):
+class LockedCard(Struct):
     card: Card
-    lock: Lock = msgspec.field(default_factory=lambda: Lock(_SCHEMA))
+    lock: CardLock = msgspec.field(default_factory=lambda: CardLock(_SCHEMA))
     # The card's own bytes. Empty where there is no card, and only checks judge.
     source: bytes = b""
 
@@ -109,7 +109,7 @@ class Ruler(Struct):
         frozen = copy.deepcopy(self)
         frozen.freeze()
         try:
-            return msgspec.json.decode(lock, type=Lock) == frozen.lock
+            return msgspec.json.decode(lock, type=CardLock) == frozen.lock
         except (msgspec.DecodeError, UnicodeError):
             return False
 
@@ -120,41 +120,43 @@ class Ruler(Struct):
         os.chmod(path, os.stat(os.path.join(root, card.NAME)).st_mode & 0o666)
 
 
-def load(read: Callable[[str], bytes], checked: bool = True) -> Ruler | None:
+def load(read: Callable[[str], bytes], checked: bool = True) -> LockedCard | None:
     """None if there is neither a card nor a lock. `read` gives a file at the root, or nothing."""
-    source, locked = read(card.NAME), read(LOCK)
+    source, lock_text = read(card.NAME), read(LOCK)
     if not source:
-        if locked:
+        if lock_text:
             raise UsageError(f"{card.NAME} is missing or empty, and {LOCK} is there; put it back")
         return None
-    ruler = Ruler(card.parse(source), source=source)
+    locked = LockedCard(card.parse(source), source=source)
     try:
-        if locked:
-            ruler.lock = msgspec.json.decode(locked.decode("utf-8-sig"), type=Lock)
+        if lock_text:
+            locked.lock = msgspec.json.decode(lock_text.decode("utf-8-sig"), type=CardLock)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise UsageError(f"{LOCK} is damaged ({error}); restore it from Git") from None
-    if ruler.lock.schema > _SCHEMA:
+    if locked.lock.schema > _SCHEMA:
         raise UsageError(f"{LOCK} was written by a newer delegation; upgrade this one")
     if checked:
-        ruler.check_lock()
-    return ruler
+        locked.check_lock()
+    return locked
 
 
-def in_folder(root: str, checked: bool = True) -> Ruler | None:
+def in_folder(root: str, checked: bool = True) -> LockedCard | None:
     return load(lambda name: files.read(os.path.join(root, name)), checked)
 
 
-def required(ruler: Ruler | None, root: str) -> Ruler:
-    if not ruler:
+def require_card(locked: LockedCard | None, root: str) -> LockedCard:
+    if not locked:
         raise UsageError(f"{root} has no {card.NAME}; `delegation score init` writes one")
-    return ruler
+    return locked
 
 
-def to_verify_by(ruler: Ruler | None, checks: Sequence[str], goals: Sequence[str]) -> Ruler:
+def require_verifiable(
+    locked: LockedCard | None, checks: Sequence[str], goals: Sequence[str]
+) -> LockedCard:
     """Raises UsageError unless a run can be judged, which is best known before it starts."""
-    if not ruler and (goals or not checks):
+    if not locked and (goals or not checks):
         fix = "run `delegation score init`, or give --check"
         raise UsageError(f"there is no {card.NAME} to verify by; {fix}")
-    ruler = ruler or Ruler(Card())
-    ruler.items(goals)
-    return ruler
+    locked = locked or LockedCard(Card())
+    locked.items(goals)
+    return locked

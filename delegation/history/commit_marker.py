@@ -34,7 +34,7 @@ class Recovery(msgspec.Struct):
         return f"{damage}, and {days} may be short if the logs are gone"
 
 
-class Witness(msgspec.Struct):
+class CommitMarker(msgspec.Struct):
     store: str = ""
     commit: int = 0
     # In seconds.
@@ -60,12 +60,12 @@ def signature() -> list[int]:
     return [*files.signature(location.backup())[:2], files.size(location.journal())]
 
 
-def load() -> Witness:
+def load() -> CommitMarker:
     """With none, the history and its backup are compared instead."""
     try:
-        return msgspec.json.decode(files.read(paths.history_state()), type=Witness)
+        return msgspec.json.decode(files.read(paths.history_state()), type=CommitMarker)
     except (msgspec.DecodeError, UnicodeDecodeError):
-        return Witness()
+        return CommitMarker()
 
 
 def note_seen() -> None:

@@ -3,11 +3,11 @@
 from delegation import agents
 from delegation.agents.rows import UNKNOWN_TOOL
 
-# Among the `sightings`, and among those `started`.
+# Among the `uncounted_events`, and among those `started`.
 IS_UNKNOWN_TOOL = f"kind = '{UNKNOWN_TOOL}'"
 IS_UNREAD_AGENT = f"program NOT IN {['', *agents.NAMES]}"
 # A delegate's call is supervised for this long after any call of a supervisor's.
-WATCH_MS = 12 * 3_600_000
+SUPERVISION_MS = 12 * 3_600_000
 AUTHOR = "agent, model, subagent, launch, originator, main_model, inherited"
 
 
@@ -23,31 +23,32 @@ def attributed(table: str, watch: str | None = "watch", authors: str = "authors"
         return f"SELECT {columns} FROM {rows}"
     return f"""
         SELECT {columns} REPLACE (
-            if(role = 'delegate' AND NOT {is_watched("r.ts")}, 'unsupervised', role) AS role)
-        FROM {rows} LEFT JOIN {watch} ON shift = r.ts // {WATCH_MS}
+            if(role = 'delegate' AND NOT {is_supervised("r.ts")}, 'unsupervised', role) AS role)
+        FROM {rows} LEFT JOIN {watch} ON shift = r.ts // {SUPERVISION_MS}
     """
 
 
-def watch(moments: str, keys: str = "") -> str:
+def supervised_periods(moments: str, keys: str = "") -> str:
     """A query for when supervisors were there, given a query for the times of their calls.
 
     Time is cut into shifts as long as a watch lasts. A shift is covered from its first call on,
     and from its start until the last call of the shift before runs out. So a join finds it.
     """
     return f"""
-        SELECT {keys} ts // {WATCH_MS} + later AS shift, min(ts) FILTER (later = 0) AS watched_from,
-               max(ts + {WATCH_MS}) FILTER (later = 1) AS watched_until
+        SELECT {keys} ts // {SUPERVISION_MS} + later AS shift,
+               min(ts) FILTER (later = 0) AS watched_from,
+               max(ts + {SUPERVISION_MS}) FILTER (later = 1) AS watched_until
         FROM ({moments}), (SELECT unnest([0, 1]) AS later) GROUP BY ALL
     """
 
 
-def is_watched(ts: str) -> str:
+def is_supervised(ts: str) -> str:
     return f"coalesce({ts} >= watched_from OR {ts} <= watched_until, false)"
 
 
-def moments(since: int = 0, condition: str = "true") -> str:
+def supervisor_calls(since: int = 0, condition: str = "true") -> str:
     """A query for supervisors' calls, with all that bear on a call from that time on."""
-    recent = f"ts >= {since - WATCH_MS}"
+    recent = f"ts >= {since - SUPERVISION_MS}"
     # Context 0 stands for supervisors that were forgotten.
     return f"""
         SELECT ts, model FROM activity JOIN authors USING (context)

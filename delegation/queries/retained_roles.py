@@ -5,9 +5,9 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING
 
+from delegation.derived import authors
+from delegation.derived.authors import SUPERVISION_MS
 from delegation.history import schema
-from delegation.queries import authors
-from delegation.queries.authors import WATCH_MS
 from delegation.queries.ledger import Ledger
 
 if TYPE_CHECKING:
@@ -22,12 +22,13 @@ def for_forgetting(ledger: Ledger, named: Named) -> Packs:
     # At most two times in twelve hours, and only where a delegate's call stays or may yet come.
     query = f"""
         SELECT 0, ts FROM (
-            SELECT shift, unnest([watched_from, watched_until - {WATCH_MS}]) AS ts
-            FROM ({authors.watch(authors.moments())}))
-        WHERE ts >= $1 AND ts < $2 AND (shift >= {int(time.time() * 1000) // WATCH_MS} OR shift IN (
-            SELECT ts // {WATCH_MS} FROM ledger WHERE role = 'delegate' AND NOT (
+            SELECT shift, unnest([watched_from, watched_until - {SUPERVISION_MS}]) AS ts
+            FROM ({authors.supervised_periods(authors.supervisor_calls())}))
+        WHERE ts >= $1 AND ts < $2 AND (shift >= {int(time.time() * 1000) // SUPERVISION_MS}
+            OR shift IN (
+            SELECT ts // {SUPERVISION_MS} FROM ledger WHERE role = 'delegate' AND NOT (
                 ts >= $1 AND ts < $2 AND coalesce(list_contains($3::VARCHAR[], cwd), true))))
     """
-    with ledger.store.held_again():
+    with ledger.store.file_attached():
         tables = {"kept_roles": roles, "activity": ledger.store.rows(query, list(named))}
     return {name: [schema.pack(schema.TABLES[name], rows)] for name, rows in tables.items()}
