@@ -8,11 +8,12 @@ from datetime import date
 from typing import Any
 
 from delegation.config import settings
+from delegation.config.metrics import METRICS, needs_usage
 from delegation.errors import UsageError
-from delegation.ingest.update import Update, update
+from delegation.ingest.update import Update, UpdateOptions, update
 from delegation.queries import explanation, team
 from delegation.queries import report as reports
-from delegation.queries.catalog import GROUPINGS, METRICS, USAGE_GROUPINGS, is_of_usage
+from delegation.queries.groupings import GROUPINGS, USAGE_GROUPINGS
 from delegation.queries.savings import build as build_savings
 from delegation.queries.window import Window, Zone
 from delegation.views import documents
@@ -45,7 +46,7 @@ def report(
     """
     _check(by=(by, GROUPINGS), metric=(metric, METRICS))
     window = _window(days, since, until, all_time, timezone)
-    with _updated(is_of_usage(metric)) as updated:
+    with _updated(needs_usage(metric)) as updated:
         selection = team.select(updated.ledger, window, project, include)
         return documents.report(reports.build(updated.ledger, selection, metric, by), updated.scan)
 
@@ -83,4 +84,4 @@ def _window(
 
 def _updated(usage: bool) -> closing[Update]:
     # One process: workers that are spawned would run the caller's script again.
-    return closing(update(usage=usage, parallel=False))
+    return closing(update(UpdateOptions(usage=usage, parallel=False)))

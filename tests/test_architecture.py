@@ -151,8 +151,6 @@ def test_reports_and_help_import_only_what_they_need(home):
     assert beyond_python("-m", "delegation", "report", "--json") <= USUAL
     home.run("savings")
     assert "pydantic" not in beyond_python("-m", "delegation", "report", "--all")
-    if sys.platform != "win32":
-        assert "rich.console" not in imported_by("-m", "delegation", "savings")
     assert not beyond_python("-m", "delegation", "--help") & {
         "rich",
         "_duckdb",

@@ -79,8 +79,6 @@ class Agent:
     cheap_model = ""
     # What `command` adds to its name.
     writing_options: tuple[str, ...] = ()
-    # Whether a log's ends show its times and its family, so that an old one can be left for later.
-    has_outline = False
     # Whether a long log can be read in parts at once.
     can_split = False
     # The command that goes on with a session, given its id.

@@ -6,7 +6,6 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from io import BufferedIOBase, BufferedReader
 from itertools import repeat
 from typing import Any, ClassVar
@@ -116,18 +115,6 @@ class LineReader(msgspec.Struct):
             position.state = msgspec.msgpack.encode(reader)
             position.checksum = zlib.crc32(reading.head + reading.tail)
             return checked + file.tell() - start
-
-
-def head_of(path: str, size: int) -> bytes:
-    """About that much of a log's start, in whole lines. Nothing if it cannot be read."""
-    with suppress(OSError), open(path, "rb") as file:
-        if not path.endswith(".zst"):
-            return file.read(size) + file.readline(_BLOCK_BYTES)
-        from delegation.agents.compression import zstd
-
-        with suppress(zstd.ZstdError, EOFError):
-            return (text := zstd.ZstdFile(file)).read(size) + text.readline(_BLOCK_BYTES)
-    return b""
 
 
 def _edges(file: BufferedIOBase, offset: int) -> tuple[bytes, bytes]:

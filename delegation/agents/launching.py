@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from delegation import agents
 from delegation.agents.adapter import COMMAND, RUN, TERMINAL
-from delegation.counting import shell
+from delegation.counting import run_flags, shell
 from delegation.counting.shell.arguments import program_name
 from delegation.counting.shell.programs import RUN_AS_PATCH, TAKE_NAMES
 
@@ -32,9 +32,7 @@ _UPKEEP = {"login", "logout", "auth", "mcp", "plugin", "config", "update", "doct
 _ONLY_READS = {"review", "read-only", "--sandbox=read-only", "plan"}
 _HEADLESS = ("exec", "run", "-p", "--print")
 _MULTIPLEXERS = ("tmux", "screen", "zellij")
-_ISOLATED = {
-    f"delegation run --{name}" for name in ("worktree", "verify", "check", "goal", "rounds")
-}
+_ISOLATED = {f"delegation run {flag}" for flag in run_flags.ISOLATING}
 _SESSION_ID = (
     r"(?i)\b([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|ses_\w+)"
     r"|(?:thread|session|conversation)[ _-]?id\W{1,8}([\w-]+)"

@@ -28,6 +28,16 @@ if TYPE_CHECKING:
 _SLOTS = 16
 
 
+def to_store(output: str, notes: list[str], taken: Fingerprint, day: tuple[float, float]) -> Answer:
+    """Return an answer that holds while the fingerprint does, and only within the given day."""
+    starts, ends = max(taken["starts"], day[0]), min(taken["ends"], day[1])
+    return {
+        "output": output,
+        "notes": notes,
+        "fingerprint": {**taken, "starts": starts, "ends": ends},
+    }
+
+
 def replay_or_run(arguments: Sequence[str], run: Callable[[], Answer | None]) -> None:
     """Print the stored answer to this command line. Failing that, run it, and store its answer."""
     # A project can be given as a relative path.

@@ -10,7 +10,7 @@ _ANSWERS = ("answer-[0-9]", "answer-1[0-5]")
 _NAMES = (
     "positions",
     "snapshot",
-    *("ledger", "ledger-cast", "ledger-lines", "ledger-usage", "tariffs"),
+    *("ledger", "ledger-attribution", "ledger-lines", "ledger-usage", "tariffs"),
     "settings",
     "fault",
     "nudged",

@@ -35,11 +35,12 @@ def main(arguments: list[str]) -> int:
         return 1
     except BaseException as error:
         show_if_debugging(error)
-        if type(error).__module__ == "_duckdb":
+        if type(error).__module__ == "_duckdb" and isinstance(error, Exception):
             from delegation.cache.clearing import drop_derived
+            from delegation.history.database import may_be_damage
 
-            # In case the disk has damaged it unseen.
-            drop_derived()
+            if may_be_damage(error):
+                drop_derived()
         message, code = _explain(error)
         print(f"delegation: {printable(message)}", file=sys.stderr)
         return code
@@ -73,7 +74,7 @@ def _run(arguments: list[str]) -> Answer | None:
     if arguments[:1] and arguments[0] in _ASKING and os.path.exists(paths.cache("ledger")):
         from delegation.history import engine
 
-        engine.warm_up()
+        engine.start_in_background()
     # Imported only now, so that a stored answer does not wait for click.
     from delegation.cli import group
 

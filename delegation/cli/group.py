@@ -16,41 +16,53 @@ if TYPE_CHECKING:
 
     from delegation.cache.answers import Answer
 
+# By heading, each command with its summary.
 COMMANDS = {
-    "report": "Show the delegation rate, and what lies behind it.",
-    "demo": "Report on a sample week of logs, in a home of its own.",
-    "savings": "Estimate what delegating saved, at API prices.",
-    "top": "List the supervisor's largest hand-typed writes.",
-    "handoffs": "List what supervisors handed over, to whom, and what came of it.",
-    "compare": "Set the real rate beside the measures that mislead.",
-    "explain": "Show what counts in a command or a call, or why a session has its role.",
-    "check": "Hold the rate to a minimum, for pre-push hooks and scripts.",
-    "install": "Add the banner and the gate to Claude Code or Codex.",
-    "uninstall": "Remove the hooks, the status line and the watcher.",
-    "gate": "See and control warning and blocking.",
-    "statusline": "Print one short segment for a status line.",
-    "run": "Run a delegate so that it cannot hang unseen, and verify its work.",
-    "delegate": "Give a brief to your usual delegate, as `run` would.",
-    "score": "Measure the working tree by its scorecard.",
-    "jobs": "List runs, and stuck delegates that were started elsewhere.",
-    "watch": "Keep the figures current as the logs grow.",
-    "doctor": "Check the number and the setup on your own logs.",
-    "export": "Write the counted lines to a file, a row per call and file.",
-    "sql": "Run a read-only SQL query.",
-    "history": "Show the history and its backups, or move it to another machine.",
-    "forget": "Remove history by date or project, for good.",
-    "config": "Show the settings in force, and every path that we use.",
-    "cache": "Show the cache, which only saves time.",
-    "completion": "Print the script for shell completion.",
+    "Measuring": {
+        "report": "Show the delegation rate, and what lies behind it.",
+        "demo": "Report on a sample week of logs, in a home of its own.",
+        "savings": "Estimate what delegating saved, at API prices.",
+        "top": "List the supervisor's largest hand-typed writes.",
+        "handoffs": "List what supervisors handed over, to whom, and what came of it.",
+        "compare": "Set the real rate beside the measures that mislead.",
+        "explain": "Show what counts in a command or a call, or why a session has its role.",
+        "check": "Hold the rate to a minimum, for pre-push hooks and scripts.",
+        "export": "Write the counted lines to a file, a row per call and file.",
+        "sql": "Run a read-only SQL query.",
+    },
+    "The gate": {
+        "install": "Add the banner and the gate to Claude Code or Codex.",
+        "uninstall": "Remove the hooks, the status line and the watcher.",
+        "gate": "See and control warning and blocking.",
+        "statusline": "Print one short segment for a status line.",
+    },
+    "Delegating": {
+        "run": "Run a delegate so that it cannot hang unseen, and verify its work.",
+        "delegate": "Give a brief to your usual delegate, as `run` would.",
+        "score": "Measure the working tree by its scorecard.",
+        "jobs": "List runs, and stuck delegates that were started elsewhere.",
+    },
+    "Upkeep": {
+        "doctor": "Check the number and the setup on your own logs.",
+        "watch": "Keep the figures current as the logs grow.",
+        "history": "Show the history and its backups, or move it to another machine.",
+        "forget": "Remove history by date or project, for good.",
+        "config": "Show the settings in force, and every path that we use.",
+        "cache": "Show the cache, which only saves time.",
+        "completion": "Print the script for shell completion.",
+    },
 }
 
 
 class LazyGroup(click.Group):
-    """Each command in `summaries` is the function of that name in the module of that name."""
+    """A group whose commands are each the function of that name in the module of that name."""
 
-    def __init__(self, summaries: Mapping[str, str], package: str, **options: Any) -> None:
+    def __init__(
+        self, sections: Mapping[str, Mapping[str, str]], package: str, **options: Any
+    ) -> None:
         super().__init__(**options)
-        self.summaries, self._package = summaries, package
+        self._sections, self._package = sections, package
+        self.summaries = {name: text for part in sections.values() for name, text in part.items()}
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.summaries)
@@ -62,8 +74,10 @@ class LazyGroup(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(self.summaries.items()))
+        width = max(map(len, self.summaries))
+        for heading, summaries in self._sections.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), text) for name, text in summaries.items()])
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         stand_ins = [click.Command(name, help=text) for name, text in self.summaries.items()]
@@ -73,7 +87,7 @@ class LazyGroup(click.Group):
 
 @click.group(
     cls=LazyGroup,
-    summaries=COMMANDS,
+    sections=COMMANDS,
     package=__package__,
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -6,13 +6,13 @@ import sys
 import click
 
 from delegation.cli import run
-from delegation.cli.output import allow_option, confirm, from_root, say, yes_option
-from delegation.cli.summary import fate, left_out, print_output
+from delegation.cli.output import allow_option, confirm, from_root, print_output, say, yes_option
 from delegation.config import paths
 from delegation.jobs import brief, control, records, request
 from delegation.jobs.records import Isolation, Job
 from delegation.phrases import listing
 from delegation.system import files
+from delegation.views.run_summary import left_out, next_steps
 
 # The modules for trees are imported where they are used, so that listing runs need not wait.
 
@@ -81,7 +81,7 @@ def apply(job_id: str, any_branch: bool, allowed: tuple[str, ...]) -> None:
         with Scratch() as scratch:
             saved_work.apply(job, plan, scratch, any_branch)
     for line in (
-        *(fate(job, plan) or ["It changed none of the project's files."]),
+        *(next_steps(job, plan) or ["It changed none of the project's files."]),
         *left_out(job, plan),
     ):
         say(line)

@@ -6,13 +6,12 @@ import time
 import click
 
 from delegation.cli import job_work
-from delegation.cli.durations import idle_option
-from delegation.cli.output import json_option, print_json, say
+from delegation.cli.output import idle_option, json_option, print_json, print_output, say
 from delegation.cli.run_lines import LineCounter, lines_of
-from delegation.cli.summary import print_output, still_running, summarize
 from delegation.jobs import control, records, strays
 from delegation.phrases import duration, listing
 from delegation.system import files
+from delegation.views.run_summary import still_running
 
 _FIELDS = ("id", "status", "reason", "exit_code", "program", "cwd", "started", "ended", "output")
 
@@ -99,7 +98,7 @@ def wait(job_id: str) -> None:
     """Wait for a run to end, and exit as `run` would have."""
     job = control.wait(job_id)
     job.flag("seen")
-    summarize(job, LineCounter())
+    LineCounter().print_summary(job)
     sys.exit(job.exit_code)
 
 

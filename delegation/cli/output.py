@@ -9,14 +9,21 @@ from typing import IO
 
 import click
 
+from delegation.durations import to_seconds
 from delegation.phrases import printable
 from delegation.system import screen
 from delegation.system.files import open_private
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
-
-
+idle_option = click.option(
+    "--idle",
+    type=to_seconds,
+    default="10m",
+    show_default=True,
+    metavar="DURATION",
+    help="A run with no progress for this long is stalled.",
+)
 allow_option = click.option(
     "--allow",
     "allowed",
@@ -85,6 +92,15 @@ def say(text: str = "", err: bool = False) -> None:
 def show(line: str) -> None:
     """Print a line of a file or of a program's output, which must keep its shape."""
     click.echo(printable(line))
+
+
+def print_output(content: bytes) -> None:
+    """Print a program's output as it is, but made inert on a terminal."""
+    if sys.stdout.isatty():
+        for line in click.unstyle(content.decode(errors="replace")).expandtabs().splitlines():
+            show(line)
+    else:
+        sys.stdout.buffer.write(content)
 
 
 def confirm(question: str, yes: bool) -> None:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import click
 
 from delegation.config import settings
-from delegation.ingest.scan import Progress
-from delegation.ingest.update import Update, update
+from delegation.ingest.scan import ScanProgress
+from delegation.ingest.update import Update, UpdateOptions, update
 from delegation.phrases import printable
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
@@ -42,7 +42,7 @@ class Scope(NamedTuple):
     def select(self, usage: bool = False) -> tuple[Ledger, Selection]:
         """Update, unless the window is wrong."""
         window = self.window()
-        ledger = updated(usage, early=True).ledger
+        ledger = updated(usage).ledger
         return ledger, ledger.select(window, self.project)
 
 
@@ -80,16 +80,11 @@ def included(include: tuple[str, ...], more: tuple[str, ...]) -> tuple[str, ...]
     return (*include, *more)
 
 
-def updated(
-    usage: bool = False, verify: bool = False, needed_from: int = 0, early: bool = False
-) -> Update:
+def updated(usage: bool = False, verify: bool = False) -> Update:
     """Update, with a progress bar on a terminal and any trouble on standard error."""
     _latest.clear()
     with _progress_bar() as progress:
-        done = update(
-            usage=usage, verify=verify, progress=progress, needed_from=needed_from, early=early
-        )
-    click.get_current_context().call_on_close(done.finish)
+        done = update(UpdateOptions(usage, verify, progress))
     _latest.append(done)
     for note in notes_of(done):
         click.echo(note, err=True)
@@ -101,11 +96,11 @@ def notes_of(done: Update) -> list[str]:
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Progress | None]:
+def _progress_bar() -> Iterator[ScanProgress | None]:
     with ExitStack() as shown:
 
         @functools.cache
-        def bar() -> Progress:
+        def bar() -> ScanProgress:
             from delegation.views.live import progress_bar
 
             return shown.enter_context(progress_bar())

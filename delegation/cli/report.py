@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import io
 import sys
+import time
 from typing import TYPE_CHECKING
 
 import click
 
+from delegation.cache import answers
 from delegation.cli.output import json_option, output_file, say, to_json
 from delegation.cli.query_options import (
     Scope,
@@ -17,10 +19,11 @@ from delegation.cli.query_options import (
     updated,
     with_exports,
 )
+from delegation.config.metrics import METRICS, needs_usage
 from delegation.ingest.summary import ScanSummary
 from delegation.queries import report as reports
 from delegation.queries import team
-from delegation.queries.catalog import GROUPINGS, METRICS, is_of_usage
+from delegation.queries.groupings import GROUPINGS
 from delegation.queries.ledger import Ledger
 from delegation.views import documents
 
@@ -58,12 +61,10 @@ def report(
     if opens and not html:
         raise click.UsageError("--open needs --html FILE")
     window = scope.window()
-    today = window.zone.today()
+    day = window.zone.day_around(time.time())
     is_for_people = not (as_json or as_csv)
-    # A project's name depends on all the others, however old.
-    names_projects = scope.project or html or include or by in ("project", "session", "supervisor")
-    usage = is_for_people or bool(html) or is_of_usage(metric)
-    done = updated(usage, needed_from=0 if names_projects else window.starts, early=True)
+    usage = is_for_people or bool(html) or needs_usage(metric)
+    done = updated(usage)
     selection = team.select(done.ledger, window, scope.project, include)
     by = by or (done.ledger.period_for(selection) if is_for_people else "day")
     answer = reports.build(done.ledger, selection, metric, by)
@@ -78,11 +79,7 @@ def report(
         return None
     if as_json:
         output = _render(done.ledger, answer, done.scan.with_nothing_new(), as_json, as_csv)
-    # It holds only while it is still the same day in the zone that was asked for, too.
-    fingerprint = done.fingerprint.copy()
-    fingerprint["starts"] = max(fingerprint["starts"], window.zone.start(today) / 1000)
-    fingerprint["ends"] = min(fingerprint["ends"], window.zone.end(today) / 1000)
-    return {"output": output, "notes": notes_of(done), "fingerprint": fingerprint}
+    return answers.to_store(output, notes_of(done), done.fingerprint, day)
 
 
 def _render(

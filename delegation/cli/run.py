@@ -7,10 +7,10 @@ import sys
 import click
 
 from delegation.cli import sweep_trees
-from delegation.cli.durations import idle_option, seconds
-from delegation.cli.output import allow_option, from_root, say, status_line
+from delegation.cli.output import allow_option, from_root, idle_option, say, status_line
 from delegation.cli.run_lines import LineCounter
-from delegation.cli.summary import summarize
+from delegation.counting import run_flags
+from delegation.durations import to_seconds
 from delegation.gate.place import Place
 from delegation.jobs import brief, control
 from delegation.jobs.records import DEAD, Isolation, Job
@@ -31,7 +31,7 @@ no_apply_option = click.option("--no-apply", is_flag=True, help="Leave the work 
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.option(
     "--timeout",
-    type=seconds,
+    type=to_seconds,
     default="2h",
     show_default=True,
     metavar="DURATION",
@@ -55,14 +55,13 @@ def run(
     source: str | None,
     at_root: bool,
     detach: bool,
-    worktree: bool,
-    verify: bool,
     checks: tuple[str, ...],
     goals: tuple[str, ...],
     rounds: int | None,
     allowed: tuple[str, ...],
     no_apply: bool,
     command: tuple[str, ...],
+    **_: bool,
 ) -> None:
     """Run a delegate so that it cannot hang unseen, and verify its work.
 
@@ -70,9 +69,11 @@ def run(
     command's own code, 124 if it stalled or timed out, 1 if its work was rejected or conflicts, or
     3 if it needs a review. --check, --goal and --rounds imply --verify.
     """
-    verifies = bool(verify or checks or goals or rounds)
+    values = click.get_current_context().params
+    given = {option.opts[0] for option in run.params if values[option.name or ""]}
+    verifies = not given.isdisjoint(run_flags.VERIFYING)
     asked = Isolation("", not no_apply, verifies, [*checks], [*goals], [*allowed], rounds or 1)
-    isolation = _plan(asked, worktree)
+    isolation = _plan(asked, not given.isdisjoint(run_flags.ISOLATING))
     text, warning = brief.take(source, patience=min(idle, timeout))
     if at_root:
         os.chdir(Place(os.getcwd()).worktree)
@@ -107,13 +108,13 @@ def follow(job: Job, warning: str, detach: bool) -> None:
         # Ctrl-C is the one ending that the caller is sure to see.
         if received == [signal.SIGINT]:
             job.flag("seen")
-        summarize(ended, counter)
+        counter.print_summary(ended)
         sys.exit(128 + received[0] if received else ended.exit_code)
 
 
 def _plan(isolation: Isolation, is_asked_for: bool) -> Isolation | None:
-    """What is wrong with the card or the terms is found before any token is spent."""
-    if not (is_asked_for or isolation.verifies):
+    """Check the terms of a run in a tree, and its card, before any token is spent."""
+    if not is_asked_for:
         if not isolation.applies or isolation.allowed:
             raise click.UsageError("--no-apply and --allow need --worktree or --verify")
         return None

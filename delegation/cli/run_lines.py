@@ -1,34 +1,32 @@
-"""Count the lines that runs have written, and put that into words."""
+"""Count the lines that runs have written, for their summaries and for `jobs`."""
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from delegation import faults
+from delegation.cli.output import say, show
 from delegation.errors import DelegationError
 from delegation.jobs import records
-from delegation.jobs.records import DONE, Job
-from delegation.phrases import listing, plural
+from delegation.jobs.records import Job
+from delegation.views import run_summary
 
 # The history is imported where it is used, since a run with no log never needs it.
 if TYPE_CHECKING:
     from delegation.queries.ledger import Ledger
-    from delegation.queries.run_work import Work
-
-MAX_FILES = 30
+    from delegation.queries.run_work import RunWork
 
 
 def lines_of(jobs: list[Job]) -> list[int | None]:
     """Count each run's lines. None is for a count that failed, so that runs can still be listed."""
     counted: dict[str, int] = {}
     if logged := [job for job in jobs if job.logs]:
-        from delegation.ingest.update import update
+        from delegation.ingest.update import UpdateOptions, update
         from delegation.queries import run_work
 
         with suppress(DelegationError):
-            counted = run_work.lines_of(logged, update().ledger)
+            counted = run_work.lines_of(logged, update(UpdateOptions()).ledger)
     return [
         counted.get(job.id, job.isolation.lines if job.isolation and job.ended else None)
         for job in jobs
@@ -39,7 +37,7 @@ class LineCounter:
     """Counts the lines of one run."""
 
     def __init__(self) -> None:
-        self._counted: tuple[Ledger, Work] | None = None
+        self._counted: tuple[Ledger, RunWork] | None = None
         # What the latest count was made of.
         self._source: object = None
 
@@ -50,58 +48,39 @@ class LineCounter:
             with suppress(Exception):
                 self._count(job)
 
-    def _count(self, job: Job) -> tuple[Ledger, Work]:
-        from delegation.ingest.update import update
+    def _count(self, job: Job) -> tuple[Ledger, RunWork]:
+        from delegation.ingest.update import UpdateOptions, update
         from delegation.queries import run_work
 
         if self._source != (job.process, job.logs) or not self._counted:
             self._source, self._counted = (job.process, job.logs), None
-            ledger = update().ledger
+            ledger = update(UpdateOptions()).ledger
             self._counted = ledger, run_work.of(job, ledger)
         return self._counted
 
-    def describe(self, job: Job) -> list[str]:
-        """Say what an ended run wrote."""
-        plan = job.isolation
-        if not job.logs and plan:
-            if plan.edited:
-                return [f"Wrote {plural(plan.lines, 'line')}, by its diff."]
-            others = (plan.changed_meanwhile, plan.other_worktrees, plan.build_output)
-            has_more = job.has_unapplied_work or plan.has_changes or any(others)
-            return [] if has_more or not plan.round else ["It changed nothing."]
+    def print_summary(self, job: Job) -> None:
+        """Print the summary of an ended run."""
+        for line in run_summary.render(job, self._describe(job)):
+            (show if isinstance(line, run_summary.Verbatim) else say)(line)
+
+    def _describe(self, job: Job) -> list[str]:
         if not job.logs:
-            succeeded = "It succeeded but wrote nothing that we can count"
-            lead = succeeded if job.status == DONE else "Wrote 0 lines"
-            return [f"{lead}: no agent log belongs to this run."]
+            return run_summary.written_without_log(job)
         try:
-            return _describe_logged(job, *self._count(job))
+            ledger, work = self._count(job)
+            return run_summary.written(job, work, _shared_files(job, ledger, work))
         except Exception as error:
             # The run's own result matters more than our count of it.
             faults.record("run", error, disables_gate=False)
             return [f"Its lines could not be counted: {faults.describe(error)}"]
 
 
-def _describe_logged(job: Job, ledger: Ledger, done: Work) -> list[str]:
+def _shared_files(job: Job, ledger: Ledger, work: RunWork) -> dict[str, list[str]]:
+    """Find the files that other runs wrote in the same checkout at the same time, by run."""
     from delegation.queries import run_work
 
-    lines = [f"Wrote {plural(done.lines, 'line')} in {plural(len(done.files), 'file')}."]
-    if job.status == DONE and not done.lines:
-        lines = ["It succeeded but wrote nothing (0 lines)."]
-    if refused := done.refused_writes:
-        advice = "" if done.lines else " Check its sandbox and approval settings."
-        lines.append(
-            f"{refused} {'patch' if refused == 1 else 'patches'} declined or failed.{advice}"
-        )
-    if done.files and not job.isolation:
-        lines.append(f"Files: {_from(job.cwd, done.files)}")
-        for other in filter(job.overlaps, records.every()):
-            if other.logs and not other.isolation:
-                shared = [path for path in run_work.of(other, ledger).files if path in done.files]
-                clash = f"Run {other.id} wrote {_from(job.cwd, shared)} at the same time"
-                lines += [f"{clash}, so check that. --worktree keeps runs apart."] if shared else []
-    return lines
-
-
-def _from(folder: str, paths: list[str]) -> str:
-    prefix = folder.replace(os.sep, "/") + "/"
-    return listing([path.removeprefix(prefix) for path in paths], MAX_FILES)
+    shared = {}
+    for other in filter(job.overlaps, records.every()) if work.files and not job.isolation else ():
+        if other.logs and not other.isolation:
+            shared[other.id] = [p for p in run_work.of(other, ledger).files if p in work.files]
+    return {run: paths for run, paths in shared.items() if paths}

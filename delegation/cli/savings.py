@@ -13,7 +13,7 @@ from delegation.cli.query_options import (
     with_exports,
 )
 from delegation.queries import team
-from delegation.queries.catalog import USAGE_GROUPINGS
+from delegation.queries.groupings import USAGE_GROUPINGS
 from delegation.queries.savings import build
 from delegation.views import documents
 
@@ -28,7 +28,7 @@ def savings(
 ) -> None:
     """Estimate what delegating saved, at API prices."""
     window, sources = scope.window(), included(include, more)
-    ledger = updated(usage=True, early=True).ledger
+    ledger = updated(usage=True).ledger
     selection = team.select(ledger, window, scope.project, sources)
     answer = build(ledger, selection, by or ("day" if as_json else ledger.period_for(selection)))
     if as_json:

@@ -11,6 +11,9 @@ from delegation.queries import user_sql
 from delegation.queries.window import Zone
 from delegation.views.spreadsheet import write_csv
 
+# A longer table is slow to lay out, and nobody reads it.
+_MAX_ROWS = 500
+
 
 @click.command()
 @click.argument("query")
@@ -36,7 +39,10 @@ def sql(query: str, timezone: str | None, as_json: bool, as_csv: bool) -> None:
             for number, name in enumerate(columns)
         ]
         terminal = Terminal()
-        terminal.table(header, (["NULL" if v is None else str(v) for v in row] for row in rows))
+        shown = [["NULL" if v is None else str(v) for v in row] for row in rows[:_MAX_ROWS]]
+        terminal.table(header, shown)
+        if len(rows) > len(shown):
+            terminal.line(f"and {len(rows) - len(shown):,} more rows; --json and --csv list all")
         sys.stdout.write(terminal.text())
 
 

@@ -9,6 +9,7 @@ from pydantic_core import ErrorDetails
 from typing_extensions import TypedDict
 
 from delegation import agents
+from delegation.config.metrics import LANDED, METRICS
 from delegation.errors import UsageError
 from delegation.phrases import suggestion
 
@@ -22,13 +23,21 @@ def _known_zone(name: str) -> str:
         raise ValueError('use an IANA name such as "Asia/Tokyo"') from None
 
 
+def _one_of(*known: str) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in known:
+            raise ValueError(suggestion(name, list(known)))
+        return name
+
+    return AfterValidator(check)
+
+
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[int, Field(ge=0)]
 Dollars = Annotated[float, Field(ge=0, le=1e6)]
 Name = Annotated[str, Field(min_length=1)]
-Metric = Literal[
-    "lines", "code-lines", "accepted-lines", "patch-lines", "edit-tools", "tokens", "cost"
-]
+MetricName = Annotated[str, _one_of(*METRICS)]
+ReferenceName = Annotated[str, _one_of(*METRICS, LANDED)]
 
 
 @with_config(_STRICT)
@@ -59,8 +68,8 @@ class Price(TypedDict):
 
 @with_config(_STRICT)
 class GateSettings(TypedDict):
-    metric: Metric
-    reference: list[Literal[Metric, "landed"]]
+    metric: MetricName
+    reference: list[ReferenceName]
     days: Annotated[int, Field(ge=1, le=3650)]
     scope: Literal["all", "project"]
     warn_below: Share

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from delegation.config import paths
+from delegation.history.database import Error
 from delegation.history.schema import FOR_WRITING, quoted
 from delegation.system import files
 
@@ -16,28 +17,28 @@ if TYPE_CHECKING:
     from delegation.system.files import Signature
 
 
-DRAFT = "shelf"
+DRAFT = "cache_draft"
 _OPTIONS = f"{FOR_WRITING}, RECOVERY_MODE no_wal_writes"
 
 
 class CacheDatabase:
-    """Its tables are `kept_NAME.TABLE`."""
+    """One such file. While it is open, its tables are `cached_NAME.TABLE`."""
 
     def __init__(self, store: Store, name: str) -> None:
-        self._store, self._name = store, f"kept_{name}"
+        self._store, self.name = store, f"cached_{name}"
         self._path = paths.cache(f"ledger-{name}")
 
     def open(self, signature: Signature) -> bool:
-        """False unless the file is just as `save` left it."""
+        """Attach the file, unless it has changed since `save` returned this signature."""
         if not signature or files.signature(self._path) != signature:
             return False
         self._store.db.execute(
-            f"ATTACH {quoted(self._path)} AS {self._name} (TYPE duckdb, READ_ONLY)"
+            f"ATTACH {quoted(self._path)} AS {self.name} (TYPE duckdb, READ_ONLY)"
         )
         return True
 
     def save(self, tables: Mapping[str, Sequence[str]]) -> Signature:
-        """Fill each table from its queries in turn."""
+        """Replace the file with these tables, each filled from its queries in turn."""
 
         def fill() -> None:
             for table, (first, *others) in tables.items():
@@ -48,9 +49,10 @@ class CacheDatabase:
         return self.replace(fill)
 
     def replace(self, fill: Callable[[], None]) -> Signature:
-        """Put the tables that `fill` makes in `DRAFT` on it, and close it. Empty if that fails."""
-        from delegation.history.database import Error
+        """Replace the file with the tables that `fill` makes in the database `DRAFT`.
 
+        Returns its signature, which is empty if it could not be written. It is closed either way.
+        """
         db, draft = self._store.db, files.draft_of(self._path)
         try:
             files.make_folder(paths.cache())
@@ -60,11 +62,11 @@ class CacheDatabase:
             os.chmod(draft, 0o600)
             fill()
             db.execute(f"CHECKPOINT {DRAFT}; DETACH {DRAFT}")
-            db.execute(f"DETACH DATABASE IF EXISTS {self._name}")
+            db.execute(f"DETACH DATABASE IF EXISTS {self.name}")
             files.rename(draft, self._path)
             return files.signature(self._path)
         except (OSError, Error):
-            for name in (DRAFT, self._name):
+            for name in (DRAFT, self.name):
                 with suppress(Error):
                     db.execute(f"DETACH DATABASE IF EXISTS {name}")
             with suppress(OSError):

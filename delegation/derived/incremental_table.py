@@ -1,60 +1,54 @@
-"""The rows that are kept and still right, and those after them, worked out anew."""
+"""A table whose older rows come from the cache, and whose newer ones are worked out each time."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from delegation.derived.cache_database import DRAFT, CacheDatabase
-from delegation.derived.manifest import Kept
+from delegation.derived.manifest import CachedRows
 from delegation.history.changes import NEVER
+from delegation.history.store import Store
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from delegation.history.store import Store
-
-# Past this many, working the recent rows out at every update costs more than saving them all.
-MAX_RECENT = 1000
+# Past this many, working the new rows out at every update costs more than saving them all.
+MAX_NEW_ROWS = 1000
 
 
 class IncrementalTable:
-    def __init__(self, store: Store, name: str, kept: Kept) -> None:
-        self._store, self._kept = store, kept
-        self._shelf = CacheDatabase(store, name)
-        self.table, self.old, self._rows = f"memory.recent_{name}", f"kept_{name}.every_row", 0
-        if not self._shelf.open(kept.file):
-            kept.until = 0
+    """The rows before `cached.until` are in the table `old`, and the others in the table `new`."""
+
+    def __init__(self, store: Store, name: str, cached: CachedRows) -> None:
+        self._store, self._cached, self._cache = store, cached, CacheDatabase(store, name)
+        self.new, self.old = f"memory.recent_{name}", f"{self._cache.name}.every_row"
+        self._new_rows = 0
+        if not self._cache.open(cached.file):
+            cached.until = 0
 
     def define(self, query: str) -> None:
-        """`query` gives the rows from `until` on.
+        """Fill `new` from a query, which is in order of time so that a question can skip most."""
+        self._new_rows = self._store.value(f"CREATE OR REPLACE TABLE {self.new} AS {query}")
 
-        If that is all of them, then in order of time, so that a question can pass over most.
-        """
-        self._rows = self._store.value(f"CREATE OR REPLACE TABLE {self.table} AS {query}")
+    def build_in_cache(self, work_out: Callable[[], None]) -> None:
+        """Have all the rows defined in the cache's file, as they take far more room in memory."""
+        in_memory, self.new = self.new, f"{DRAFT}.every_row"
+        saved = self._cache.replace(work_out)
+        self.new, self._new_rows = in_memory, 0
+        if self._cache.open(saved):
+            self._cached.file, self._cached.until = saved, NEVER
 
-    def shelve_all(self, work_out: Callable[[], None]) -> None:
-        """Have all the rows defined straight on the shelf. In memory they take far more room."""
-        in_memory, self.table = self.table, f"{DRAFT}.every_row"
-        saved = self._shelf.replace(work_out)
-        self.table, self._rows = in_memory, 0
-        if self._shelf.open(saved):
-            self._kept.file, self._kept.until = saved, NEVER
-
-    def rows(self, columns: str = "*", condition: str = "") -> str:
-        """A query for both. A view on top of it would be planned again at every question."""
+    def rows(self, columns: str = "*", condition: str = "true") -> str:
+        """Return a query for the old and the new rows together."""
         return " UNION ALL ".join(f"SELECT {columns} {part}" for part in self._parts(condition))
 
-    def keep(self) -> None:
-        kept = self._kept
-        if kept.until and self._rows <= MAX_RECENT:
+    def save(self) -> None:
+        """Write all the rows to the cache, unless only a few are new."""
+        cached = self._cached
+        if cached.until and self._new_rows <= MAX_NEW_ROWS:
             return
-        if saved := self._shelf.save({"every_row": self._parts()}):
-            kept.file, kept.until = saved, NEVER
-        if kept.until:
-            self._shelf.open(kept.file)
+        if saved := self._cache.save({"every_row": self._parts()}):
+            cached.file, cached.until = saved, NEVER
+        if cached.until:
+            self._cache.open(cached.file)
 
-    def _parts(self, condition: str = "") -> list[str]:
-        until = self._kept.until
-        old = [f"FROM {self.old} WHERE ts < {until}" + (f" AND {condition}" if condition else "")]
-        new = [f"FROM {self.table}" + (f" WHERE {condition}" if condition else "")]
-        return new if not until else old if until == NEVER else old + new
+    def _parts(self, condition: str = "true") -> list[str]:
+        until = self._cached.until
+        old = [f"FROM {self.old} WHERE ts < {until} AND {condition}"] if until else []
+        new = [f"FROM {self.new} WHERE {condition}"] if until < NEVER else []
+        return old + new

@@ -15,16 +15,12 @@ if TYPE_CHECKING:
     from delegation.config.schema import Settings
     from delegation.history.store import Store
 
-
-# The longest that a reply and its calls are taken to be apart.
-REPLY_MS = 3_600_000
-
 # Of a quota: the agent, the window in minutes, the share used, the time, and when it resets.
-Reading = tuple[str, int, float, float, float]
+QuotaReading = tuple[str, int, float, float, float]
 
 
 class LostCalls(Struct):
-    """Those of one log that one fault of ours kept from being counted."""
+    """The calls of one log that one fault of ours kept from being counted."""
 
     path: str
     what: str
@@ -34,28 +30,22 @@ class LostCalls(Struct):
 
 
 class Attribution(Struct):
-    """Who is who. Times are in milliseconds, and -1 for never."""
+    """What is known of the authors as a whole. Times are in milliseconds."""
 
     file: tuple[int, ...] = ()
     places: list[tuple[str, str, str, int]] = []
     models: list[str] = []
     faults: list[LostCalls] = []
-    last_sign: int = -1
-    last_launch: int = -1
-    # Of a tool or an agent whose lines cannot be counted.
-    last_uncounted: int = -1
     # By role.
     last_uncounted_event: dict[str, int] = {}
-    first_supervised: int = -1
+    first_supervised: int | None = None
     # Each agent's latest: its name, model, launch, originator and version.
     supervisors: list[tuple[str, ...]] = []
-    # The ways in which delegates wrote, the latest first: its time, agent, model, tool and kind.
-    routes: list[tuple[int, str, str, str, str]] = []
     # No new call or result after this time can change it.
     settled: int = NEVER
 
 
-class Kept(Struct):
+class CachedRows(Struct):
     """A file of rows, which are right up to `until`."""
 
     file: tuple[int, ...] = ()
@@ -68,23 +58,24 @@ class CacheManifest(Struct):
     commit: int = 0
     history: tuple[int, ...] = ()
     attribution: Attribution = msgspec.field(default_factory=Attribution)
-    lines: Kept = msgspec.field(default_factory=Kept)
-    # No call that wrote a brief is later.
-    last_brief: int = -1
-    usage: Kept = msgspec.field(default_factory=Kept)
+    lines: CachedRows = msgspec.field(default_factory=CachedRows)
+    usage: CachedRows = msgspec.field(default_factory=CachedRows)
     # How many replies the history had when `usage.until` last took them into account.
     replies: int = 0
-    quotas: list[Reading] | None = None
+    quotas: list[QuotaReading] | None = None
 
     def save(self, store: "Store") -> None:
-        """Once the store has let go of its file."""
+        """Write the manifest. The store must have detached its file."""
         self.store, self.commit = store.id, store.commit
         self.history = files.signature(paths.history_file())
         files.write_cached(paths.cache("ledger"), msgspec.msgpack.encode(self))
 
 
 def load(store: "Store", settings: "Settings", is_trusted: bool) -> CacheManifest:
-    """Call it before adding rows, so that the store follows what they change."""
+    """Return the manifest, or an empty one if the history or the settings have changed.
+
+    Call it before adding rows, so that the store follows what they change.
+    """
     chosen = (settings["roles"], settings["count"], settings["prices"])
     policy = ascii((fingerprint.release(), fingerprint.folders(()), chosen))
     now = (policy, store.id, store.commit, files.signature(paths.history_file()))

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from delegation.cache.snapshot import Quota
-    from delegation.derived.manifest import Reading
+    from delegation.derived.manifest import QuotaReading
     from delegation.history.store import Store
 
 # A bare refusal lasts no longer, so no older reading that has been reset bears on one.
 _REFUSAL_SECONDS = 6 * 3600
 
 
-def latest(store: Store) -> list[Reading]:
+def latest(store: Store) -> list[QuotaReading]:
     """The latest word on each limit."""
     recent = (int(time.time()) - _REFUSAL_SECONDS) * 1000
     # A fork repeats old readings at a later time, but with their old resets.
@@ -27,7 +27,7 @@ def latest(store: Store) -> list[Reading]:
     """)
 
 
-def current(rows: list[Reading]) -> list[Quota]:
+def current(rows: list[QuotaReading]) -> list[Quota]:
     """Those that have not been reset since."""
     now = int(time.time())
     readings: list[Quota] = [

@@ -1,19 +1,17 @@
 """Check a history file, and write one that is checked before it takes the place of another."""
 
 import os
+import re
+import shutil
 from collections.abc import Callable
 from contextlib import closing
 from typing import NamedTuple
 
 from delegation.errors import DelegationError
 from delegation.history import location, schema, tombstones
-from delegation.history.database import Database, MissingError, may_be_damage
+from delegation.history.database import DamageError, Database, MissingError, may_be_damage
 from delegation.history.store import Store
 from delegation.system import files
-
-
-class DamageError(DelegationError):
-    """A copy did not read back whole."""
 
 
 class Contents(NamedTuple):
@@ -59,8 +57,16 @@ def inspect(path: str) -> Contents:
         except Exception as error:
             if not may_be_damage(error):
                 raise
+        # Only a table that is there is read, so that an error in our SQL is never taken for a loss.
+        listed = "SELECT table_name FROM duckdb_tables() WHERE database_name = 'inspected'"
+        present = {name for (name,) in database.rows(listed)}
         queries = schema.READ_AS.get(found.version, {})
-        tables = tuple(name for name in queries if _can_read(database, name, queries[name]))
+        tables = tuple(
+            name
+            for name, query in queries.items()
+            if present.issuperset(re.findall(r"FROM (\w+)", query))
+            and _can_read(database, name, query)
+        )
         forgotten = tombstones.stored_in(database) if "forgotten" in tables else []
     return found._replace(tables=tables, forgotten=tuple(forgotten))
 
@@ -88,8 +94,6 @@ def duplicate(source: str, target: str) -> Contents:
 
 
 def copy_privately(source: str, target: str) -> None:
-    import shutil
-
     os.close(files.open_private(target, os.O_CREAT | os.O_WRONLY))
     shutil.copyfile(source, target)
 

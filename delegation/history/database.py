@@ -1,10 +1,8 @@
 """A DuckDB connection that reaches no network, and the few ways in which we talk to it."""
 
-import copy
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, Self, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import _duckdb as duckdb
 
@@ -28,6 +26,21 @@ _UNWRITABLE = (
 )
 
 
+# Mistakes in our own SQL, and what says nothing about the file.
+_NOT_DAMAGE = (
+    duckdb.ParserException,
+    duckdb.BinderException,
+    duckdb.CatalogException,
+    duckdb.DataError,
+    duckdb.OutOfMemoryException,
+    duckdb.InterruptException,
+)
+
+
+class DamageError(DelegationError):
+    """A file cannot be opened as a database, or did not read back whole."""
+
+
 def _says(error: Exception, phrases: Sequence[str]) -> bool:
     return any(phrase in str(error).lower() for phrase in phrases)
 
@@ -37,11 +50,17 @@ def is_unwritable(error: Exception) -> bool:
 
 
 def may_be_damage(error: Exception) -> bool:
-    """Damage has no end of wordings, so it is whatever is not known to be something else."""
-    elsewhere = (duckdb.OutOfMemoryException, duckdb.InterruptException)
+    """Say whether a damaged file can have caused an error.
+
+    Damage has no end of wordings, so it is whatever is not known to be something else.
+    """
     # A message that quotes damaged bytes cannot even be decoded.
-    from_duckdb = isinstance(error, (duckdb.Error, UnicodeDecodeError))
-    return from_duckdb and not isinstance(error, elsewhere) and not is_unwritable(error)
+    from_duckdb = isinstance(error, (duckdb.Error, UnicodeDecodeError, DamageError))
+    return from_duckdb and not isinstance(error, _NOT_DAMAGE) and not is_unwritable(error)
+
+
+def is_missing_table(error: Exception) -> bool:
+    return isinstance(error, duckdb.CatalogException)
 
 
 def reason(error: Exception) -> str:
@@ -64,24 +83,6 @@ class Database:
     def use_every_core(self) -> None:
         self.db.execute("RESET external_threads; RESET threads")
 
-    def use_every_optimizer(self) -> None:
-        """For so many rows that planning takes no time beside them."""
-        self.db.execute("RESET disabled_optimizers")
-
-    @contextmanager
-    def joining_as_written(self) -> Iterator[None]:
-        """Each join keeps its right side in memory, for when DuckDB would misjudge sizes."""
-        usual = self.value("SELECT current_setting('disabled_optimizers')")
-        self.db.execute(f"SET disabled_optimizers = '{usual},build_side_probe_side'")
-        yield
-        self.db.execute(f"SET disabled_optimizers = '{usual}'")
-
-    def beside(self) -> Self:
-        """The same, for another thread. It finds the same tables, but no temporary one."""
-        other = copy.copy(self)
-        other.db = self.db.cursor().execute(f"SET enable_progress_bar = false; {self._search()}")
-        return other
-
     def look_in(self, name: str) -> None:
         """Look for tables in this attached database too, after the others."""
         self._searched = [*self._searched, name]
@@ -102,6 +103,9 @@ class Database:
             try:
                 self.db.execute(statement)
                 break
+            except MissingError as error:
+                # A damaged header or write-ahead log can raise what elsewhere means bad SQL.
+                raise DamageError(f"{path} cannot be opened: {reason(error)}") from error
             except duckdb.IOException as error:
                 if not _says(error, _LOCKED):
                     raise
@@ -130,27 +134,13 @@ class Database:
         """The query's columns are the record's fields, in their order."""
         return [record(*row) for row in self.rows(query, parameters)]
 
-    def among(self, column: str, rows: str) -> str:
-        """A condition for the values that the column has in these rows. A few are spelled out."""
-        query = f"SELECT {column} {rows}"
-        values = [value for (value,) in self.rows(f"{query} LIMIT {schema.FEW_ROWS + 1}")]
-        if len(values) <= schema.FEW_ROWS:
-            return schema.is_among(column, values)
-        # In a table, so that DuckDB knows how many they are.
-        self.db.execute(f"CREATE OR REPLACE TEMP TABLE among_{column} AS {query}")
-        return f"{column} IN (FROM among_{column})"
-
     def define(self, name: str, declaration: str, rows: Sequence[Sequence[object]]) -> None:
         """Make a table of rows that Python worked out. It is temporary unless in `memory.`."""
         table = schema.columns(declaration)
-        if 0 < len(rows) <= schema.FEW_ROWS:
-            self._fill(name, schema.as_values(table, rows))
-        else:
-            self.load(name, table, [schema.pack(table, rows)])
+        self.load(name, table, [schema.pack(table, rows)])
 
     def load(self, name: str, table: schema.Columns, packs: Sequence[bytes]) -> None:
-        self._fill(name, *schema.unpack(table, packs))
-
-    def _fill(self, name: str, query: str, parameters: Sequence[object] = ()) -> None:
+        """Make a table of packed rows, as `define` does."""
+        query, parameters = schema.unpack(table, packs)
         kind = "TABLE" if name.startswith("memory.") else "TEMP TABLE"
         self.db.execute(f"CREATE OR REPLACE {kind} {name} AS {query}", parameters)

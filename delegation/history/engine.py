@@ -1,22 +1,31 @@
-"""Start DuckDB, which takes as long as a question does, and can do so beside other work."""
+"""Start DuckDB, which takes as long as a question does, and can do so beside the imports."""
 
 from __future__ import annotations
 
+import threading
+
 from delegation.config import paths
-from delegation.system.aside import Aside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from _duckdb import DuckDBPyConnection
 
-_OPTIMIZERS = (
-    *("expression_rewriter", "filter_pushdown", "cte_filter_pusher", "cte_inlining", "in_clause"),
-    *("join_order", "build_side_probe_side", "deliminator", "unused_columns", "column_lifetime"),
-    "top_n",
-)
+_starting: list[threading.Thread] = []
+_started: list[DuckDBPyConnection] = []
 
-_warming: list[Aside] = []
-_spare: list[DuckDBPyConnection] = []
+
+def start_in_background() -> None:
+    """Have a thread make the connection that the next `connect` returns."""
+    thread = threading.Thread(target=lambda: _started.append(_connect()), daemon=True)
+    _starting.append(thread)
+    thread.start()
+
+
+def connect(low_memory: bool) -> DuckDBPyConnection:
+    """Return a connection to a new database in memory."""
+    while _starting:
+        _starting.pop().join()
+    return _started.pop() if _started and not low_memory else _connect(low_memory)
 
 
 def _connect(low_memory: bool = False) -> DuckDBPyConnection:
@@ -39,22 +48,9 @@ def _connect(low_memory: bool = False) -> DuckDBPyConnection:
             "temp_directory": paths.data("spill"),
         }
     )
-    # Each optimizer walks every plan, and planning is most of a small query's time.
-    # Naming its first function makes DuckDB list its keywords, which a later query need not do.
-    ((every,),) = connection.execute("SELECT list(name) FROM duckdb_optimizers()").fetchall()
-    needless = ",".join(name for name in every if name not in _OPTIMIZERS)
     # On our data these codecs take longer than they save.
-    return connection.execute(
-        f"SET enable_progress_bar = false; SET disabled_optimizers = '{needless}';"
-        "SET disabled_compression_methods = 'fsst,zstd'"
+    connection.execute(
+        "SET enable_progress_bar = false; SET disabled_compression_methods = 'fsst,zstd'"
     )
-
-
-def warm_up() -> None:
-    _warming.append(Aside(lambda: _spare.append(_connect())))
-
-
-def connect(low_memory: bool) -> DuckDBPyConnection:
-    while _warming:
-        _warming.pop().wait()
-    return _spare.pop() if _spare and not low_memory else _connect(low_memory)
+    # DuckDB lists its keywords when it first names a function, so that is done now.
+    return connection.execute("SELECT count(1)")

@@ -53,12 +53,10 @@ def set_aside() -> list[str]:
 
 
 def leftovers() -> list[str]:
-    """Drafts of a process that was killed. Release 0.1.0 ended their names in `.new`."""
+    """List the drafts that a killed process has left."""
     drafted = (paths.history_file(), backup(), tombstones(), paths.history_state())
     real = [*map(os.path.realpath, drafted), before_migration(1)]
-    old = [paths.history_file() + ending for ending in (".new", ".new.wal")]
-    drafts = [draft for path in real for draft in named_like(path, files.DRAFT)]
-    return drafts + list(filter(os.path.exists, old))
+    return [draft for path in real for draft in named_like(path, files.DRAFT)]
 
 
 def spilled() -> list[str]:

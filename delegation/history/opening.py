@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 
 from delegation.history import commit_marker, copies, journal, location, rebuild, schema
-from delegation.history.database import Error
+from delegation.history.database import DamageError
 from delegation.history.lock import history_lock
 from delegation.history.store import Added, Packs, Store, new_id
 from delegation.system import files
-from delegation.system.aside import Aside
 
 # Under this size, more threads cost more than they save.
 _BYTES_FOR_THREADS = 24 << 20
@@ -19,8 +18,6 @@ class FileStore(Store):
     def __init__(self, low_memory: bool) -> None:
         """With `low_memory`, give up some speed for less memory."""
         self._path = location.history()
-        self._settling: Aside | None = None
-        self._low_memory = low_memory
         super().__init__(low_memory or files.size(self._path) < _BYTES_FOR_THREADS, low_memory)
 
     def open(self) -> bool:
@@ -49,28 +46,7 @@ class FileStore(Store):
         os.replace(draft, self._path)
         commit_marker.CommitMarker(self.id, self.commit, oldest=1).save(durable=True)
 
-    def settle(self) -> None:
-        if self._low_memory:
-            return
-        other = self.db.cursor()
-
-        def checkpoint() -> None:
-            # Letting go tries again, and raises.
-            with other, suppress(Error):
-                other.execute("CHECKPOINT history")
-
-        self._settling = Aside(checkpoint)
-
-    def _wait_until_settled(self) -> None:
-        if self._settling:
-            self._settling.wait()
-
-    def close(self) -> None:
-        self._wait_until_settled()
-        super().close()
-
     def detach_file(self) -> None:
-        self._wait_until_settled()
         self.detach("history")
 
     @contextmanager
@@ -103,6 +79,6 @@ def open_history(low_memory: bool = False) -> Store:
         if not store.open():
             rebuild.run()
             if not store.open():
-                raise copies.DamageError(f"{location.history()} changed while it was rebuilt")
+                raise DamageError(f"{location.history()} changed while it was rebuilt")
         unless_open.pop_all()
     return store

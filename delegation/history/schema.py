@@ -10,10 +10,6 @@ FORMAT_VERSION = 2
 # An append writes the table's last group of rows again, so the groups are kept small.
 FOR_WRITING = "STORAGE_VERSION 'v1.2.0', ROW_GROUP_SIZE 16384"
 
-# Up to here, rows are given as VALUES.
-FEW_ROWS = 30
-_SMALL_PACK_BYTES = 8 << 10
-
 Columns = dict[str, str]
 
 
@@ -114,12 +110,6 @@ def with_effect(writes: str, outcomes: str) -> str:
     """
 
 
-def _as_they_are(typed: str) -> str:
-    return (
-        f"SELECT t.*, agent, false AS is_repeated FROM {typed} AS t JOIN contexts USING (context)"
-    )
-
-
 def _each_call_once(typed: str) -> str:
     """Few ids occur twice, so only those are ranked. Typed text is preferred to an event about it.
 
@@ -135,7 +125,8 @@ def _each_call_once(typed: str) -> str:
                 if(from_event OR NOT {IS_NUMBERED}, max(digest) OVER same_id, 0)) AS identity
             FROM asked SEMI JOIN copied USING (call_id) JOIN contexts USING (context)
             WINDOW same_id AS (PARTITION BY agent, call_id))
-        {_as_they_are("(FROM asked ANTI JOIN copied USING (call_id))")}
+        SELECT asked.*, agent, false AS is_repeated
+        FROM asked ANTI JOIN copied USING (call_id) JOIN contexts USING (context)
         UNION ALL SELECT * EXCLUDE (log, log_started, identity) REPLACE (identity AS digest),
                          min(identity) OVER same_id <> max(identity) OVER same_id
         FROM copies WINDOW same_id AS (PARTITION BY agent, call_id)
@@ -145,16 +136,15 @@ def _each_call_once(typed: str) -> str:
     """
 
 
-def attempts(typed: str = "FROM typed", outcomes: str = "outcomes", has_copies: bool = True) -> str:
-    """Each call once, whether or not it took effect, under an id that is its alone.
+def attempts(typed: str = "FROM typed", outcomes: str = "outcomes") -> str:
+    """Return a query for each call once, whether or not it took effect, under a unique id.
 
-    `typed` must give every row that has an id, or none. Without copies, it is planned far sooner.
+    `typed` must give every row that has an id, or none.
     """
-    calls = _each_call_once(typed) if has_copies else _as_they_are(f"({typed})")
     return f"""
         SELECT context, if(is_repeated, {FULL_ID}, call_id) AS call_id, digest, ts, part, channel,
                paths, added, removed, visible, counting_version, took_effect
-        FROM ({with_effect(calls, outcomes)})
+        FROM ({with_effect(_each_call_once(typed), outcomes)})
     """
 
 
@@ -186,11 +176,6 @@ def pack(names: Iterable[str], rows: Sequence[Sequence[object]]) -> bytes:
     return orjson.dumps(dict(zip(names, zip(*rows, strict=True), strict=bool(rows))))
 
 
-def is_small(packs: Sequence[bytes]) -> bool:
-    """Then Python looks through them sooner than DuckDB plans to."""
-    return len(packs) == 1 and len(packs[0]) < _SMALL_PACK_BYTES
-
-
 def unpack(table: Columns, packs: Iterable[bytes]) -> tuple[str, list[str]]:
     """A query that gives packed rows back, and its one parameter."""
     shape = orjson.dumps({name: [kind] for name, kind in table.items()}).decode()
@@ -200,25 +185,5 @@ def unpack(table: Columns, packs: Iterable[bytes]) -> tuple[str, list[str]]:
     return f"SELECT {select} FROM ({each})", [b"\n".join(packs).decode() or "{}"]
 
 
-def as_values(table: Columns, rows: Iterable[Sequence[object]]) -> str:
-    """A query for a few rows, which is planned much sooner than `unpack` is."""
-    typed = ", ".join(f'col{n}::{kind} AS "{name}"' for n, (name, kind) in enumerate(table.items()))
-    return f"SELECT {typed} FROM (VALUES {literals(rows)})"
-
-
-def literals(rows: Iterable[Sequence[object]]) -> str:
-    return ", ".join(f"({', '.join(map(_literal, row))})" for row in rows)
-
-
-def _literal(value: object) -> str:
-    if isinstance(value, str):
-        return quoted(value)
-    return "NULL" if value is None else f"'{value}'" if isinstance(value, float) else str(value)
-
-
 def quoted(text: str) -> str:
     return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
-
-
-def is_among(column: str, values: Iterable[object]) -> str:
-    return f"{column} IN ({', '.join(sorted({*map(_literal, values)})) or 'NULL'})"

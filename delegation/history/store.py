@@ -4,9 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
 
-import orjson
 from msgspec import Struct
 
 from delegation.counting import COUNTING_VERSION
@@ -21,8 +19,6 @@ Packs = Mapping[str, Sequence[bytes]]
 
 # No line depends on these.
 _APART = {"replies", "quotas", "scores"}
-_WITH_CALLS = ("typed", "signs", "launches")
-_MAX_FOLLOWED = 2000
 
 
 class Added(Struct):
@@ -57,9 +53,6 @@ class Store(Database):
     def tombstones(self) -> list[Tombstone]:
         return tombstones.stored_in(self)
 
-    def settle(self) -> None:
-        """No more rows will be added, so the file can be written while the rows are read."""
-
     def detach_file(self) -> None:
         """Let go of the file, if there is one."""
 
@@ -89,34 +82,30 @@ class Store(Database):
     def add(self, packs: Packs) -> Added:
         """Add rows in one transaction. Adding the same rows again changes nothing."""
         tables = [name for name in schema.STAGED if packs.get(name)]
-        replaces = "contexts" in tables and self._may_replace(packs.get("replaced", ()))
-        is_staged = replaces or tombstones.may_apply(self.tombstones, packs)
-        dropped = self.stage(packs, tables) if is_staged else Dropped(0, {})
+        dropped = self.stage(packs, tables)
         self.db.execute("BEGIN")
-        replaced = self._drop_replaced() if replaces else []
-        new = {
-            name: self._merge(name) if is_staged else self._merge_packs(name, packs[name])
-            for name in tables
-            if name in schema.TABLES
-        }
+        replaced = self._drop_replaced() if {"contexts", "replaced"} <= {*tables} else []
+        new = {name: self._merge(name) for name in tables if name in schema.TABLES}
         self.db.execute("UPDATE meta SET commit_number = commit_number + 1; COMMIT")
         self.commit += 1
         self._note({**new, "replaced": replaced})
         return Added(dropped, min((row.ts for row in new.get("typed", ())), default=0))
 
     def _note(self, new: dict[str, list[_New]]) -> None:
+        """Record the tables that grew, and the earliest time that their new rows bear on."""
         changes = self.changes
         changes.tables |= {name for name in new if new[name]}
         touched = [row for name in new.keys() - _APART for row in new[name]]
         changes.since = min([changes.since, *(row.ts for row in touched)])
         call_ids = {row.call_id for row in touched} - {""}
-        if len(call_ids) > _MAX_FOLLOWED:
-            changes.since = 0
         if changes.since and call_ids:
-            calls = " UNION ALL ".join(f"SELECT call_id, ts FROM {name}" for name in _WITH_CALLS)
-            query = f"SELECT min(ts) FROM ({calls}) WHERE {schema.is_among('call_id', call_ids)}"
-            earliest = self.value(query)
-            changes.since = min(changes.since, NEVER if earliest is None else earliest)
+            query = f"""
+                SELECT coalesce(min(ts), {NEVER}) FROM (
+                    SELECT call_id, ts FROM typed UNION ALL SELECT call_id, ts FROM signs
+                    UNION ALL SELECT call_id, ts FROM launches)
+                WHERE call_id IN (SELECT unnest(?::VARCHAR[]))
+            """
+            changes.since = min(changes.since, self.value(query, [list(call_ids)]))
 
     def take_from(self, path: str, version: int, tables: Collection[str]) -> None:
         """Add the rows of these tables in another history, of any released format."""
@@ -140,17 +129,6 @@ class Store(Database):
         self.tombstones = tombstones.stored_in(self)
         tombstones.apply(self, self.tombstones, "")
 
-    def _may_replace(self, packs: Sequence[bytes]) -> bool:
-        """A log that is read from its start is nearly always a new session's, with new calls."""
-        if not schema.is_small(packs):
-            return bool(packs)
-        given = orjson.loads(packs[0])
-        query = f"""
-            SELECT 1 FROM contexts WHERE {schema.is_among("log", given["log"])}
-            UNION ALL SELECT 1 FROM typed WHERE {schema.is_among("call_id", given["call_id"])}
-        """
-        return bool(self.rows(f"{query} LIMIT 1"))
-
     def _drop_replaced(self) -> list[_New]:
         deletions = (
             """typed USING contexts, new_replaced AS again
@@ -171,36 +149,19 @@ class Store(Database):
         statements = (f"DELETE FROM {deletion} RETURNING ts, call_id" for deletion in deletions)
         return [row for statement in statements for row in self.records(_New, statement)]
 
-    def _merge_packs(self, name: str, packs: Sequence[bytes]) -> list[_New]:
-        if schema.is_small(packs):
-            return self._merge_few(name, orjson.loads(packs[0]))
-        return self._merge(name, *schema.unpack(schema.TABLES[name], packs))
+    def _merge(self, name: str) -> list[_New]:
+        """Add a table's staged rows, and return those that were new.
 
-    def _merge_few(self, name: str, given: dict[str, list[Any]]) -> list[_New]:
-        """A look-up and a plain insert are planned in a third of the time that a join takes."""
-        table, key = schema.TABLES[name], schema.key_of(name)
-        rows = [dict(zip(given, row, strict=True)) for row in zip(*given.values(), strict=True)]
-        new = {tuple(row[column] for column in key): row for row in rows}
-        telling = next(column for column in ("ts", "call_id", *key) if column in key)
-        alike = schema.is_among(telling, given.get(telling, ()))
-        for known in self.rows(f"SELECT {schema.names(key)} FROM {name} WHERE {alike}"):
-            new.pop(known, None)
-        if new:
-            values = schema.literals([row[column] for column in table] for row in new.values())
-            self.db.execute(f"INSERT INTO {name} VALUES {values}")
-        return [_New(row.get("ts", NEVER), row.get("call_id", "")) for row in new.values()]
-
-    def _merge(self, name: str, query: str = "", parameters: Sequence[str] = ()) -> list[_New]:
-        """Returns the rows that were new. If they are not told apart, one stands for them all."""
-        table, query = schema.TABLES[name], query or f"FROM new_{name}"
-        insert = _without_repeats(name, query, into=name)
+        Where their times and calls do not matter, one row stands for them all.
+        """
+        table, insert = schema.TABLES[name], _without_repeats(name, f"FROM new_{name}", into=name)
         if name == "replies" and self.is_first_scan:
-            insert = f"INSERT INTO {name} {query}"
+            insert = "INSERT INTO replies FROM new_replies"
         if name in _APART or (not self.changes.since and name != "typed"):
-            return [_New(NEVER, "")] if self.value(insert, parameters) else []
+            return [_New(NEVER, "")] if self.value(insert) else []
         ts = "ts" if "ts" in table else NEVER
         call_id = "call_id" if "call_id" in table and self.changes.since else "''"
-        return self.records(_New, f"{insert} RETURNING {ts}, {call_id}", parameters)
+        return self.records(_New, f"{insert} RETURNING {ts}, {call_id}")
 
 
 def _without_repeats(name: str, rows: str, into: str) -> str:

@@ -13,8 +13,6 @@ from delegation.history import location, schema
 from delegation.system import files
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-
     from delegation.history.database import Database
 
 # The tables whose rows have a time and a context, and those with a time and a folder.
@@ -76,24 +74,6 @@ def mirrored() -> list[Tombstone]:
 
 def mirror(tombstones: list[Tombstone]) -> None:
     files.replace(location.tombstones(), msgspec.json.encode(tombstones))
-
-
-def may_apply(tombstones: list[Tombstone], packs: Mapping[str, Sequence[bytes]]) -> bool:
-    """False for a few rows of later work, which is what nearly every update brings."""
-    if not tombstones or not all(map(schema.is_small, packs.values())):
-        return bool(tombstones)
-    latest = max(max(stone.ends, stone.until, *stone.sessions.values()) for stone in tombstones)
-    named = {name for stone in tombstones for name in (*stone.calls, *stone.sessions)}
-    for columns in (msgspec.json.decode(pack) for (pack,) in packs.values()):
-        ids = columns.get("call_id", [])
-        full_ids = (
-            f"{id}#{number:x}" for id, number in zip(ids, columns.get("digest", ()), strict=False)
-        )
-        names = (*columns.get("session", ()), *ids, *full_ids)
-        times = (*columns.get("ts", ()), *columns.get("log_started", ()))
-        if min(times, default=latest) < latest or not named.isdisjoint(map(digest, names)):
-            return True
-    return False
 
 
 def apply(store: Database, tombstones: list[Tombstone], prefix: str) -> Dropped:

@@ -1,47 +1,32 @@
 """Leave the figures where hooks can read them."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from datetime import datetime
-from typing import TYPE_CHECKING
-
-from msgspec import Struct
 
 from delegation import faults
+from delegation.agents.listing import Listing
 from delegation.cache import fingerprint, snapshot
-from delegation.derived import attribution_cache
 from delegation.errors import DelegationError
 from delegation.gate import state
+from delegation.ingest.summary import ScanSummary
 from delegation.jobs import records
 from delegation.queries import gate_figures
-
-if TYPE_CHECKING:
-    from delegation.derived.manifest import CacheManifest
-    from delegation.queries.ledger import Ledger
+from delegation.queries.ledger import Ledger
 
 _MAX_RUNS = 50
 
 
-class Findings(Struct):
-    """What an update knows beyond its ledger."""
-
-    # None while only the gate's own window has been read.
-    derived: CacheManifest | None
-    fingerprint: fingerprint.Fingerprint
-    taken_at: datetime
-    loss: str
-    obstacle: str
-
-
-def publish(ledger: Ledger, found: Findings) -> None:
-    derived, taken_at = found.derived, found.taken_at
-    settings, figures = ledger.settings, gate_figures.figures(ledger, is_whole=bool(derived))
-    figures["obstacle"] = found.obstacle or figures["obstacle"]
-    # Only now, since the figures add to it.
-    if derived:
-        attribution_cache.keep(ledger.store, derived)
-        derived.save(ledger.store)
+def publish(
+    ledger: Ledger,
+    listing: Listing,
+    scan: ScanSummary,
+    taken: "fingerprint.Fingerprint",
+    taken_at: datetime,
+) -> None:
+    """Write the snapshot for the logs as they were listed at `taken_at`."""
+    settings, figures = ledger.settings, gate_figures.figures(ledger)
+    window_starts = gate_figures.gate_window(ledger).starts
+    figures["obstacle"] = _missing_lines(listing, scan, window_starts) or figures["obstacle"]
     with suppress(OSError):
         records.prune(is_stored=True)
     signature, jobs = snapshot.jobs_signature(), records.every()
@@ -54,7 +39,7 @@ def publish(ledger: Ledger, found: Findings) -> None:
     snapshot.save(
         {
             "release": fingerprint.release(),
-            "fingerprint": found.fingerprint,
+            "fingerprint": taken,
             "taken_at": taken_at.timestamp(),
             "utc_offset": offset.total_seconds() if offset else 0,
             "settings": settings,
@@ -66,6 +51,14 @@ def publish(ledger: Ledger, found: Findings) -> None:
                 {"id": job.id, "cwd": job.cwd, "started": job.started, "ending": job.ending()}
                 for job in delegates[:_MAX_RUNS]
             ],
-            "loss": found.loss,
+            "loss": scan.loss,
         }
     )
+
+
+def _missing_lines(listing: Listing, scan: ScanSummary, window_starts: int) -> str:
+    """Say why the history may lack lines of the gate's window, if it may."""
+    logs = [listing.logs.get(entry.path) for entry in scan.unreadable]
+    if any(log is None or log.modified_ns // 1_000_000 >= window_starts for log in logs):
+        return "some logs cannot be read; see `delegation doctor`"
+    return scan.loss and f"{scan.loss}; see `delegation history`"

@@ -114,7 +114,7 @@ def _read_together(tasks: Sequence[Task]) -> Batch:
 
 
 class Reading:
-    """Starts at once, so that workers read while the caller opens the store."""
+    """Reads logs in batches. Any workers start at once, and read while the caller goes on."""
 
     def __init__(self, tasks: Sequence[Task], parallel: bool) -> None:
         self.weight = sum(task.weight for task in tasks)

@@ -5,24 +5,21 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from delegation.agents.listing import DATABASE, Listing, LogFile, newest
 from delegation.agents.position import Position
-from delegation.cache import positions, snapshot
+from delegation.cache import fingerprint, positions, snapshot
 from delegation.cache.positions import Positions
 from delegation.config import paths
 from delegation.history import location, projects, schema
+from delegation.history.store import Store
 from delegation.ingest.reading import Batch, Reading, Task, packs_of
-from delegation.ingest.summary import Backlog, BadFile, ScanSummary, Unreadable
+from delegation.ingest.runs import Runs
+from delegation.ingest.summary import BadFile, ScanSummary, Unreadable
 from delegation.phrases import storable
 
-if TYPE_CHECKING:
-    from delegation.history.store import Store
-    from delegation.ingest.runs import Runs
-
 # Told the work done and the work in all.
-Progress = Callable[[int, int], None]
+ScanProgress = Callable[[int, int], None]
 
 _BYTES_PER_COMMIT = 3 << 20
 _SECONDS_BETWEEN_SAVES = 5
@@ -31,11 +28,11 @@ _NEWEST = 8
 
 
 class Scan:
-    def __init__(self, listing: Listing, parallel: bool, needed_from: int) -> None:
-        """Of many logs, those that cannot bear on the time from `needed_from` on are left."""
+    def __init__(self, listing: Listing, parallel: bool) -> None:
+        """Start reading the logs that have changed."""
         self.listing = listing
         self.errors = dict(listing.unreadable)
-        self._parallel, self._needed_from = parallel, needed_from
+        self._parallel = parallel
         self._has_history = any(map(os.path.exists, (paths.history_file(), location.backup())))
         self.saved_positions = True
         self._appended = self._misses = self._bytes_read = 0
@@ -45,18 +42,11 @@ class Scan:
         self._positions, self._known = known, known.of(self.listing)
         self._has_vanished = known.drop_vanished(self.listing, self._known)
         tasks = [task for log in self._known.changed if (task := self._plan(log))]
-        # What was read before does not show which of the rest it is kin to.
-        self.backlog = Backlog(set())
-        if self._needed_from and len(self._known.never_read) == len(self.listing.logs):
-            from delegation.ingest import backlog
-
-            self.backlog = backlog.of(tasks, self._needed_from)
-        tasks = [task for task in tasks if task.path not in self.backlog.paths]
         self._changed = len(tasks)
         self._reading = Reading(tasks, self._parallel)
 
     @property
-    def is_shared(self) -> bool:
+    def has_workers(self) -> bool:
         """Whether there is so much to read that workers do it."""
         return self._reading.has_workers
 
@@ -70,7 +60,7 @@ class Scan:
     def close(self) -> None:
         self._reading.close()
 
-    def run(self, store: Store, progress: Progress | None, saves: bool) -> None:
+    def run(self, store: Store, progress: ScanProgress | None, saves: bool) -> None:
         known = self._positions
         # Positions that lag behind the store only cost a repeat. Any others would lose rows.
         if known.store and (known.store != store.id or known.commit > store.commit):
@@ -93,14 +83,8 @@ class Scan:
         self.close()
         jobs = snapshot.jobs_signature()
         has_new_runs, self._positions.jobs = jobs != self._positions.jobs, jobs
-        new_runs = None
-        if has_new_runs:
-            from delegation.ingest.runs import Runs
-
-            new_runs = Runs()
+        new_runs = Runs() if has_new_runs else None
         self._commit(store, pending, new_runs)
-        if self._changed:
-            store.settle()
         if new_runs and saves:
             new_runs.note_stored()
         if saves and (self._has_vanished or has_new_runs or self._changed):
@@ -131,11 +115,23 @@ class Scan:
                 self.errors[read.path] = read.error
         batches.clear()
 
-    def likeliest_to_grow(self) -> list[LogFile]:
-        """Only those that the history names too. Forgotten and empty ones have no state."""
+    def fingerprint(
+        self, setup: list[object], variables: list[str], day: tuple[float, float]
+    ) -> fingerprint.Fingerprint:
+        """Describe the logs as they were listed, and the history as it is now."""
+        # Only logs that the history names too. Forgotten and empty ones have no state.
         named = (path for path, at in self._known.positions.items() if at.state)
         logs = (self.listing.logs[path] for path in named if not path.endswith(DATABASE))
-        return newest(logs, _NEWEST)
+        return {
+            "setup": setup,
+            "variables": variables,
+            "roots": list(self.listing.roots),
+            "logs": self.listing.digest(),
+            "newest": {log.path: log.signature for log in newest(logs, _NEWEST)},
+            "store": fingerprint.store_signature(),
+            "starts": day[0],
+            "ends": day[1],
+        }
 
     def summary(self) -> ScanSummary:
         logs = self.listing.logs
@@ -144,8 +140,7 @@ class Scan:
         bad = [BadFile(storable(p), f.bad_lines) for p, f in sorted(flawed.items()) if f.bad_lines]
         return ScanSummary(
             files=len(logs),
-            hits=len(logs) - self._appended - self._misses - len(self.backlog.paths),
-            waiting=len(self.backlog.paths),
+            hits=len(logs) - self._appended - self._misses,
             appended=self._appended,
             misses=self._misses,
             bytes_read=self._bytes_read,

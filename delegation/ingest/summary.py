@@ -4,7 +4,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from delegation.derived.manifest import LostCalls
-from delegation.history.changes import NEVER
 from delegation.phrases import plural
 
 _MAX_NOTES = 5
@@ -20,14 +19,6 @@ class Unreadable(Struct):
     reason: str
 
 
-class Backlog(Struct):
-    """The logs that are left for later."""
-
-    paths: set[str]
-    # When the earliest of them that may be a supervisor's begins.
-    supervised_from: int = NEVER
-
-
 class ScanSummary(Struct, omit_defaults=True):
     files: int
     hits: int
@@ -38,8 +29,6 @@ class ScanSummary(Struct, omit_defaults=True):
     bad_files: list[BadFile]
     unreadable: list[Unreadable]
     folders: list[str]
-    # Old logs that the question did not need, which a detached update is reading.
-    waiting: int = 0
     faults: list[LostCalls] = []
     # Which days may be short after damage, until the user has seen that.
     loss: str = ""

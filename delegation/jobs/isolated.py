@@ -49,14 +49,14 @@ class _Run:
         card = (
             locked_card.require_verifiable(card, plan.checks, plan.goals) if plan.verifies else card
         )
-        self._ruler, self._watch = (
+        self._locked, self._progress = (
             card or locked_card.LockedCard(Card()),
             Progress(self._tell, monitor.check),
         )
-        self._trees = CleanTrees(snapshots, scratch, self._ruler.card, base)
+        self._trees = CleanTrees(snapshots, scratch, self._locked.card, base)
         self._trees.shares_history = not has_stored_answers
         self._comparison = Comparison(
-            self._trees, self._ruler, self._ruler.items(), self._watch, plan.allowed
+            self._trees, self._locked, self._locked.items(), self._progress, plan.allowed
         )
         self._checkout_state = CheckoutState(snapshots, self._trees.dependencies.ignored)
         self._tree = Tree(snapshots, saved_work.TREE_NAME, self._trees.dependencies)
@@ -72,7 +72,7 @@ class _Run:
         start = self._prepare()
         asked, feedback = self._moved(self._recorded(asked)), ""
         if plan.verifies and not plan.session:
-            terms = briefing.terms(self._ruler, plan, self._tree.store.entries(start.base))
+            terms = briefing.terms(self._locked, plan, self._tree.store.entries(start.base))
             asked = Request(asked.command, asked.brief + terms)
         while plan.round < plan.rounds:
             plan.round += 1
@@ -102,7 +102,7 @@ class _Run:
     def _start_baseline(self) -> None:
         """Make sure that work can be judged at all, and leave the rest to the background."""
         baseline, plan = self._comparison.baseline, self._plan
-        if not (plan.goals or plan.checks) and (failures := baseline.failures(self._watch)):
+        if not (plan.goals or plan.checks) and (failures := baseline.failures(self._progress)):
             lines = report.nothing_can_vouch(failures, self._trees.dependencies.left_out())
             files.replace(self._job.output, "\n".join(lines).encode(errors="replace"), False)
             cause = "no item passes in a clean tree, so the delegate was not started"
@@ -114,10 +114,10 @@ class _Run:
         first = base
         if self._earlier:
             first = continuing.with_earlier_work(self._earlier, tree.snapshots, base)
-        workspace = self._trees.prepare(tree, first, self._watch)
+        workspace = self._trees.prepare(tree, first, self._progress)
         self._plan.tree = storable(tree.path)
         # Packages that an earlier run's work failed to name rightly are the delegate's to mend.
-        if workspace.fault and self._ruler.card.setup:
+        if workspace.fault and self._locked.card.setup:
             files.replace(self._job.output, workspace.output.encode(), durable=False)
             raise UsageError(f"the card's {workspace.fault}, so the delegate was not started")
         start = delegate_changes.note_start(tree, base, first, has_run_commands=bool(workspace.out))

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from msgspec import Struct
 
+from delegation.config.metrics import LANDED, LANDED_CAVEAT, METRICS
 from delegation.queries import report
-from delegation.queries.catalog import LANDED, LANDED_CAVEAT, METRICS
 from delegation.queries.landed import landed
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection

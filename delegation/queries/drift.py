@@ -29,8 +29,6 @@ class Versions(NamedTuple):
 
 def signs(ledger: Ledger, since: int) -> list[Sign]:
     """By agent, role, kind and tool."""
-    if ledger.attribution.last_sign < since:
-        return []
     query = f"""
         WITH latest AS (SELECT role, max(ts) AS last_line FROM lines GROUP BY ALL),
         marked AS (

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, cast
 
 from delegation.agents.adapter import COMMAND, MCP, SUBAGENT
 from delegation.cache.snapshot import NO_LINES
+from delegation.config.metrics import LANDED
 from delegation.queries import drift, uncounted
-from delegation.queries.catalog import LANDED
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection, gate_facts, rate, total
 from delegation.queries.window import Window, Zone
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from delegation.cache.snapshot import Figures, Quota, Rates, Route, Supervisor
 
 _MAX_ROUTES = 12
+# Where no hand-off is known, a command is assumed.
 _ROUTES = f"""
     SELECT max(ts), agent, arg_max(model, ts), arg_max(coalesce(tool, ''), ts), CASE
         WHEN handoff = thread AND thread <> session THEN '{SUBAGENT}'
@@ -44,8 +45,8 @@ def rates_from(columns: Sequence[object]) -> Rates:
     return cast("Rates", dict(zip(NO_LINES, columns, strict=True)))
 
 
-def figures(ledger: Ledger, is_whole: bool) -> Figures:
-    """Unless the history `is_whole`, only the gate's own window has been read."""
+def figures(ledger: Ledger) -> Figures:
+    """Work out all that the hooks need to know of the history."""
     gate, window = ledger.settings["gate"], gate_window(ledger)
     zone = window.zone
     before = Window.of(zone, gate["days"], until=zone.today() - timedelta(days=gate["days"]))
@@ -56,18 +57,16 @@ def figures(ledger: Ledger, is_whole: bool) -> Figures:
                coalesce(max(if(counted AND role = 'supervisor', latest, 0)), 0),
                {rate_columns("now", "earlier")}
         FROM (SELECT project, role, judged, counted, {window.sql()} AS now,
-                     {is_whole} AND {before.sql()} AS earlier, {Window.of(zone, 1).sql()} AS today,
+                     {before.sql()} AS earlier, {Window.of(zone, 1).sql()} AS today,
                      sum(amount) AS amount, max(ts) AS latest
               FROM ({gate_facts(gate["metric"], bearing)}) GROUP BY ALL)
         GROUP BY ROLLUP (project) ORDER BY project NULLS FIRST
     """)
     projects = {name: rates_from(columns) for name, _, _, *columns in others}
     projects = {name: rates for name, rates in projects.items() if rates != NO_LINES}
-    folders, used = ledger.projects.folders(), _routes(ledger, last_delegated)
+    folders, used = ledger.projects.folders(), _routes(ledger)
     quotas = _quotas(ledger, used)
-    obstacle = "older logs are still being read"
-    if is_whole:
-        obstacle = _obstacle(ledger, window, {"delegate": last_delegated, "supervisor": last_typed})
+    obstacle = _obstacle(ledger, window, {"delegate": last_delegated, "supervisor": last_typed})
     spent = sorted((q for q in quotas if q["used_percent"] >= 100), key=lambda q: q["resets"])
     return {
         "overall": rates_from(overall),
@@ -84,14 +83,11 @@ def figures(ledger: Ledger, is_whole: bool) -> Figures:
     }
 
 
-def _routes(ledger: Ledger, last_delegated: int) -> list[tuple[int, Route]]:
-    """With the time of each one's last line. Where no hand-off is known, a command is assumed."""
-    known = ledger.attribution.routes
-    if not (known and known[0][0] == last_delegated < ledger.changed_since):
-        ledger.attribution.routes = ledger.store.rows(_ROUTES) if last_delegated else []
+def _routes(ledger: Ledger) -> list[tuple[int, Route]]:
+    """List the ways in which delegates wrote, each with the time of its last line."""
     return [
         (at, {"how": how, "agent": agent, "model": model, "tool": tool})
-        for at, agent, model, tool, how in ledger.attribution.routes
+        for at, agent, model, tool, how in ledger.store.rows(_ROUTES)
     ]
 
 

@@ -1,84 +1,40 @@
 """What every question is asked of."""
 
-from __future__ import annotations
-
-import copy
 import os
+import platform
 from datetime import timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from delegation.counting.paths import normalize
-from delegation.derived import attribution_cache, lines, quotas
-from delegation.derived.manifest import REPLY_MS
+from delegation.derived import quotas
+from delegation.derived.tables import Derived
 from delegation.errors import UsageError
-from delegation.history.changes import NEVER
-from delegation.queries.catalog import GROUPINGS
+from delegation.history.store import Store
+from delegation.queries.groupings import GROUPINGS
 from delegation.queries.rate import Selection, Totals, facts, literal, totals
 from delegation.queries.window import DAY_MS, EPOCH, Window
 from delegation.system import repository
-from delegation.system.aside import Aside
 
 if TYPE_CHECKING:
     from delegation.config.schema import Settings
-    from delegation.derived.manifest import CacheManifest
-    from delegation.history.store import Store
 
 _MAX_ROWS = 31
 
 
 class Ledger:
-    """Defines the views `ledger` of all typed writes, `lines` of those that count, and `spending`.
+    """The derived tables, ready for any number of questions.
 
-    Making it needs the history's file. Asking it, any number of times, does not.
+    The view `ledger` has all typed writes, `lines` those that count, and `spending` the tokens.
     """
 
-    def __init__(
-        self,
-        store: Store,
-        settings: Settings,
-        manifest: CacheManifest,
-        with_usage: bool,
-        saves: bool,
-    ) -> None:
-        self.store, self.settings, self.has_usage = store, settings, with_usage
-        self.projects, recast = attribution_cache.refresh(store, settings["roles"], manifest)
-        self.attribution, since = manifest.attribution, min(recast, store.changes.since)
-        # No line before this time differs from what the last update found.
-        self.changed_since = since
-        manifest.lines.until = min(manifest.lines.until, since)
-        manifest.usage.until = min(
-            manifest.usage.until, since if since == NEVER else max(0, since - REPLY_MS)
-        )
-        if with_usage:
-            self._refresh_both(manifest, saves)
-        else:
-            lines.refresh(store, settings, self.projects, manifest, saves)
-        if manifest.quotas is None or "quotas" in store.changes.tables:
-            manifest.quotas = quotas.latest(store)
-        self.quotas = quotas.current(manifest.quotas)
-
-    def _refresh_both(self, manifest: CacheManifest, saves: bool) -> None:
-        """Usage needs the lines only at its end, so they are worked out on another thread."""
-        from delegation.derived import usage
-
-        other = self.store.beside()
-        aside = Aside(lambda: lines.refresh(other, self.settings, self.projects, manifest, saves))
-        try:
-            usage.refresh(self.store, self.settings, manifest, saves, aside.wait)
-        finally:
-            aside.wait()
-
-    def beside(self) -> Ledger:
-        """The same, for another thread."""
-        other = copy.copy(self)
-        other.store = self.store.beside()
-        return other
+    def __init__(self, store: Store, settings: "Settings", derived: Derived) -> None:
+        self.store, self.settings, self.has_usage = store, settings, derived.has_usage
+        self.projects, self.attribution = derived.projects, derived.attribution
+        self.quotas = quotas.current(derived.quotas)
 
     @cached_property
     def host(self) -> str:
-        import platform
-
         return platform.node() or "this machine"
 
     def with_days(self, source: str, window: Window) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from delegation.queries.catalog import METRICS
+from delegation.config.metrics import METRICS
 from delegation.queries.window import Window
 
 IN_RATE = "role IN ('delegate', 'supervisor')"

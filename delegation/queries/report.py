@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from delegation.config.metrics import METRICS
 from delegation.gate.assessment import assess
 from delegation.queries import uncounted
-from delegation.queries.catalog import CALENDAR_GROUPINGS, GROUPINGS, METRICS
+from delegation.queries.groupings import CALENDAR_GROUPINGS, GROUPINGS
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import IN_RATE, SHARES, Selection, Totals, facts, rate_of, total
 from delegation.queries.uncounted import Uncounted
@@ -166,7 +167,7 @@ def _place_sessions(
 
 
 def _first_supervisor_day(ledger: Ledger, selection: Selection) -> date | None:
-    starts = (max(0, ledger.attribution.first_supervised), selection.supervised_from)
+    starts = (ledger.attribution.first_supervised, selection.supervised_from)
     first = min(filter(None, starts), default=0)
     return selection.window.zone.day_of(first) if first else None
 

@@ -22,7 +22,7 @@ def for_forgetting(ledger: Ledger, named: Named) -> Packs:
     # At most two times in twelve hours, and only where a delegate's call stays or may yet come.
     query = f"""
         SELECT 0, ts FROM (
-            SELECT shift, unnest([watched_from, watched_until - {SUPERVISION_MS}]) AS ts
+            SELECT shift, unnest([supervised_from, supervised_until - {SUPERVISION_MS}]) AS ts
             FROM ({authors.supervised_periods(authors.supervisor_calls())}))
         WHERE ts >= $1 AND ts < $2 AND (shift >= {int(time.time() * 1000) // SUPERVISION_MS}
             OR shift IN (

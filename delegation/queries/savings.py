@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from delegation.agents.adapter import ROLES
 from delegation.derived.usage import BRIEFS, DENIED
-from delegation.queries.catalog import CALENDAR_GROUPINGS
+from delegation.queries.groupings import CALENDAR_GROUPINGS
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import IN_RATE, MILLION, Selection
 

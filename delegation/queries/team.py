@@ -9,13 +9,14 @@ from msgspec import Struct
 from delegation.agents.adapter import ROLES
 from delegation.derived.authors import SUPERVISION_MS, is_supervised, supervised_periods
 from delegation.derived.file_kinds import CODE, kind_of
+from delegation.derived.usage import SLOT_MS
 from delegation.errors import UsageError
 from delegation.history.schema import IS_NUMBERED, quoted
 from delegation.queries import usage_table
 from delegation.queries.exports import EXPORT_VERSION, digest, project_ids
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
-from delegation.queries.window import LAST_MOMENT, SLOT_MS, Window
+from delegation.queries.window import LAST_MOMENT, Window
 
 _NAMES = (
     "agent",
@@ -174,7 +175,6 @@ def _read(ledger: Ledger, team: str, files: list[str]) -> list[_Project]:
             for name in ("kind", "supervisor_session", "verdict")
         )
         store.use_every_core()
-        store.use_every_optimizer()
         store.db.execute(f"""
             CREATE OR REPLACE TEMP VIEW {team}_files AS
             SELECT filename, schema_version, part, epoch_ms(time) AS ts,

@@ -4,7 +4,8 @@ from msgspec import Struct
 
 from delegation import agents
 from delegation.agents.adapter import TERMINAL
-from delegation.derived.authors import IS_UNKNOWN_TOOL, IS_UNREAD_AGENT, with_authors
+from delegation.agents.rows import UNKNOWN_TOOL
+from delegation.derived.authors import with_authors
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
 
@@ -29,21 +30,18 @@ class Person(Struct):
 
 
 def seen(ledger: Ledger, selection: Selection) -> list[Uncounted]:
-    if ledger.attribution.last_uncounted < selection.window.starts:
-        return []
     query = f"""
         SELECT '{TOOL}', tool, count(DISTINCT (call_id, ts)) FROM uncounted_events
-        WHERE {IS_UNKNOWN_TOOL} AND {selection.sql()} GROUP BY ALL
+        WHERE kind = '{UNKNOWN_TOOL}' AND {selection.sql()} GROUP BY ALL
         UNION ALL SELECT '{AGENT}', program, count(*) FROM agent_starts
-        WHERE {IS_UNREAD_AGENT} AND {selection.sql()} GROUP BY ALL ORDER BY 1, 3 DESC, 2
+        WHERE program NOT IN {["", *agents.NAMES]} AND {selection.sql()}
+        GROUP BY ALL ORDER BY 1, 3 DESC, 2
     """
     return ledger.store.records(Uncounted, query)
 
 
 def without_logs(ledger: Ledger, selection: Selection) -> list[Uncounted]:
     """Agents that we can read, whose commands succeeded and of which no session is found."""
-    if ledger.attribution.last_launch < selection.window.starts:
-        return []
     query = f"""
         SELECT '{AGENT}', program, count(*) FROM agent_starts
         WHERE program IN {list(agents.NAMES)} AND how <> '{TERMINAL}' AND reached > 0
@@ -57,9 +55,7 @@ def without_logs(ledger: Ledger, selection: Selection) -> list[Uncounted]:
 
 
 def independent(ledger: Ledger, selection: Selection) -> list[Person]:
-    driven = "false"
-    if ledger.attribution.last_launch >= selection.window.starts:
-        driven = f"""agent IN (SELECT program FROM agent_starts
+    driven = f"""agent IN (SELECT program FROM agent_starts
                                WHERE how = '{TERMINAL}' AND {selection.sql()})"""
     query = f"""
         SELECT agent, originator, sum(lines)::BIGINT AS total, {driven} FROM {with_authors("lines")}

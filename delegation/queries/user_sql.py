@@ -44,7 +44,7 @@ def run(ledger: Ledger, query: str, zone: Zone) -> Table:
         """)
     if ledger.store.value("SELECT current_setting('enable_external_access')"):
         db.execute("""SET temp_directory = ''; SET enable_external_access = false;
-                      RESET disabled_optimizers; SET lock_configuration = true""")
+                      SET lock_configuration = true""")
     try:
         statements = db.extract_statements(query)
         if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:

@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 from delegation.errors import UsageError
 
-# Every zone's days begin on a quarter of an hour.
-SLOT_MS = 900_000
 DAY_MS = 86_400_000
 EPOCH, _FIRST_DAY, _LAST_DAY = date(1970, 1, 1), date(1970, 1, 3), date(2200, 1, 1)
 LAST_MOMENT = (_LAST_DAY - EPOCH).days * DAY_MS
@@ -39,6 +37,11 @@ class Zone:
 
     def end(self, day: date) -> int:
         return self.start(min(day, _LAST_DAY) + timedelta(days=1))
+
+    def day_around(self, seconds: float) -> tuple[float, float]:
+        """Return the start and the end of that moment's day, in seconds."""
+        day = self.moment(seconds).date()
+        return self.start(day) / 1000, self.end(day) / 1000
 
     def day_sql(self, days: Iterable[date]) -> str:
         """The date of a `ts` that is on one of these days: a case for each change of clocks."""

@@ -32,7 +32,7 @@ _KEPT_SECONDS = 86400
 
 class Baseline:
     def __init__(self, trees: CleanTrees, locked: LockedCard, items: list[Item]) -> None:
-        self._trees, self._ruler = trees, locked
+        self._trees, self._locked = trees, locked
         # Items that are repeated take turns with the work, and so are not measured here.
         self._items = [item for item in items if item.times == 1]
         self._commands = [item for item in self._items if isinstance(item, Command)]
@@ -46,9 +46,9 @@ class Baseline:
 
     def _key(self, *more: object) -> str:
         """Return the path of a file that belongs to this card, and to these other facts."""
-        card, items = self._ruler.card, (*self._commands, *self._others)
+        card, items = self._locked.card, (*self._commands, *self._others)
         defined = [(item.id, definition(item)) for item in items]
-        facts = (__version__, card.setup, card.copy, defined, self._ruler.lock.waived, more)
+        facts = (__version__, card.setup, card.copy, defined, self._locked.lock.waived, more)
         return os.path.join(self._folder, hashlib.sha256(ascii(facts).encode()).hexdigest())
 
     def _results_file(self, tree: str) -> str:
@@ -82,7 +82,7 @@ class Baseline:
         if items:
             workspace = self._trees.workspace(self._trees.base, "before", progress)
             for item in items:
-                (self._found[item.id],) = measuring.measure(item, self._ruler.lock, [workspace])
+                (self._found[item.id],) = measuring.measure(item, self._locked.lock, [workspace])
 
     def measure_commands(self, progress: Progress) -> Measurements:
         """Measure the commands afresh, with nothing else going on."""
@@ -101,7 +101,9 @@ class Baseline:
         if any(isinstance(item, Estimate) for item in self._items):
             return {}
         self._measure(self._others, progress)
-        judged = (measuring.judge(item, self._ruler, self._found[item.id]) for item in self._others)
+        judged = (
+            measuring.judge(item, self._locked, self._found[item.id]) for item in self._others
+        )
         if any(measuring.can_vouch(item.now) for item in judged):
             files.replace(f"{self._key()}.works", b"", durable=False)
             return {}

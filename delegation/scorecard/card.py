@@ -4,6 +4,7 @@ import math
 import posixpath
 import re
 import tomllib
+from contextlib import suppress
 from typing import Annotated, TypeVar
 
 import msgspec
@@ -11,6 +12,7 @@ from msgspec import Meta, Struct
 
 from delegation import runners
 from delegation.config import paths
+from delegation.durations import to_seconds
 from delegation.errors import UsageError
 from delegation.phrases import suggestion
 from delegation.pictures.records import MEASURES, Limits
@@ -21,8 +23,6 @@ Text = Annotated[str, Meta(min_length=1)]
 Part = TypeVar("Part", bound=Struct)
 
 ID = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
-_DURATION = re.compile(r"(\d+(?:\.\d+)?)([smh]?)")
-_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 
 class Item(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True, tag_field="kind"):
@@ -33,13 +33,16 @@ class Item(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True,
     timeout: float | str = 600.0
 
     def __post_init__(self) -> None:
-        if not self.seconds > 0:
-            raise ValueError('timeout: give seconds above 0, or a duration such as "5m"')
+        if not 0 < self.seconds < math.inf:
+            raise ValueError('timeout: give seconds above 0, or a duration such as "1h30m"')
 
     @property
     def seconds(self) -> float:
-        match = _DURATION.fullmatch(str(self.timeout))
-        return float(match[1]) * _SECONDS[match[2]] if match else 0
+        """The time limit, or 0 if it cannot be read."""
+        for read in (float, to_seconds):
+            with suppress(ValueError):
+                return read(str(self.timeout))
+        return 0
 
     @property
     def times(self) -> int:

@@ -15,7 +15,7 @@ from delegation.scorecard.workspace import Progress
 from delegation.trees.object_store import ObjectStore
 
 
-def ruler_for(
+def card_to_judge_by(
     store: ObjectStore, base: str, changed: str, allowed: Sequence[str]
 ) -> tuple[LockedCard | None, list[str]]:
     """Load the base's card and lock, or the work's where that change is allowed.
@@ -41,7 +41,7 @@ class Comparison:
         progress: Progress,
         allowed: Sequence[str] = (),
     ) -> None:
-        self._trees, self._ruler, self._items, self._watch = trees, locked, items, progress
+        self._trees, self._locked, self._items, self._progress = trees, locked, items, progress
         self._store = trees.snapshots.store
         self._protection = Protection(self._store, locked, allowed)
         self.baseline = Baseline(trees, locked, items)
@@ -52,14 +52,14 @@ class Comparison:
         """Give the verdict on a tree. `checks` are commands, and `goals` items, that must pass."""
         extra = [Command(id=f"check {n}", run=check) for n, check in enumerate(checks, 1)]
         edits = self._protection.edits(self._store.changes(self._trees.base, changed))
-        before = dict(self.baseline.results(self._watch))
+        before = dict(self.baseline.results(self._progress))
         edits = [edit for edit in edits if edit.role != EXAMPLES or _are_run(edit, before)]
         required = {*goals, *(check.id for check in extra)}
-        evidence = Evidence(self._ruler, [*self._items, *extra], required, edits, before)
+        evidence = Evidence(self._locked, [*self._items, *extra], required, edits, before)
         self._measure_work(changed, evidence)
         self._repeat_failures(changed, "after", evidence.now, evidence, evidence.judge_work)
         if self.baseline.is_in_doubt(evidence.now, evidence.has_fault()):
-            evidence.before |= self.baseline.measure_commands(self._watch)
+            evidence.before |= self.baseline.measure_commands(self._progress)
         if not evidence.has_fault():
             self._measure_under_old_tests(changed, evidence)
         self.baseline.keep(changed, evidence.now)
@@ -71,21 +71,21 @@ class Comparison:
     def _measure_work(self, changed: str, evidence: Evidence) -> None:
         # Sides that take turns need a tree each. Otherwise one tree serves both in turn.
         takes_turns = any(item.times > 1 for item in self._items)
-        after = self._trees.workspace(changed, "after", self._watch)
+        after = self._trees.workspace(changed, "after", self._progress)
         earlier = (
-            [self._trees.workspace(self._trees.base, "before", self._watch, 2)]
+            [self._trees.workspace(self._trees.base, "before", self._progress, 2)]
             if takes_turns
             else []
         )
         for item in evidence.items:
             sites = [*earlier, after] if item.times > 1 else [after]
-            *was, evidence.now[item.id] = measuring.measure(item, self._ruler.lock, sites)
+            *was, evidence.now[item.id] = measuring.measure(item, self._locked.lock, sites)
             evidence.before |= {item.id: was[0]} if was else {}
 
     def _measure(self, tree: str, side: str, items: list[Item]) -> Measurements:
-        workspace = self._trees.workspace(tree, side, self._watch)
+        workspace = self._trees.workspace(tree, side, self._progress)
         return {
-            item.id: measuring.measure(item, self._ruler.lock, [workspace])[0] for item in items
+            item.id: measuring.measure(item, self._locked.lock, [workspace])[0] for item in items
         }
 
     def _repeat_failures(

@@ -37,19 +37,25 @@ def _ranks(values: list[float]) -> list[float]:
 
 
 def fit(value: float, ratios: dict[str, list[float]], answers: list[float]) -> Exponents | None:
-    """Least squares on the logarithms, for the inputs that vary. None if they do not settle it."""
+    """Fit exponents for the inputs that vary, or return None if the points do not settle them."""
     logs = {name: list(map(math.log, of)) for name, of in ratios.items() if set(of) != {1}}
-    if any(answer / value <= 0 for answer in answers):
+    try:
+        target = [math.log(answer / value) for answer in answers]
+        return {name: _slope(name, logs, target) for name in logs}
+    except ValueError:
         return None
-    columns = [*logs.values(), [math.log(answer / value) for answer in answers]]
-    rows = [[math.fsum(map(float.__mul__, a, b)) for b in columns] for a in logs.values()]
-    scales = [row[number] for number, row in enumerate(rows)]
-    for number, scale in enumerate(scales):
-        if rows[number][number] < 1e-10 * scale:
-            return None
-        pivot = [entry / rows[number][number] for entry in rows[number]]
-        rows = [
-            [entry - row[number] * p for entry, p in zip(row, pivot, strict=True)] for row in rows
-        ]
-        rows[number] = pivot
-    return {name: row[-1] for name, row in zip(logs, rows, strict=True)}
+
+
+def _slope(name: str, inputs: dict[str, list[float]], target: list[float]) -> float:
+    """Return one input's least-squares coefficient, by first regressing the others out."""
+    columns = [*(inputs[other] for other in inputs if other != name), inputs[name], target]
+    while len(columns) > 2:
+        columns = [_residuals(columns[0], column) for column in columns[1:]]
+    if math.hypot(*columns[0]) < 1e-5 * math.hypot(*inputs[name]):
+        raise ValueError("the other inputs explain this one")
+    return statistics.linear_regression(*columns, proportional=True).slope
+
+
+def _residuals(x: list[float], y: list[float]) -> list[float]:
+    slope = statistics.linear_regression(x, y, proportional=True).slope
+    return [b - slope * a for a, b in zip(x, y, strict=True)]

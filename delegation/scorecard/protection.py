@@ -62,16 +62,19 @@ class Edit(NamedTuple):
 
 class Protection:
     def __init__(self, store: ObjectStore, locked: LockedCard, allowed: Sequence[str]) -> None:
-        self._store, self._ruler, self._allowed = store, locked, allowed
+        self._store, self._locked, self._allowed = store, locked, allowed
         self._contents: dict[str, bytes] = {}
         # The usual files of test runners matter wherever a command may start one.
         self._runs_tests = not locked.source or any(isinstance(i, Command) for i in locked.items())
 
     def role_of(self, path: str) -> str:
         """Return the role of a file that is protected whole, or nothing."""
-        if self._ruler.is_part_of_card(path):
+        if self._locked.is_part_of_card(path):
             return CARD
-        name, is_listed = posixpath.basename(path), patterns.matches(self._ruler.card.protect, path)
+        name, is_listed = (
+            posixpath.basename(path),
+            patterns.matches(self._locked.card.protect, path),
+        )
         is_known = is_listed or (self._runs_tests and not name.endswith(_DOCUMENTS))
         if is_known and (role := runners.role_of(path)):
             return role
@@ -100,7 +103,7 @@ class Protection:
     def _edits_of(self, change: Change) -> list[Edit]:
         path, before, after = change
         old, new = self._text(before), self._text(after)
-        if path == LOCK and self._ruler.is_frozen_as(new):
+        if path == LOCK and self._locked.is_frozen_as(new):
             return []
         if role := self.role_of(path):
             return [Edit(path, role, old, new, not before, before)]

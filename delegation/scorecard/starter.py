@@ -48,7 +48,7 @@ class Attempt(NamedTuple):
 
 class Starter:
     def __init__(self, snapshots: Snapshots, scratch: Scratch, progress: Progress) -> None:
-        self._snapshots, self._scratch, self._watch = snapshots, scratch, progress
+        self._snapshots, self._scratch, self._progress = snapshots, scratch, progress
         self._tree = snapshots.take()
         self._root = snapshots.checkout.root
 
@@ -86,7 +86,7 @@ class Starter:
     def _try(self, runner: Runner, item: Command, copied: list[str]) -> Attempt:
         card = Card([item], copy=list(map(glob.escape, copied)))
         trees = CleanTrees(self._snapshots, self._scratch, card, self._tree)
-        workspace = trees.workspace(self._tree, f"trying {runner.name}", self._watch)
+        workspace = trees.workspace(self._tree, f"trying {runner.name}", self._progress)
         return Attempt(runner, item, measuring.measure(item, CardLock(1), [workspace])[0], copied)
 
     def _ignored_files(self, folder: str) -> list[str]:

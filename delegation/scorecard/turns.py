@@ -100,7 +100,7 @@ class Turn:
 
     def _judge(self, noted: Snapshots, base: str, now: str) -> Result | None:
         root = self._checkout.root
-        locked, allowed = comparison.ruler_for(noted.store, base, now, ())
+        locked, allowed = comparison.card_to_judge_by(noted.store, base, now, ())
         if not locked or not trust.is_trusted(root, locked.source):
             return None
         # To be sent back over an estimate would be to hear its score, and to guess again.

@@ -65,7 +65,6 @@ def report(answer: Report, scan: ScanSummary) -> Document:
         "supervisor_logs": {
             "since": to_builtins(answer.supervised_since),
             "days_without": sum(not day.supervisor_logs for day in sums.days),
-            "rate_since": sums.totals.rate,
         },
         "uncounted": to_builtins(answer.uncounted),
         **({"unpriced_models": answer.unpriced} if unit == "cost" else {}),

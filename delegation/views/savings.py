@@ -2,7 +2,7 @@
 
 from delegation.gate import quotas
 from delegation.phrases import money
-from delegation.queries.catalog import CALENDAR_GROUPINGS
+from delegation.queries.groupings import CALENDAR_GROUPINGS
 from delegation.queries.savings import Savings
 from delegation.views import money as words
 from delegation.views import wording

@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import astuple
 
 from delegation.agents import jsonl
-from delegation.ingest.update import update
+from delegation.ingest.update import UpdateOptions, update
 from delegation.queries import drift
 from tests.support import RECORDED, lines_by_key, read_log
 
@@ -29,7 +29,7 @@ def totals(home):
 def test_totals_are_exact_and_show_no_drift(home, name):
     expected = home.copy_recorded(name)
     assert totals(home) == expected
-    ledger = update().ledger
+    ledger = update(UpdateOptions()).ledger
     assert (drift.signs(ledger, 0), ledger.attribution.faults) == ([], [])
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 
@@ -8,8 +9,9 @@ import pytest
 
 from delegation import cli
 from delegation.cli.group import COMMANDS, delegation
+from delegation.counting import run_flags
 from docs.reference import render
-from tests.support import COMMAND, ROOT, eventually, posix_only
+from tests.support import COMMAND, ROOT, eventually, posix_only, sides
 
 
 @pytest.mark.parametrize(
@@ -58,7 +60,10 @@ def test_explain_says_what_counts_and_what_does_not(home):
 
 def test_help_lists_every_command_and_completion_works(home, monkeypatch):
     shown = home.run("--help").stdout
-    assert all(f"\n  {name} " in shown for name in COMMANDS)
+    sections = [part.splitlines() for part in shown.split("\n\n")[3:]]
+    listed = {title: re.findall(r"^  (\w+)", "\n".join(rows), re.M) for title, *rows in sections}
+    assert list(listed) == ["Measuring:", "The gate:", "Delegating:", "Upkeep:"]
+    assert list(listed.values()) == [list(names) for names in COMMANDS.values()]
     assert "_DELEGATION_COMPLETE=zsh_complete" in home.run("completion", "zsh").stdout
     monkeypatch.setenv("_DELEGATION_COMPLETE", "bash_complete")
     monkeypatch.setenv("COMP_WORDS", "delegation report --by pro")
@@ -74,6 +79,26 @@ def test_the_table_of_commands_says_what_each_says_of_itself(group):
     commands = {name: group.get_command(click.Context(group), name) for name in group.summaries}
     assert {name: c.get_short_help_str(100) for name, c in commands.items()} == group.summaries
     assert group.commands.keys() <= group.summaries.keys()
+
+
+def test_the_log_reader_knows_the_flags_that_run_has():
+    options = [o for o in delegation.get_command(None, "run").params if isinstance(o, click.Option)]
+    assert {o.opts[0] for o in options if not o.is_flag} == set(run_flags.TAKE_A_VALUE)
+    assert {o.opts[0] for o in options} >= set(run_flags.ISOLATING)
+
+
+def test_a_stored_report_on_a_relative_project_is_not_used_in_another_folder(home):
+    (other := home.project.with_name("other")).mkdir()
+    home.work(delegated=30, typed=10)
+    home.work(delegated=7, typed=5, cwd=other)
+    assert sides(home.json("report", "--project", ".")) == (30, 10)
+    assert sides(home.json("report", "--project", ".", cwd=other)) == (7, 5)
+
+
+def test_a_long_sql_table_says_how_many_rows_it_leaves_out(home):
+    query = "FROM range(520)"
+    assert "and 20 more rows" in home.run("sql", query).stdout
+    assert len(home.json("sql", query)) == 520
 
 
 @pytest.mark.parametrize("debug", ["", "1"])

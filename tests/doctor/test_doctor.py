@@ -6,7 +6,7 @@ import pytest
 
 from delegation.doctor import numbers
 from delegation.doctor.fresh_read import FreshRead
-from delegation.ingest.update import update
+from delegation.ingest.update import UpdateOptions, update
 from tests.support import ago, heredoc, patch, posix_only, text, write
 
 
@@ -103,7 +103,7 @@ def test_a_second_run_reads_nothing_and_is_no_stored_answer(home, healthy):
 
 def test_a_slow_second_run_is_a_warning(home, healthy, monkeypatch):
     monkeypatch.setattr(numbers, "_SECOND_RUN_SECONDS", 0)
-    with closing(update()) as updated:
+    with closing(update(UpdateOptions())) as updated:
         assert numbers.second_run(updated).status == "warn"
 
 
@@ -212,7 +212,7 @@ def test_doctor_starts_the_delegate_and_says_when_that_fails(home, healthy, stan
 def test_a_log_that_grows_after_the_update_is_left_out_of_the_fresh_read(home):
     write(home.claude(), 3)
     write(growing := home.claude(), 5)
-    with closing(FreshRead()) as fresh, closing(update(verify=True)) as done:
+    with closing(FreshRead()) as fresh, closing(update(UpdateOptions(verify=True))) as done:
         write(growing, 7)
         with done.ledger.store.file_attached():
             check = fresh.check(done.ledger.store)
@@ -223,7 +223,7 @@ def test_a_log_that_vanishes_during_the_check_is_no_difference(home):
     write(home.claude(), 3)
     write(vanishing := home.claude(), 5)
     # So little is read only when it is asked for, which is after the log has gone.
-    with closing(FreshRead()) as fresh, closing(update(verify=True)) as done:
+    with closing(FreshRead()) as fresh, closing(update(UpdateOptions(verify=True))) as done:
         vanishing.path.unlink()
         with done.ledger.store.file_attached():
             check = fresh.check(done.ledger.store)

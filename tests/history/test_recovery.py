@@ -16,7 +16,7 @@ from tests.support import ago, lines_by_key, posix_only, sides, write
 UPDATE_AND_DIE = """
 import os, delegation
 from delegation.history.opening import FileStore
-FileStore.settle = lambda _: os._exit(0)
+FileStore.detach_file = lambda _: os._exit(0)
 delegation.report()
 """
 PAGE = 4096

@@ -5,7 +5,7 @@ import os
 import duckdb
 import pytest
 
-from delegation.ingest.update import update
+from delegation.ingest.update import UpdateOptions, update
 from delegation.queries import compare, exports, gate_history, report, team, user_sql
 from delegation.queries.window import Window, Zone
 from tests.support import ago, lines_by_key, patch, sides, write
@@ -143,7 +143,7 @@ def test_sql_can_change_and_reach_nothing(home, query):
 def test_a_ledger_answers_any_number_of_questions_and_holds_up_no_one(home):
     home.work(delegated=6, typed=2)
     home.run("export", "--out", "own.parquet")
-    ledger, window = update(usage=True).ledger, Window(None, None, Zone())
+    ledger, window = update(UpdateOptions(usage=True)).ledger, Window(None, None, Zone())
     assert sides(home.json("report")) == (6, 2)
     for _ in range(2):
         with_team = team.select(ledger, window, None, ["own.parquet"])

@@ -104,7 +104,7 @@ def test_days_with_no_supervisor_are_not_in_the_rate(home):
     marks = [(day["rate"], day["supervisor_logs"]) for day in report["days"]]
     assert marks == [(None, False), (1.0, True), (0.0, True)]
     assert (report["rate"], report["unsupervised_lines"]) == (0.25, 600)
-    coverage = {"since": f"{ago(2):%F}", "days_without": 1, "rate_since": 0.25}
+    coverage = {"since": f"{ago(2):%F}", "days_without": 1}
     assert report["supervisor_logs"] == coverage
     shown = home.run("report").stdout
     assert "600 unsupervised lines" in shown

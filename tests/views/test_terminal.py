@@ -1,5 +1,6 @@
 import os
 import random
+from itertools import pairwise
 
 import pytest
 from rich.cells import cell_len
@@ -59,8 +60,9 @@ def test_a_paragraph_keeps_every_word_whole_and_fills_its_lines(monkeypatch, see
     assert terminal.text().split() == words
     assert first.startswith(f"  {words[0]}")
     assert all(line == f"    {line.strip()}" for line in others)
-    assert all(cell_len(line) <= width or len(line.split()) == 1 for line in lines)
-    assert all(cell_len(f"{a} {b.split()[0]}") > width for a, b in zip(lines, others, strict=False))
+    room = max(width - 4, *map(cell_len, words))
+    assert max(cell_len(line.strip()) for line in lines) <= room
+    assert all(cell_len(f"{a.strip()} {b.split()[0]}") > room for a, b in pairwise(lines))
 
 
 def on_a_terminal(columns=80, **variables):
@@ -91,7 +93,7 @@ def test_a_stored_report_follows_the_terminal_and_the_users_wishes(home):
     assert look_of_the_rate(on_a_terminal(NO_COLOR="1")) == ("default", True)
     assert look_of_the_rate(on_a_terminal(TERM="dumb")) == ("default", False)
     assert "█" * 28 + "░" * 10 + " " in "".join(on_a_terminal(50).display)
-    assert "\x1b[32m" in home.run("report", env={**os.environ, "FORCE_COLOR": "1"}).stdout
+    assert "\x1b[1;32m75.0%" in home.run("report", env={**os.environ, "FORCE_COLOR": "1"}).stdout
 
 
 def test_bars_are_ascii_where_blocks_cannot_be_printed(home):

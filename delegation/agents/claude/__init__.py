@@ -12,7 +12,7 @@ class Claude(Agent):
     variable = "CLAUDE_CONFIG_DIR"
     default_folder = "~/.claude"
     folders = (("projects", 12),)
-    supervises = has_outline = can_split = True
+    supervises = can_split = True
     resume = "claude -p --resume {}"
     resume_options = ("--resume", "{}")
     flags = (

@@ -21,7 +21,6 @@ class Codex(Agent):
     session_prefix = rb'session id:(?:\x1b\[\d*m)? |"thread_id": ?"'
     writing_options = ("exec", "-s", "workspace-write")
     terminal_originator = "codex-tui"
-    has_outline = True
     resume = "codex exec -s workspace-write resume {}"
     resume_options = ("resume", "{}", "-")
     flags = (

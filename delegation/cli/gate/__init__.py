@@ -4,9 +4,9 @@ import os
 
 import click
 
-from delegation.cli.durations import seconds
 from delegation.cli.group import LazyGroup
 from delegation.cli.output import say
+from delegation.durations import to_seconds
 from delegation.gate import state
 from delegation.phrases import duration
 from delegation.system.repository import root_of
@@ -21,7 +21,7 @@ _COMMANDS = {
 }
 
 
-@click.group(cls=LazyGroup, summaries=_COMMANDS, package=__package__)
+@click.group(cls=LazyGroup, sections={"Commands": _COMMANDS}, package=__package__)
 def gate() -> None:
     """See and control warning and blocking."""
 
@@ -34,7 +34,7 @@ def disarm() -> None:
 
 
 @gate.command()
-@click.argument("length", metavar="DURATION", type=seconds)
+@click.argument("length", metavar="DURATION", type=to_seconds)
 @click.option("--project", is_flag=True, help="Only in the current project.")
 def pause(length: float, project: bool) -> None:
     """Silence the gate for a while, such as 30m or 2h."""

@@ -26,7 +26,7 @@ def arm(yes: bool, force: bool) -> None:
     size, limit = plural(limits["small_lines"], "line"), threshold(limits["block_below"])
     rule = f"over {size} while the rate is under {limit}"
     confirm(f"Deny calls {rule}?", yes)
-    rate = gate_figures.figures(ledger, is_whole=True)["overall"]["rate"]
+    rate = gate_figures.figures(ledger)["overall"]["rate"]
     state.arm(settings, rate, routes.installed_delegates())
     say(f"Armed: it denies calls {rule}.")
     say("`delegation gate pause 1h` and `delegation gate disarm` lift it.")

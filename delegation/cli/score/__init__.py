@@ -8,8 +8,7 @@ import click
 from delegation.cache import idle_trees
 from delegation.cli.group import LazyGroup
 from delegation.cli.output import allow_option, from_root, json_option, print_json, status_line
-from delegation.scorecard import locked_card as rulers
-from delegation.scorecard import measuring, scores, trust
+from delegation.scorecard import locked_card, measuring, scores, trust
 from delegation.scorecard.results import EXIT_CODES
 from delegation.scorecard.workspace import Progress
 from delegation.system import repository
@@ -35,7 +34,12 @@ def root_folder() -> str:
     return os.path.normpath(found.worktree) if found else os.getcwd()
 
 
-@click.group(cls=LazyGroup, summaries=_COMMANDS, package=__package__, invoke_without_command=True)
+@click.group(
+    cls=LazyGroup,
+    sections={"Commands": _COMMANDS},
+    package=__package__,
+    invoke_without_command=True,
+)
 @click.option("--against", metavar="REF", help="Compare with this commit, each in a clean tree.")
 @click.option("--only", multiple=True, metavar="ID", help="Measure just this item.")
 @allow_option
@@ -74,7 +78,7 @@ def score(
                 paths = [from_root(root, path) for path in allowed]
                 result = compare(root, against, only, paths, scratch, Progress(tell))
             else:
-                locked = rulers.required(rulers.in_folder(root), root)
+                locked = locked_card.require_card(locked_card.in_folder(root), root)
                 trust.note_run(root, locked.source)
                 result = measuring.score_in_place(
                     root, locked, locked.items(only), scratch, Progress(tell)

@@ -1,8 +1,7 @@
 """`score --against`."""
 
 from delegation.errors import UsageError
-from delegation.scorecard import comparison, trust
-from delegation.scorecard import locked_card as rulers
+from delegation.scorecard import comparison, locked_card, trust
 from delegation.scorecard.clean_trees import CleanTrees
 from delegation.scorecard.results import Result
 from delegation.scorecard.workspace import Progress
@@ -27,8 +26,8 @@ def compare(
     changed = snapshots.take()
     snapshots.prune_if_grown([changed])
     base = snapshots.of_commit(commit, changed)
-    found, allowed = comparison.ruler_for(snapshots.store, base, changed, allowed)
-    locked = rulers.required(found, root)
+    found, allowed = comparison.card_to_judge_by(snapshots.store, base, changed, allowed)
+    locked = locked_card.require_card(found, root)
     trust.note_run(root, locked.source)
     trees = CleanTrees(snapshots, scratch, locked.card, base)
     trees.installed_for = changed

@@ -7,8 +7,7 @@ import click
 from delegation.cli.output import say, status_line
 from delegation.cli.score import root_folder
 from delegation.phrases import listing
-from delegation.scorecard import designs
-from delegation.scorecard import locked_card as rulers
+from delegation.scorecard import designs, locked_card
 from delegation.scorecard.card import Design
 from delegation.scorecard.results import UnmeasurableError
 from delegation.scorecard.workspace import Progress, Workspace
@@ -23,7 +22,7 @@ def approve(name: str) -> None:
     The designs that they replace are kept beside them, in a folder `.designs`.
     """
     root = root_folder()
-    locked = rulers.required(rulers.in_folder(root), root)
+    locked = locked_card.require_card(locked_card.in_folder(root), root)
     (item,) = locked.items([name])
     if not isinstance(item, Design):
         raise click.UsageError(f'{name} is not of kind "design"')
@@ -39,4 +38,4 @@ def approve(name: str) -> None:
     locked.lock.waived.pop(name, None)
     locked.save_lock(root)
     say(f"Approved {listing(list(approved))}; from now on no pixel may change.")
-    say(f"Commit {item.reference} and {rulers.LOCK}.")
+    say(f"Commit {item.reference} and {locked_card.LOCK}.")

@@ -9,8 +9,7 @@ from delegation.cache import idle_trees
 from delegation.cli.output import say, show, status_line
 from delegation.cli.score import root_folder
 from delegation.phrases import listing
-from delegation.scorecard import card, report
-from delegation.scorecard import locked_card as rulers
+from delegation.scorecard import card, locked_card, report
 from delegation.scorecard.baseline import Baseline
 from delegation.scorecard.clean_trees import CleanTrees
 from delegation.scorecard.workspace import Progress
@@ -31,13 +30,13 @@ def freeze(tag: bool) -> None:
     It first tries the card in a clean tree, and says so if no work could be judged there.
     """
     root = root_folder()
-    locked = rulers.required(rulers.in_folder(root), root)
+    locked = locked_card.require_card(locked_card.in_folder(root), root)
     if repository.find(root):
         _try_in_clean_tree(root, locked)
     new = locked.freeze()
     locked.save_lock(root)
     say(
-        f"Froze {listing(new)}. Commit {rulers.LOCK} with {card.NAME}."
+        f"Froze {listing(new)}. Commit {locked_card.LOCK} with {card.NAME}."
         if new
         else "No item is new."
     )
@@ -50,7 +49,7 @@ def freeze(tag: bool) -> None:
         say(f"Tagged the present commit {name}.")
 
 
-def _try_in_clean_tree(root: str, locked: rulers.LockedCard) -> None:
+def _try_in_clean_tree(root: str, locked: locked_card.LockedCard) -> None:
     checkout = Checkout(root)
     with Scratch() as scratch, status_line() as tell:
         snapshots = Snapshots(checkout, scratch.claim_trees(checkout.root))

@@ -4,8 +4,7 @@ import click
 
 from delegation.cli.output import say, status_line
 from delegation.cli.score import root_folder
-from delegation.scorecard import locked_card as rulers
-from delegation.scorecard import measuring, report
+from delegation.scorecard import locked_card, measuring, report
 from delegation.scorecard.results import PASS, UNMEASURABLE
 from delegation.scorecard.workspace import Progress
 from delegation.trees.scratch import Scratch
@@ -29,7 +28,7 @@ def waive(name: str, why: str) -> None:
     It reads `documented` until it gets worse. Its limit stays.
     """
     root = root_folder()
-    locked = rulers.required(rulers.in_folder(root), root)
+    locked = locked_card.require_card(locked_card.in_folder(root), root)
     with Scratch() as scratch, status_line() as tell:
         (judged,) = measuring.score_in_place(
             root, locked, locked.items([name]), scratch, Progress(tell)
@@ -39,6 +38,6 @@ def waive(name: str, why: str) -> None:
         cause = "passes" if now.status == PASS else f"cannot be measured ({now.reason})"
         raise click.ClickException(f"{name} {cause}, so there is nothing to record")
     locked.freeze()
-    locked.lock.waived[name] = rulers.Waiver(why, now.value, now.failing())
+    locked.lock.waived[name] = locked_card.Waiver(why, now.value, now.failing())
     locked.save_lock(root)
-    say(f"Waived {name} at {report.shown(now)}. Commit {rulers.LOCK}.")
+    say(f"Waived {name} at {report.shown(now)}. Commit {locked_card.LOCK}.")

@@ -1,5 +1,7 @@
 """What each known program does with its arguments. Tables only."""
 
+from delegation.counting import run_flags
+
 
 class Options:
     """How a program spells its options, each given as a space-separated list."""
@@ -83,7 +85,7 @@ WRAPPERS = {
         ("npx,bunx,pnpx,bun x,npm exec,pnpm exec,pnpm dlx,pnpm,yarn exec,yarn dlx,yarn", _NPX, 0),
         ("docker exec,docker run,podman exec,podman run", _CONTAINER, 1),
         ("docker compose exec,docker compose run,docker-compose exec", _CONTAINER, 1),
-        ("delegation run", "--timeout --idle --stdin --check --goal --rounds --allow", 0),
+        ("delegation run", " ".join(run_flags.TAKE_A_VALUE), 0),
     )
     for name in names.split(",")
 }

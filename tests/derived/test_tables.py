@@ -1,30 +1,31 @@
-"""What is kept between updates, or read only in part, gives what a query over all rows does."""
+"""What is kept between updates gives what a query over all rows does."""
 
-import os
 import random
 import shutil
 import uuid
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
+import duckdb
 import pytest
 
+import delegation
 from delegation.agents.position import Position
 from delegation.cache import snapshot
 from delegation.derived import incremental_table
-from delegation.ingest import background, backlog, reading
-from delegation.ingest.update import update
-from delegation.queries import gate_figures, report, savings
-from delegation.queries.rate import Selection
+from delegation.history import database, schema
+from delegation.ingest import reading
+from delegation.ingest.update import UpdateOptions, update
+from delegation.queries import exports, gate_figures, gate_history, page
 from delegation.queries.window import Window, Zone
+from delegation.system import files
 from delegation.system.lock import is_held
-from delegation.views import documents
 from tests.support import (
     HAIKU,
     OPUS,
     SONNET,
     ago,
-    eventually,
+    every_byte,
     patch,
     posix_only,
     sides,
@@ -135,17 +136,21 @@ class Life:
         self.chance.choice((*usual, *rare, *[self.go_on] * 5, *[self.catch_up] * 3))()
 
 
-def everything(**options):
-    with closing(update(usage=True, parallel=False, **options)) as done:
-        views = ("ledger", "spending", "verdicts", "agent_starts", "uncounted_events")
-        rows = {view: done.ledger.store.rows(f"FROM {view} ORDER BY ALL") for view in views}
+def derived_rows(ledger):
+    views = ("ledger", "spending", "verdicts", "agent_starts", "uncounted_events")
+    rows = {view: ledger.store.rows(f"FROM {view} ORDER BY ALL") for view in views}
     rounded = [[round(v, 3) if type(v) is float else v for v in row] for row in rows["spending"]]
-    return {**rows, "spending": rounded, "figures": snapshot.load()["figures"]}
+    return {**rows, "spending": rounded}
+
+
+def everything():
+    with closing(update(UpdateOptions(usage=True, parallel=False))) as done:
+        return {**derived_rows(done.ledger), "figures": snapshot.load()["figures"]}
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_what_is_kept_is_what_all_the_rows_give(home, monkeypatch, seed):
-    monkeypatch.setattr(incremental_table, "MAX_RECENT", (0, 5)[seed % 2])
+    monkeypatch.setattr(incremental_table, "MAX_NEW_ROWS", (0, 5)[seed % 2])
     life = Life(home, seed)
     for step in range(24):
         life.step()
@@ -167,55 +172,96 @@ def test_what_is_kept_is_what_all_the_rows_give(home, monkeypatch, seed):
             assert kept == everything(), step
 
 
-def test_a_new_session_is_added_without_looking_for_rows_to_replace(home):
-    home.work(delegated=3, typed=3)
-    everything()
-    write(home.claude(), 2)
-    with closing(update()) as done:
-        assert done.ledger.store.rows("FROM duckdb_tables() WHERE table_name = 'new_typed'") == []
-        assert done.ledger.store.value("SELECT sum(lines) FROM lines") == 8
-
-
 def test_an_appended_brief_is_priced_as_one(home):
     write(log := home.claude(), 1)
     everything()
     for briefs in (1, 2):
         log.call("Write", {"file_path": "/tmp/brief.md", "content": text(9)})
         write(log, 1)
-        with closing(update(usage=True)) as done:
+        with closing(update(UpdateOptions(usage=True))) as done:
             query = "SELECT sum(replies) FROM spending WHERE purpose = 'brief'"
             assert done.ledger.store.value(query) == briefs
 
 
-def test_an_append_is_worked_out_alone(home):
+def cached_tables(home):
+    return {path.name: files.signature(str(path)) for path in home.cache.glob("ledger-*")}
+
+
+def test_an_append_works_out_only_its_own_day(home, monkeypatch):
     for days in range(1, 30):
         home.work(delegated=3, typed=3, days_ago=days)
     write(log := home.claude(), 1)
     everything()
+    before = cached_tables(home)
+    # Any more new rows than the appended one would have the cached tables written again.
+    monkeypatch.setattr(incremental_table, "MAX_NEW_ROWS", 1)
     write(log, 2)
-    with closing(update(usage=True)) as done:
-        counts = "SELECT (SELECT count(*) FROM recent_lines), (SELECT count(*) FROM recent_usage)"
-        assert done.ledger.store.rows(counts) == [(1, 1)]
-        assert done.ledger.store.rows("FROM duckdb_tables() WHERE table_name = 'roles'") == []
+    assert len(everything()["ledger"]) == 60
+    assert len(before) == 3
+    assert cached_tables(home) == before
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_the_snapshot_is_the_same_when_another_thread_makes_it(home, seed):
-    home.configure('[gate]\nreference = ["tokens", "landed"]\n')
-    life = Life(home, seed)
-    for _ in range(8):
+def test_a_new_price_reaches_the_cached_totals(home):
+    home.work(delegated=3, typed=3, days_ago=2)
+    costs = []
+    for price in (1, 2):
+        home.configure(f'[prices."claude-*"]\ninput = {price}\noutput = {price}\n')
+        costs.append(delegation.savings()["roles"]["supervisor"]["cost"])
+    assert costs[0] > 0
+    assert costs[1] == pytest.approx(2 * costs[0])
+
+
+def test_no_question_changes_a_file_or_a_derived_table(home):
+    life = Life(home, 0)
+    for _ in range(20):
         life.step()
-        assert everything(early=True) == everything(verify=True)
+    with closing(update(UpdateOptions(usage=True))) as done:
+        ledger, before = done.ledger, (every_byte(home.own), derived_rows(done.ledger))
+        selection = ledger.select(Window(None, None, Zone()))
+        assert page.details(ledger, selection, "lines").handoffs
+        gate_figures.figures(ledger)
+        gate_history.evidence(ledger)
+        exports.prepare(ledger, selection, anonymize=True, of_usage=True)
+        assert every_byte(home.own) == before[0]
+        assert derived_rows(ledger) == before[1]
 
 
-def test_a_fault_in_that_thread_is_told_and_frees_the_history(home, monkeypatch):
+def test_a_fault_in_publishing_frees_the_history(home, monkeypatch):
     home.work(delegated=5, typed=3)
-    monkeypatch.setattr(gate_figures, "figures", lambda *_, **__: 1 / 0)
-    done = update(early=True)
-    with pytest.raises(ZeroDivisionError):
-        done.finish()
+    with monkeypatch.context() as broken:
+        broken.setattr(gate_figures, "figures", lambda _: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            home.report()
     assert not is_held(str(home.data / "history.lock"))
-    assert done.ledger.store.value("SELECT sum(lines) FROM lines") == 8
+    assert sides(home.report()) == (5, 3)
+
+
+@pytest.mark.parametrize("query", ["SELEC 1", "SELECT nothing", "FROM nowhere", "SELECT 'a'::INT"])
+def test_an_error_in_our_own_sql_is_not_damage(home, monkeypatch, query):
+    home.work(delegated=5, typed=3)
+    home.report()
+    home.delete_logs()
+    before = every_byte(home.data)
+    with monkeypatch.context() as broken:
+        broken.setitem(schema.READ_AS[2], "typed", query.replace("FROM", "from"))
+        with pytest.raises(database.Error):
+            update(UpdateOptions(verify=True))
+    with monkeypatch.context() as broken:
+        broken.setattr(gate_figures, "figures", lambda ledger: ledger.store.rows(query))
+        with pytest.raises(database.Error):
+            home.report()
+    assert every_byte(home.data).keys() == before.keys()
+    assert home.json("history")["recovery"] is None
+    assert sides(home.report()) == (5, 3)
+
+
+def test_a_table_that_was_dropped_comes_back_from_the_backup(home):
+    home.work(delegated=5, typed=3)
+    home.report()
+    home.delete_logs()
+    with duckdb.connect(home.data / "history.duckdb") as history:
+        history.execute("DROP TABLE typed")
+    assert sides(home.report()) == (5, 3)
 
 
 def test_a_review_that_goes_on_to_write_counts_whole(home):
@@ -225,60 +271,6 @@ def test_a_review_that_goes_on_to_write_counts_whole(home):
     log.at += timedelta(hours=1)
     patch(log, 5)
     assert sides(home.report()) == (7, 0)
-
-
-def the_week(**options):
-    with closing(update(usage=True, parallel=False, **options)) as done:
-        week = Selection(Window.of(Zone(), 7))
-        shown = documents.report(report.build(done.ledger, week, by="model"), done.scan)
-        return shown.pop("scan").get("waiting", 0), shown, savings.total(done.ledger, week)
-
-
-def age(logs):
-    for log in logs:
-        os.utime(log.path, (log.at.timestamp(), log.at.timestamp()))
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_a_partly_read_history_answers_exactly(home, monkeypatch, seed):
-    monkeypatch.setattr(backlog, "MIN_BYTES", 1)
-    monkeypatch.setattr(background, "start_refresh", lambda: None)
-    life = Life(home, seed)
-    for _ in range(40):
-        life.step()
-    while life.owed:
-        life.catch_up()
-    write(first := home.claude(ago(50)), 1)
-    write(idle := home.claude(ago(40)), 1)
-    age([*life.claudes, *life.codexes, first, idle])
-    # A copy that was given an old time.
-    write(restored := home.claude(ago(1)), 13)
-    os.utime(restored.path, (1e9, 1e9))
-    waiting, *partial = the_week(needed_from=Window.of(Zone(), 7).starts)
-    assert (waiting > 0, (0, *partial)) == (True, the_week())
-
-
-@pytest.fixture
-def months(home):
-    """With enough old logs that a first scan leaves them."""
-    for days in (40, 30, 1):
-        write(log := home.claude(ago(days)), 300)
-        patch(delegate := home.codex(ago(days)), 10)
-        log.say("x" * (backlog.MIN_BYTES if days == 30 else 1))
-        log.say("Done")
-        age([log, delegate])
-
-
-@pytest.mark.parametrize("first", ["report", "banner"])
-def test_a_detached_update_reads_the_rest(home, months, first):
-    if first == "report":
-        shown = home.json("report")
-        assert (sides(shown), shown["scan"]["waiting"]) == ((10, 300), 3)
-    else:
-        eventually(lambda: "is 3.2%" in home.banner())
-    eventually((home.data / "history.backup").exists)
-    home.delete_logs()
-    assert sides(home.report()) == (30, 900)
 
 
 @posix_only
@@ -297,7 +289,7 @@ def test_a_long_log_read_in_parts_gives_the_same(home, monkeypatch):
     log.result(unanswered)
     task = reading.Task("claude", str(log.path), Position(log.path.stat().st_size, 0, 0), False)
     assert len(reading._parts(task, 0)) == 3
-    update().close()
+    update(UpdateOptions()).close()
     write(log, 4)
     whole, resumed = (
         home.cold_report(by="model", metric="tokens"),

@@ -1,4 +1,4 @@
-"""The metrics, and why each reference misleads."""
+"""The metrics that a rate can be measured by, and why all but the first mislead."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from typing import NamedTuple
 class Metric(NamedTuple):
     unit: str
     caveat: str
-    # Which counted writes it keeps.
+    # In SQL, which counted writes it keeps.
     condition: str = "true"
 
 
@@ -41,18 +41,6 @@ LANDED = "landed"
 LANDED_CAVEAT = "Saturates, and can pass 100%: delegates rewrite lines that never reach a commit."
 
 
-def is_of_usage(metric: str) -> bool:
+def needs_usage(metric: str) -> bool:
+    """Say whether a metric is worked out from tokens, and not from lines."""
     return metric in METRICS and METRICS[metric].unit != "lines"
-
-
-# What `--by` takes, as SQL.
-GROUPINGS = {
-    "day": "day::VARCHAR",
-    "week": "date_trunc('week', day)::DATE::VARCHAR",
-    "month": "strftime(day, '%Y-%m')",
-    **{name: name for name in ("project", "supervisor", "session", "agent", "model")},
-    **{name: name for name in ("channel", "kind", "file", "host")},
-}
-# A reply belongs to no file.
-USAGE_GROUPINGS = [name for name in GROUPINGS if name not in ("channel", "kind", "file")]
-CALENDAR_GROUPINGS = ("day", "week", "month")
