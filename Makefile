@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# orjson and StringZilla have no wheels for a later Python than the one in .python-version.
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
@@ -31,7 +32,7 @@ accuracy: $(VENV)/.runs
 	$(BIN)/python -m bench.accuracy
 
 $(VENV)/.runs: pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or newer: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "Needs Python 3.14: make PYTHON=/path/to/python3.14")'
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install -q -e .
 	@touch $@

@@ -1,7 +1,5 @@
 """Measure how much code a supervising agent hands to a cheaper one."""
 
-from __future__ import annotations
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from delegation.api import count, report, savings

@@ -25,7 +25,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
-        except (OSError, AttributeError):
+        except OSError, AttributeError:
             code = code or 1
     # Freeing every module one by one would add a twentieth to a report's time.
     os._exit(code)

@@ -1,7 +1,5 @@
 """The Python API: `count` a tool call, and give a window's `report` and `savings`."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 from datetime import date

@@ -1,7 +1,5 @@
 """The fault log, and the latest fault that the next banner should mention."""
 
-from __future__ import annotations
-
 import time
 
 from delegation.config import paths

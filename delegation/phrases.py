@@ -59,14 +59,14 @@ def duration(seconds: float) -> str:
     return f"{max(0, int(seconds))}s"
 
 
-def suggestion(word: str, known: "list[str]") -> str:
+def suggestion(word: str, known: list[str]) -> str:
     import difflib
 
     close = difflib.get_close_matches(word, known, n=1)
     return f"did you mean {close[0]!r}?" if close else f"use one of {', '.join(known)}"
 
 
-def listing(names: "list[str]", most: int = 8) -> str:
+def listing(names: list[str], most: int = 8) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
 

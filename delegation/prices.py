@@ -4,8 +4,6 @@ That library takes as long to import as a report takes, so what it says is cache
 prices only if asked to, and is never asked.
 """
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence

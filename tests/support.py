@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+from compression import zstd
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -22,11 +23,6 @@ from delegation.agents.position import Position
 from delegation.demo.logs import ClaudeLog, CodexLog
 from delegation.system import detached
 from delegation.system.lock import is_held
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 ROOT = Path(__file__).parent.parent
 RELEASED = ROOT / "fixtures" / "released-0.1.0"

@@ -1,7 +1,5 @@
 """All that is particular to an agent. This is the registry, and each has a package of its own."""
 
-from __future__ import annotations
-
 import os
 from importlib import import_module
 

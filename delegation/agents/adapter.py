@@ -1,7 +1,5 @@
 """What the rest of the program knows about an agent, and about whoever made a call."""
 
-from __future__ import annotations
-
 import os
 
 from delegation.system.files import folder_in

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from importlib import import_module
 from operator import attrgetter
-from typing import TypeVar, TypeVarTuple
 
 import msgspec
 import orjson
@@ -23,9 +22,6 @@ from delegation.counting.calls import SHELL_TOOLS, WRITING_TOOLS, count_call, sh
 from delegation.counting.writes import LimitError, ShapeError
 from delegation.errors import name_bug, show_if_debugging
 from delegation.phrases import storable
-
-Item = TypeVar("Item")
-Shared = TypeVarTuple("Shared")
 
 PATCH_SUCCESS = "Success. Updated the following files"
 # The digest of a call that has no lines, and whose result matters all the same.
@@ -65,7 +61,7 @@ def milliseconds(timestamp: object) -> int:
         return timestamp if _LATEST_MS // 1000 < timestamp < _LATEST_MS else 0
     try:
         moment = _parse_time(timestamp)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return 0
     at = ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _ROUNDING) // _MILLISECOND
     return at if 0 < at < _LATEST_MS else 0
@@ -156,7 +152,7 @@ class Collector:
             **{table: list(map(astuple, made)) for table, made in found.items()},
         }
 
-    def each(
+    def each[Item, *Shared](
         self, take: Callable[[Item, *Shared], object], items: Iterable[Item], *shared: *Shared
     ) -> None:
         """Take records or calls one by one. What goes wrong with one costs no other."""

@@ -145,12 +145,12 @@ class _Pass:
         found.started = reader.started
 
     def read_compressed(self, file: BufferedIOBase) -> None:
-        from delegation.agents.compression import zstd
+        from compression import zstd
 
         limit = max(MIN_DECOMPRESSED_LIMIT, MAX_EXPANSION * os.fstat(file.fileno()).st_size)
         try:
             self.read(zstd.ZstdFile(file), limit)
-        except (zstd.ZstdError, EOFError):
+        except zstd.ZstdError, EOFError:
             self._position.problem = "is damaged or incomplete zstd data"
         self._position.offset = 0
 

@@ -1,7 +1,5 @@
 """Which agents a shell command starts, and which sessions an MCP result names."""
 
-from __future__ import annotations
-
 import re
 from itertools import pairwise
 

@@ -2,11 +2,8 @@
 
 import json
 import math
-from typing import TypeVar
 
 import msgspec
-
-Record = TypeVar("Record")
 
 
 def _finite(text: str) -> float | None:
@@ -26,11 +23,11 @@ def repair(text: str, start: int = 0) -> tuple[bytes, int]:
         raise ValueError("nested too deep") from None
 
 
-def decode(decoder: msgspec.json.Decoder[Record], text: str) -> Record:
+def decode[Record](decoder: msgspec.json.Decoder[Record], text: str) -> Record:
     """Raises msgspec.DecodeError if no repair makes the text such a record."""
     try:
         return decoder.decode(text)
-    except (msgspec.DecodeError, ValueError, RecursionError):
+    except msgspec.DecodeError, ValueError, RecursionError:
         try:
             return decoder.decode(repair(text.strip())[0])
         except (ValueError, RecursionError) as error:

@@ -1,7 +1,5 @@
 """List the log files, without opening any."""
 
-from __future__ import annotations
-
 import os
 import stat
 import zlib
@@ -99,7 +97,7 @@ class Listing:
                 entries = list(found)
             # A look at a name in an open folder is a quarter quicker than one at a long path.
             opened = os.open(folder, os.O_RDONLY) if os.stat in os.supports_dir_fd else None
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return
         except OSError as error:
             self.unreadable[folder] = error.strerror or "cannot be listed"

@@ -20,7 +20,7 @@ class Position(msgspec.Struct, array_like=True, gc=False):
     state: bytes = b""
 
     @classmethod
-    def start_of(cls, log: LogFile) -> "Position":
+    def start_of(cls, log: LogFile) -> Position:
         size, modified_ns, _, inode = log.signature
         return cls(size, modified_ns, inode)
 
@@ -28,11 +28,11 @@ class Position(msgspec.Struct, array_like=True, gc=False):
     def is_flawed(self) -> bool:
         return bool(self.bad_lines or self.problem)
 
-    def without_state(self) -> "Position":
+    def without_state(self) -> Position:
         """For a log whose names must not be kept. If it grows, it is read from its start."""
         return msgspec.structs.replace(self, offset=0, bad_lines=0, state=b"")
 
-    def resumed(self, log: LogFile) -> "Position":
+    def resumed(self, log: LogFile) -> Position:
         """Where to read a log that has changed: from here if it only grew, else from its start."""
         # A database keeps its own place, whatever its size does.
         grew = (log.size > self.size and self.state) or log.path.endswith(DATABASE)

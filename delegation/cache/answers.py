@@ -1,7 +1,5 @@
 """What commands printed, kept so that asking again costs only a look at the logs' sizes."""
 
-from __future__ import annotations
-
 import os
 import sys
 import zlib

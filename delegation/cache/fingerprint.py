@@ -1,7 +1,5 @@
 """All that a computed figure depends on, so that a stored one can be proved current."""
 
-from __future__ import annotations
-
 import os
 import time
 

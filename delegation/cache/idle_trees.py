@@ -38,7 +38,7 @@ def remove_old(folders: list[str]) -> None:
             for folder in every():
                 if files.modified(folder) < oldest:
                     remove(folder)
-    except (OSError, DelegationError):
+    except OSError, DelegationError:
         pass
 
 
@@ -51,7 +51,7 @@ def trim() -> None:
                 room -= size
             else:
                 remove(folder)
-    except (OSError, DelegationError):
+    except OSError, DelegationError:
         pass
 
 

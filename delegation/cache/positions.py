@@ -49,7 +49,7 @@ class _Folder(msgspec.Struct):
     # Of those that can be read on from where they were left, or have a flaw to report.
     positions: dict[int, Position] = {}
 
-    def only(self, keys: set[int]) -> "_Folder":
+    def only(self, keys: set[int]) -> _Folder:
         marks = {key: mark for key, mark in self.marks.items() if key in keys}
         return _Folder(marks, {key: at for key, at in self.positions.items() if key in keys})
 
@@ -103,7 +103,7 @@ class Positions(msgspec.Struct):
             held = folder.positions.items()
             folder.positions = {key: at for key, at in held if at.state or at.is_flawed}
 
-    def nameless(self, store: str) -> "Positions":
+    def nameless(self, store: str) -> Positions:
         """For a store that holds the same rows, less some that were forgotten.
 
         A reader's state has names in it, and a log with flaws is named in every answer.

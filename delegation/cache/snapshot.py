@@ -1,7 +1,5 @@
 """The figures that hooks and the status line read."""
 
-from __future__ import annotations
-
 import os
 import time
 

@@ -1,7 +1,5 @@
 """A module for each command, behind one error boundary."""
 
-from __future__ import annotations
-
 import io
 import os
 import sys

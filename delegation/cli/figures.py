@@ -1,7 +1,5 @@
 """For commands that go by what the hooks see."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import click

@@ -1,7 +1,5 @@
 """The table of commands. Help and completion use it alone; a command is imported when it runs."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -98,7 +98,7 @@ def install(
     say("New sessions show the banner and warn. Nothing is blocked until `delegation gate arm`.")
 
 
-def _figures() -> "snapshot.Snapshot | None":
+def _figures() -> snapshot.Snapshot | None:
     """The hooks are worth having even where the logs cannot be read today."""
     try:
         return figures.current()

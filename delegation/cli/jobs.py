@@ -53,7 +53,7 @@ def jobs(context: click.Context, idle: float, as_json: bool) -> None:
 
         terminal = Terminal()
         header = ["Job", "Status", ">Lines", ">Started", ">Took", ">Exit", "Program", "Folder"]
-        terminal.table(header, map(_row, runs, lines), shrink=[6, 7])
+        terminal.table(header, map(_row, runs, lines, strict=True), shrink=[6, 7])
         sys.stdout.write(terminal.text())
         if waiting := [job.id for job in runs if job.has_unapplied_work]:
             ways = "`delegation jobs wait ID` says what it is, and `jobs discard ID` deletes it"

@@ -1,7 +1,5 @@
 """`report`."""
 
-from __future__ import annotations
-
 import io
 import sys
 import time

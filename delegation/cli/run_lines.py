@@ -1,7 +1,5 @@
 """Count the lines that runs have written, for their summaries and for `jobs`."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import TYPE_CHECKING
 

@@ -2,11 +2,10 @@
 
 import tomllib
 import zoneinfo
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from pydantic_core import ErrorDetails
-from typing_extensions import TypedDict
 
 from delegation import agents
 from delegation.config.metrics import LANDED, METRICS
@@ -19,7 +18,7 @@ _STRICT = ConfigDict(extra="forbid", strict=True)
 def _known_zone(name: str) -> str:
     try:
         return name and zoneinfo.ZoneInfo(name).key
-    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+    except zoneinfo.ZoneInfoNotFoundError, ValueError, OSError:
         raise ValueError('use an IANA name such as "Asia/Tokyo"') from None
 
 

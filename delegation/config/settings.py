@@ -1,7 +1,5 @@
 """The settings in force."""
 
-from __future__ import annotations
-
 import os
 
 from delegation import __version__

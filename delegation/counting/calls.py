@@ -1,7 +1,5 @@
 """Count one tool call. Every agent's calls are put into these shapes first."""
 
-from __future__ import annotations
-
 from delegation.counting import shell
 from delegation.counting.paths import resolve
 from delegation.counting.text import count_changes, count_lines

@@ -1,7 +1,5 @@
 """Which written files are left out of the count, and why."""
 
-from __future__ import annotations
-
 import posixpath
 
 from delegation.counting.paths import MKTEMP, is_inside, normalize

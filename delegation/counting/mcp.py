@@ -1,7 +1,5 @@
 """Put an MCP tool's call into one of the counter's shapes. Servers are many, so go by its form."""
 
-from __future__ import annotations
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence

@@ -126,7 +126,7 @@ _FIRST_REATTRIBUTED = f"""
 
 
 def refresh(
-    store: Store, rules: "Rules", manifest: CacheManifest, saves: bool
+    store: Store, rules: Rules, manifest: CacheManifest, saves: bool
 ) -> tuple[Projects, int]:
     """Define the tables, from the cache if it is still right.
 
@@ -151,7 +151,7 @@ def refresh(
     return projects, reattributed
 
 
-def _define_tables(store: Store, rules: "Rules", projects: Projects) -> None:
+def _define_tables(store: Store, rules: Rules, projects: Projects) -> None:
     store.db.execute(f"CREATE TEMP TABLE spans AS {_SPANS}")
     store.define("memory.origins", origins.COLUMNS, origins.Origins(store, rules, projects).rows())
     roles = [

@@ -1,7 +1,5 @@
 """Tables in a file of the cache. It is only ever replaced, so it is read with no lock."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -65,7 +63,7 @@ class CacheDatabase:
             db.execute(f"DETACH DATABASE IF EXISTS {self.name}")
             files.rename(draft, self._path)
             return files.signature(self._path)
-        except (OSError, Error):
+        except OSError, Error:
             for name in (DRAFT, self.name):
                 with suppress(Error):
                     db.execute(f"DETACH DATABASE IF EXISTS {name}")

@@ -1,7 +1,5 @@
 """Each session beside every call that may have started it."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 from delegation import agents

@@ -26,7 +26,7 @@ _MAY_BE_REVIEW = f"role IN ('delegate', 'unsupervised') AND excluded IN ('', {_R
 
 
 def refresh(
-    store: Store, settings: "Settings", projects: Projects, cached: CachedRows, saves: bool
+    store: Store, settings: Settings, projects: Projects, cached: CachedRows, saves: bool
 ) -> None:
     """Work out the rows that the cache lacks, and define both views."""
     table = IncrementalTable(store, "lines", cached)
@@ -62,7 +62,7 @@ def _typed_since(store: Store, since: int) -> str:
     return "fresh_typed"
 
 
-def _define_files(store: Store, settings: "Settings", projects: Projects, typed: str) -> None:
+def _define_files(store: Store, settings: Settings, projects: Projects, typed: str) -> None:
     """Define `files`: the file that each write counts under, its exclusion and its kind."""
     judge, files = exclusions(settings).judge, []
     targets = f"SELECT DISTINCT channel, paths, cwd FROM {typed} JOIN contexts USING (context)"

@@ -64,14 +64,14 @@ class CacheManifest(Struct):
     replies: int = 0
     quotas: list[QuotaReading] | None = None
 
-    def save(self, store: "Store") -> None:
+    def save(self, store: Store) -> None:
         """Write the manifest. The store must have detached its file."""
         self.store, self.commit = store.id, store.commit
         self.history = files.signature(paths.history_file())
         files.write_cached(paths.cache("ledger"), msgspec.msgpack.encode(self))
 
 
-def load(store: "Store", settings: "Settings", is_trusted: bool) -> CacheManifest:
+def load(store: Store, settings: Settings, is_trusted: bool) -> CacheManifest:
     """Return the manifest, or an empty one if the history or the settings have changed.
 
     Call it before adding rows, so that the store follows what they change.

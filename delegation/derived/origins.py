@@ -1,7 +1,5 @@
 """Where each session's role comes from, if not from its own log: a hand-off, or its parent."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple
 

@@ -1,7 +1,5 @@
 """How much of each agent's quota is used."""
 
-from __future__ import annotations
-
 import time
 from typing import TYPE_CHECKING
 

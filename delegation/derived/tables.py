@@ -22,7 +22,7 @@ class Derived(NamedTuple):
 
 
 def derive(
-    store: Store, settings: "Settings", manifest: CacheManifest, with_usage: bool, saves: bool
+    store: Store, settings: Settings, manifest: CacheManifest, with_usage: bool, saves: bool
 ) -> Derived:
     """Define the derived tables in a store that holds its file, and update their manifest."""
     projects, reattributed = attribution.refresh(store, settings["roles"], manifest, saves)

@@ -35,7 +35,7 @@ _TARIFFS = "model, speed, " + ", ".join(
 )
 
 
-def refresh(store: Store, settings: "Settings", manifest: CacheManifest, saves: bool) -> None:
+def refresh(store: Store, settings: Settings, manifest: CacheManifest, saves: bool) -> None:
     """Work out the totals that the cache lacks, and define the view."""
     cached = manifest.usage
     table = IncrementalTable(store, "usage", cached)

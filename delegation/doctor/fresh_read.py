@@ -1,7 +1,5 @@
 """`doctor`'s check of the history against every log, read with no cache."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from delegation import agents

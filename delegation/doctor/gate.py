@@ -1,7 +1,5 @@
 """`doctor`'s checks on the way from a client's hook to a started delegate."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import shutil

@@ -1,7 +1,5 @@
 """`doctor`'s checks on the logs and the processes around the number."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections import Counter

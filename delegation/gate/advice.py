@@ -1,7 +1,5 @@
 """What the model and the user are told. No text from a log goes into it."""
 
-from __future__ import annotations
-
 from delegation.gate.verdict import DENY, SILENT
 from delegation.phrases import duration, percent, plural, threshold
 

@@ -1,7 +1,5 @@
 """Before arming: what the gate would have denied, and whether there is enough to go by."""
 
-from __future__ import annotations
-
 import time
 from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple

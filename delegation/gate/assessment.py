@@ -1,7 +1,5 @@
 """Is the rate low? The gate, `check` and every view ask here."""
 
-from __future__ import annotations
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypedDict

@@ -1,7 +1,5 @@
 """An attempt to delegate that leads nowhere lifts the block in that project, whatever the cause."""
 
-from __future__ import annotations
-
 import time
 
 from delegation.cache import snapshot

@@ -1,7 +1,5 @@
 """Whoever the gate would speak to. Each client's dialect has a subclass."""
 
-from __future__ import annotations
-
 from delegation.gate.roles import role_of
 
 TYPE_CHECKING = False

@@ -1,7 +1,5 @@
 """Warnings, denials and attempts to delegate. Each session's tallies are read from it."""
 
-from __future__ import annotations
-
 from delegation.config import paths
 from delegation.system import files
 from delegation.system.lock import Lock

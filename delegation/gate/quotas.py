@@ -1,7 +1,5 @@
 """An agent's quota, in words."""
 
-from __future__ import annotations
-
 import time
 
 from delegation.phrases import duration

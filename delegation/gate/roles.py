@@ -1,7 +1,5 @@
 """Who is a supervisor, who a delegate, and who neither."""
 
-from __future__ import annotations
-
 from delegation import agents
 from delegation.agents.adapter import DELEGATE, SUPERVISOR, TOP_TIER, tier
 

@@ -1,7 +1,5 @@
 """Choose the route to advise: the latest that has worked for this user, and is not failing."""
 
-from __future__ import annotations
-
 import os
 import time
 

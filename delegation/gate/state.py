@@ -1,7 +1,5 @@
 """Whether the gate is armed or paused, and under which definition it was armed."""
 
-from __future__ import annotations
-
 import time
 
 from delegation.config import paths
@@ -60,7 +58,7 @@ def load(parse: Callable[[bytes], object] = files.parse_json) -> GateState:
         if all(type(stored[key]) is kind for key, kind in expected.items()):
             state.update(stored)
             return state
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         pass
     raise DelegationError(f"{state_file()} is damaged; `delegation gate disarm` resets it")
 

@@ -1,7 +1,5 @@
 """Gather what the verdict needs, for one caller in one folder."""
 
-from __future__ import annotations
-
 from delegation.cache import snapshot
 from delegation.gate import attempts, verdict
 from delegation.gate import state as gate_state

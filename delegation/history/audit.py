@@ -1,7 +1,5 @@
 """Compare the history with rows that were read afresh."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 from delegation.history import schema

@@ -64,7 +64,7 @@ def load() -> CommitMarker:
     """With none, the history and its backup are compared instead."""
     try:
         return msgspec.json.decode(files.read(paths.history_state()), type=CommitMarker)
-    except (msgspec.DecodeError, UnicodeDecodeError):
+    except msgspec.DecodeError, UnicodeDecodeError:
         return CommitMarker()
 
 

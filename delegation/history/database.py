@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import _duckdb as duckdb
 
@@ -11,7 +11,6 @@ from delegation.history import engine, schema
 
 Error = duckdb.Error
 MissingError = (duckdb.CatalogException, duckdb.BinderException)
-Record = TypeVar("Record")
 
 _FOREIGN_LOCK_SECONDS = 3
 # DuckDB raises one type for a lock, a full disk and damage. Only its words tell them apart.
@@ -128,7 +127,7 @@ class Database:
         ((value,),) = self.rows(query, parameters)
         return value
 
-    def records(
+    def records[Record](
         self, record: Callable[..., Record], query: str, parameters: Sequence[object] = ()
     ) -> list[Record]:
         """The query's columns are the record's fields, in their order."""

@@ -1,7 +1,5 @@
 """Start DuckDB, which takes as long as a question does, and can do so beside the imports."""
 
-from __future__ import annotations
-
 import threading
 
 from delegation.config import paths

@@ -1,7 +1,5 @@
 """What the user has asked to forget, so that reading the logs again does not bring it back."""
 
-from __future__ import annotations
-
 import hashlib
 from typing import TYPE_CHECKING
 
@@ -67,7 +65,7 @@ def mirrored() -> list[Tombstone]:
     path = location.tombstones()
     try:
         return msgspec.json.decode(files.read(path) or b"[]", type=list[Tombstone])
-    except (msgspec.DecodeError, UnicodeDecodeError):
+    except msgspec.DecodeError, UnicodeDecodeError:
         message = f"{path} is damaged; restore it, or delete it to let forgotten days be read"
         raise DelegationError(message) from None
 

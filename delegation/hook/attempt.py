@@ -1,7 +1,5 @@
 """See the model try to delegate. The gate later looks at what came of it."""
 
-from __future__ import annotations
-
 import time
 
 from delegation.counting.calls import SHELL_TOOLS

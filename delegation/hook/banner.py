@@ -1,7 +1,5 @@
 """At most three lines at the start of a session, for the user and the model alike."""
 
-from __future__ import annotations
-
 import time
 
 from delegation import faults

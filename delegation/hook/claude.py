@@ -1,7 +1,5 @@
 """Claude Code's dialect."""
 
-from __future__ import annotations
-
 import os
 
 from delegation.hook.dialect import Dialect, folder
@@ -53,7 +51,7 @@ class _Claude(Dialect):
         for path in (self.hooks_file(), self.hooks_file(project)):
             try:
                 installed = command.installed(quickjson.loads(files.read(path) or b"{}"))
-            except (ValueError, TypeError):
+            except ValueError, TypeError:
                 continue
             # An entry whose Python is gone does nothing.
             if event in installed and os.path.exists(command.python_in(installed[event])):

@@ -1,7 +1,5 @@
 """Who is calling from Claude Code, and how that caller can delegate."""
 
-from __future__ import annotations
-
 import os
 
 from delegation.agents.adapter import DELEGATE, TOP_TIER, Author, tier

@@ -1,7 +1,5 @@
 """Codex's dialect."""
 
-from __future__ import annotations
-
 from delegation.hook.dialect import Dialect
 
 TYPE_CHECKING = False

@@ -1,7 +1,5 @@
 """What one client sends to a hook, and what it understands in reply. This is their common part."""
 
-from __future__ import annotations
-
 import os
 
 TYPE_CHECKING = False

@@ -1,7 +1,5 @@
 """The clients that can supervise."""
 
-from __future__ import annotations
-
 from delegation.hook.claude import CLAUDE
 
 TYPE_CHECKING = False

@@ -1,7 +1,5 @@
 """The snapshot, for a hook that cannot wait for a new one."""
 
-from __future__ import annotations
-
 from delegation.cache import snapshot
 from delegation.cache.fingerprint import same_setup
 from delegation.gate.assessment import is_low, level_of

@@ -1,7 +1,5 @@
 """Answer a call that is large while the rate may be low."""
 
-from __future__ import annotations
-
 import time
 
 from delegation.config import settings

@@ -1,7 +1,5 @@
 """Before a tool call: measure it, and warn or deny."""
 
-from __future__ import annotations
-
 from delegation.counting.calls import SHELL_TOOLS, count_call
 from delegation.counting.paths import normalize
 from delegation.counting.writes import LimitError, ShapeError

@@ -1,7 +1,5 @@
 """Speak before the code is written: a denial comes after its tokens are spent."""
 
-from __future__ import annotations
-
 import time
 import zlib
 

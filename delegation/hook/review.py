@@ -1,7 +1,5 @@
 """Look at what a shell command starts: does it lift the gate, or may it hang?"""
 
-from __future__ import annotations
-
 from delegation import agents
 from delegation.counting import shell
 

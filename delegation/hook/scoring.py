@@ -1,7 +1,5 @@
 """The hooks of `install --score`: send an agent back while its turn has regressed an item."""
 
-from __future__ import annotations
-
 import os
 
 from delegation.gate.place import Place

@@ -1,7 +1,5 @@
 """The latest record of some kind in a client's log, for what its hook payloads leave out."""
 
-from __future__ import annotations
-
 import os
 
 from delegation.hook import quickjson
@@ -17,7 +15,7 @@ def first(path: str) -> object:
     try:
         with open(path, "rb") as log:
             return quickjson.loads(log.readline(_BYTES))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 
@@ -27,7 +25,7 @@ def latest(path: str, kind: str) -> Iterator[object]:
         with open(path, "rb") as log:
             log.seek(max(0, log.seek(0, os.SEEK_END) - _BYTES))
             tail = log.read()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return
     end = len(tail)
     while (at := tail.rfind(b'"%s"' % kind.encode(), 0, end)) >= 0:

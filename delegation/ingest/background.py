@@ -1,7 +1,5 @@
 """Have a detached process make the snapshot current, for a hook that cannot afford to."""
 
-from __future__ import annotations
-
 import time
 
 from delegation import faults

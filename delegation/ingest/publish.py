@@ -20,7 +20,7 @@ def publish(
     ledger: Ledger,
     listing: Listing,
     scan: ScanSummary,
-    taken: "fingerprint.Fingerprint",
+    taken: fingerprint.Fingerprint,
     taken_at: datetime,
 ) -> None:
     """Write the snapshot for the logs as they were listed at `taken_at`."""

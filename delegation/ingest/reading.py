@@ -1,7 +1,5 @@
 """Read the logs that changed, on every core when there is enough to share."""
 
-from __future__ import annotations
-
 import gc
 import os
 import sys
@@ -207,7 +205,7 @@ def _start_pool(workers: int) -> ProcessPoolExecutor | None:
     context = multiprocessing.get_context("fork" if _can_fork() else "spawn")
     try:
         return ProcessPoolExecutor(workers, context, initializer=_begin_work)
-    except (OSError, NotImplementedError):
+    except OSError, NotImplementedError:
         # Some sandboxes have no semaphores.
         return None
 

@@ -1,7 +1,5 @@
 """Decide what to read, and move it into the history: rows first, positions second."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Callable

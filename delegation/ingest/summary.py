@@ -33,7 +33,7 @@ class ScanSummary(Struct, omit_defaults=True):
     # Which days may be short after damage, until the user has seen that.
     loss: str = ""
 
-    def with_nothing_new(self) -> "ScanSummary":
+    def with_nothing_new(self) -> ScanSummary:
         """What the next update would say if no log changed."""
         return replace(self, hits=self.files, appended=0, misses=0, bytes_read=0)
 

@@ -43,7 +43,7 @@ class Update(Struct):
     notes: list[str]
     saved_positions: bool = False
     # What any answer depends on, or None if answers must not be reused.
-    fingerprint: "fingerprint.Fingerprint | None" = None
+    fingerprint: fingerprint.Fingerprint | None = None
 
     def close(self) -> None:
         self.ledger.store.close()

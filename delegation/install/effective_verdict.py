@@ -1,7 +1,5 @@
 """What each supervising client would really get from the gate in this folder."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 from delegation.gate import advice, state

@@ -73,7 +73,7 @@ def _runs(command: str) -> bool:
     argv = [python_in(command), *MODULE.split(), "measure"]
     try:
         return b"[2]" in subprocess.run(argv, input=probe, capture_output=True, timeout=20).stdout
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return False
 
 

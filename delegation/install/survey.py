@@ -1,7 +1,5 @@
 """What `install` finds on this machine."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 from delegation import agents

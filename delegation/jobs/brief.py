@@ -58,7 +58,7 @@ def take(source: str | None, patience: float) -> tuple[IO[bytes] | None, str]:
     return brief, warning
 
 
-def _pump(descriptor: int, blocks: "queue.Queue[bytes]") -> None:
+def _pump(descriptor: int, blocks: queue.Queue[bytes]) -> None:
     try:
         while block := os.read(descriptor, 1 << 16):
             blocks.put(block)

@@ -84,7 +84,7 @@ class Monitor:
 
     def _start(
         self, command: list[str], brief: bytes, cwd: str, variables: dict[str, str]
-    ) -> "subprocess.Popen[bytes]":
+    ) -> subprocess.Popen[bytes]:
         with tempfile.TemporaryFile(dir=paths.data()) as given:
             given.write(brief)
             given.seek(0)
@@ -99,7 +99,7 @@ class Monitor:
                 start_new_session=True,
             )
 
-    def _watch(self, child: "subprocess.Popen[bytes]", printed: Output, logs: LogFinder) -> Ending:
+    def _watch(self, child: subprocess.Popen[bytes], printed: Output, logs: LogFinder) -> Ending:
         job, size = self._job, 0
         progressed = looked = time.monotonic()
         while True:

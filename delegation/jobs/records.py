@@ -184,7 +184,7 @@ class Job(msgspec.Struct):
         with suppress(OSError):
             os.utime(self.output)
 
-    def overlaps(self, other: "Job") -> bool:
+    def overlaps(self, other: Job) -> bool:
         """Whether that is another run that was at work at some same moment."""
         now = time.time()
         is_other = other.id != self.id
@@ -270,7 +270,7 @@ def every() -> list[Job]:
         if name.endswith(".json"):
             try:
                 jobs.append(inspect(name.removesuffix(".json")))
-            except (UsageError, OSError):
+            except UsageError, OSError:
                 continue
     return sorted(jobs, key=lambda job: -job.started)
 

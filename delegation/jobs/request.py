@@ -14,7 +14,7 @@ class Request(NamedTuple):
     # Every brief so far, in order.
     brief: str
 
-    def with_further(self, brief: str) -> "Request":
+    def with_further(self, brief: str) -> Request:
         """Return the request for a delegate that does not remember the earlier briefs."""
         lead = "The work so far is in the project's files. Go on with it as follows."
         return Request(self.command, f"{self.brief}\n\n# Further brief\n\n{lead}\n\n{brief}")

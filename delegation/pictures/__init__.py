@@ -13,5 +13,6 @@ class PictureError(DelegationError):
 
 def require(extra: str) -> None:
     if not all(map(find_spec, _MODULES[extra])):
-        how = f"in the folder that you installed from, run `uv tool install '.[{extra}]'`"
+        command = f"uv tool install --python 3.14 '.[{extra}]'"
+        how = f"in the folder that you installed from, run `{command}`"
         raise PictureError(f"this needs delegation[{extra}]; {how}, or the same with pip")

@@ -17,7 +17,8 @@ _BRIGHT = 225
 
 
 def luma_of(pixels: Pixels) -> Pixels:
-    return 0.2126 * pixels[..., 0] + 0.7152 * pixels[..., 1] + 0.0722 * pixels[..., 2]
+    luma: Pixels = 0.2126 * pixels[..., 0] + 0.7152 * pixels[..., 1] + 0.0722 * pixels[..., 2]
+    return luma
 
 
 def unsteadiness(first: str, second: str) -> float:
@@ -72,7 +73,7 @@ class Texture:
         self._large = tuple(max(0, (side - 11) // 2 + 1) for side in luma.shape)
         samples = _across(luma, range(5), self._small)
         mean = sum(samples) / 25
-        self._sd = np.sqrt(sum((sample - mean) ** 2 for sample in samples) / 25)
+        self._sd = np.sqrt(np.asarray(sum((sample - mean) ** 2 for sample in samples)) / 25)
         # These lack the outermost pixels, so their even corners are the picture's odd ones.
         gx, gy = (luma[1:-1, 2:] - luma[1:-1, :-2]) / 2, (luma[2:, 1:-1] - luma[:-2, 1:-1]) / 2
         self._slope = np.sqrt(gx * gx + gy * gy)

@@ -1,7 +1,5 @@
 """The figures that go into the snapshot."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING, cast

@@ -1,7 +1,5 @@
 """How the history is kept: what it holds, its copies, and any recovery from damage."""
 
-from __future__ import annotations
-
 from datetime import date
 from typing import TYPE_CHECKING
 

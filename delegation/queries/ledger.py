@@ -28,7 +28,7 @@ class Ledger:
     The view `ledger` has all typed writes, `lines` those that count, and `spending` the tokens.
     """
 
-    def __init__(self, store: Store, settings: "Settings", derived: Derived) -> None:
+    def __init__(self, store: Store, settings: Settings, derived: Derived) -> None:
         self.store, self.settings, self.has_usage = store, settings, derived.has_usage
         self.projects, self.attribution = derived.projects, derived.attribution
         self.quotas = quotas.current(derived.quotas)

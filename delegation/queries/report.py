@@ -1,7 +1,5 @@
 """The report: one record that the terminal, the page, JSON and CSV all show."""
 
-from __future__ import annotations
-
 from datetime import date
 from typing import TYPE_CHECKING
 

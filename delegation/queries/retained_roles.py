@@ -1,7 +1,5 @@
 """What must outlast forgetting, so that no other line changes its role."""
 
-from __future__ import annotations
-
 import time
 from typing import TYPE_CHECKING
 

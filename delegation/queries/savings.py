@@ -1,7 +1,5 @@
 """What delegating cost, and what it saved. Amounts are dollars, and None has no price."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from msgspec import Struct

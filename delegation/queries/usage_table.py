@@ -51,7 +51,7 @@ def load(ledger: Ledger, prefix: str, carried: Sequence[tuple[str, bytes]]) -> N
         try:
             text = zlib.decompressobj().decompress(content, _MAX_BYTES)
             packs = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
-        except (zlib.error, msgspec.DecodeError):
+        except zlib.error, msgspec.DecodeError:
             raise UsageError(f"--include: the usage in {file} is damaged") from None
         for name in CARRIED.keys() & packs.keys():
             query, parameters = schema.unpack(CARRIED[name], [bytes(packs[name])])

@@ -65,7 +65,7 @@ def _named_zone(name: str) -> tzinfo:
 
     try:
         return ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         raise UsageError(
             f"unknown time zone {name!r}; use an IANA name such as Asia/Tokyo"
         ) from None
@@ -94,7 +94,7 @@ class Window(NamedTuple):
         since: date | None = None,
         until: date | None = None,
         all_time: bool = False,
-    ) -> "Window":
+    ) -> Window:
         if all_time and (days or since or until):
             raise UsageError("--all cannot be combined with --days, --since or --until")
         if days and since:

@@ -24,7 +24,7 @@ _MAX_DEPTH = 5
 def _field(project: Project, key: str) -> object:
     try:
         return json.loads(project.text(MANIFEST)).get(key)
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         return None
 
 

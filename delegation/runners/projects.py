@@ -18,7 +18,7 @@ class Candidate(NamedTuple):
     # The likeliest first.
     ways: list[tuple[Runner, Suite]]
 
-    def covers(self, other: "Candidate") -> bool:
+    def covers(self, other: Candidate) -> bool:
         """Say whether running this one's tests also runs the other's."""
         is_above = not self.folder or other.folder.startswith(f"{self.folder}/")
         return is_above and self.language == other.language and self.ways[0][0].covers_subprojects

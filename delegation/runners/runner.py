@@ -44,7 +44,7 @@ class Project(NamedTuple):
     def text(self, name: str) -> str:
         return files.read(self.at(name)).decode("utf-8-sig", "replace")
 
-    def inside(self, folder: str) -> "Project":
+    def inside(self, folder: str) -> Project:
         paths = {p[len(folder) + 1 :] for p in self.paths if p.startswith(f"{folder}/")}
         return Project(self.root, posixpath.join(self.folder, folder), paths) if folder else self
 

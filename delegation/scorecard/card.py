@@ -5,7 +5,7 @@ import posixpath
 import re
 import tomllib
 from contextlib import suppress
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
@@ -20,7 +20,6 @@ from delegation.pictures.records import MEASURES, Limits
 NAME = paths.CARD
 
 Text = Annotated[str, Meta(min_length=1)]
-Part = TypeVar("Part", bound=Struct)
 
 ID = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
 
@@ -230,7 +229,7 @@ def _item(number: int, fields: dict[str, object]) -> Item:
     return item
 
 
-def _convert(fields: dict[str, object], part: type[Part], where: str) -> Part:
+def _convert[Part: Struct](fields: dict[str, object], part: type[Part], where: str) -> Part:
     known = list(part.__struct_fields__)
     for key in fields:
         if key not in known and not (key == "kind" and part is not _Top):

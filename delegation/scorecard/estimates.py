@@ -68,7 +68,7 @@ def _exponents(item: Estimate, content: bytes) -> Exponents:
     try:
         # As pairs, so that a key which is given twice shows.
         pairs = json.loads(content, parse_int=float, object_pairs_hook=tuple)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise _BadAnswerError("it is not plain JSON") from None
     given = [pair for pair in pairs if pair[0] != "rationale"] if type(pairs) is tuple else []
     if sorted(name for name, _ in given) != sorted(item.inputs):

@@ -110,7 +110,7 @@ class LockedCard(Struct):
         frozen.freeze()
         try:
             return msgspec.json.decode(lock, type=CardLock) == frozen.lock
-        except (msgspec.DecodeError, UnicodeError):
+        except msgspec.DecodeError, UnicodeError:
             return False
 
     def save_lock(self, root: str) -> None:

@@ -32,7 +32,7 @@ def measure(item: Number, workspace: Workspace) -> Measurement:
     last_line = ran.printed.strip().rpartition("\n")[2].strip()
     try:
         value = float(_under_key(item.key, ran.printed, last_line) if item.key else last_line)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise UnmeasurableError(f"its last line is not a number: {last_line[:60]!r}") from None
     return Measurement(PASS, value)
 

@@ -22,7 +22,7 @@ def _is_valid(pattern: str) -> bool:
     try:
         with warnings.catch_warnings(action="error"):
             GitIgnoreSpec.from_lines([pattern])
-    except (ValueError, re.error, FutureWarning):
+    except ValueError, re.error, FutureWarning:
         return False
     return True
 

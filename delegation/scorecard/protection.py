@@ -125,7 +125,7 @@ class Protection:
                 )
             elif not after and embedding.role == SETUP:
                 undone = before
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             # A manifest that cannot be read cannot be taken apart.
             return Edit(path, SETUP, old, new, not before, before)
         return Edit(path, embedding.role, old_part, new_part, not old_part, undone)

@@ -21,7 +21,7 @@ def revision_of(root: str) -> str:
         return run_git(root, "rev-parse", "HEAD").decode().strip() + "+" * bool(
             run_git(root, "status", "-s")
         )
-    except (GitError, UsageError):
+    except GitError, UsageError:
         return ""
 
 

@@ -109,7 +109,7 @@ class Workspace:
             raise UnmeasurableError(f"a program is missing or cannot be run (exit {code})")
         return Ran(code, texts[0], self.output, Output(logs[0], logs[1], self.out))
 
-    def _wait(self, child: "subprocess.Popen[bytes]", seconds: float, logs: list[str]) -> int:
+    def _wait(self, child: subprocess.Popen[bytes], seconds: float, logs: list[str]) -> int:
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
             with suppress(subprocess.TimeoutExpired):
@@ -133,7 +133,7 @@ def _free_port() -> int:
     return 0
 
 
-def _end(child: "subprocess.Popen[bytes]") -> None:
+def _end(child: subprocess.Popen[bytes]) -> None:
     """With any server that it left running."""
     with suppress(OSError):
         if sys.platform == "win32":

@@ -79,5 +79,5 @@ def link_or_copy(source: str, target: str) -> None:
     """Give a file a second name, or copy it where there are no hard links."""
     try:
         os.link(source, target, follow_symlinks=False)
-    except (OSError, NotImplementedError):
+    except OSError, NotImplementedError:
         shutil.copy2(source, target, follow_symlinks=False)

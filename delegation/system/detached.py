@@ -1,7 +1,5 @@
 """Start our own processes so that they outlive the caller and never hold its pipes."""
 
-from __future__ import annotations
-
 import os
 import sys
 

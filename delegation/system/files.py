@@ -1,7 +1,5 @@
 """Private files, replaced atomically."""
 
-from __future__ import annotations
-
 import marshal
 import os
 import sys
@@ -74,7 +72,7 @@ def read(path: str) -> bytes:
     try:
         with open(path, "rb") as file:
             return file.read()
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return b""
 
 
@@ -87,7 +85,7 @@ def parse_json(content: bytes) -> object:
 def remove(path: str) -> None:
     try:
         os.remove(path)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         pass
 
 
@@ -103,7 +101,7 @@ def remove_all(paths: Sequence[str]) -> None:
     for path in paths:
         try:
             remove(path)
-        except (IsADirectoryError, PermissionError):
+        except IsADirectoryError, PermissionError:
             if not os.path.isdir(path) or os.path.islink(path):
                 raise
             _remove_folder(path)

@@ -30,7 +30,7 @@ def commits(root: str, since: int) -> list[Commit] | None:
             env=environment,
             timeout=_SECONDS,
         )
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return None
     return [_commit(entry) for entry in output.split(b"\0")[1:]]
 

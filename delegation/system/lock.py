@@ -3,8 +3,6 @@
 Importing filelock would take several times the hook's whole budget.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 import time
@@ -48,7 +46,7 @@ class Lock:
         while True:
             try:
                 _lock(self._descriptor)
-            except (BlockingIOError, PermissionError):
+            except BlockingIOError, PermissionError:
                 if time.monotonic() >= deadline:
                     self.release()
                     return False

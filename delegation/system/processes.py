@@ -81,7 +81,7 @@ def bytes_written(members: Iterable[psutil.Process]) -> int | None:
     for member in members:
         try:
             counters = member.io_counters()
-        except (AttributeError, psutil.AccessDenied):
+        except AttributeError, psutil.AccessDenied:
             return None
         except GONE:
             continue

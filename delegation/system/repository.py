@@ -13,7 +13,7 @@ def _text(*path: str) -> str:
     try:
         with open(os.path.join(*path), "rb") as file:
             return os.fsdecode(file.read(1 << 20)).strip()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ""
 
 

@@ -1,7 +1,5 @@
 """Read the user's repository without changing anything in it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection
 from functools import cached_property

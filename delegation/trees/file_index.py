@@ -44,7 +44,7 @@ def statuses_of(folder: str, paths: Iterable[str]) -> Statuses:
     for path in paths:
         try:
             status = os.lstat(f"{folder}/{path}")
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             continue
         if is_file(status):
             found[path] = status

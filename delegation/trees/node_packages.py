@@ -49,7 +49,7 @@ def installs(tree: Tree, changes: list[Change]) -> dict[str, str]:
 def _fields(tree: Tree, manifest: Entry | None) -> dict[str, object]:
     try:
         return dict(json.loads(tree.store.content(manifest.id))) if manifest else {}
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return {}
 
 

@@ -24,7 +24,7 @@ class CheckoutState:
         try:
             self._snapshots.read_files()
             ignored = self._signatures(self._snapshots.list_ignored())
-        except (OSError, DelegationError):
+        except OSError, DelegationError:
             return []
         before, now = {**self._entries, **self._ignored}, {**self._snapshots.entries, **ignored}
         return sorted(path for path in {*before, *now} if before.get(path) != now.get(path))

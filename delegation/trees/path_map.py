@@ -13,7 +13,7 @@ _NAME = r"""[^\s/\\'"`:;,|=*?()<>\[\]{}]*[^\s/\\'"`:;,|=*?()<>\[\]{}.!]|\.\.?(?=
 def _identity(path: str) -> tuple[int, int] | None:
     try:
         status = os.stat(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return status.st_dev, status.st_ino
 

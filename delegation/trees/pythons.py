@@ -57,7 +57,7 @@ def output_of(command: list[str], cwd: str, variables: dict[str, str] | None = N
             capture_output=True,
             timeout=60,
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return ""
     return "" if done.returncode else os.fsdecode(done.stdout).strip().rpartition("\n")[2]
 

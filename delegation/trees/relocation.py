@@ -55,7 +55,7 @@ def _relocate_url(content: bytes, paths: PathMap) -> bytes:
     try:
         origin = json.loads(content)
         url = urlparse(origin["url"])
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return content
     if url.scheme != "file":
         return content

@@ -1,7 +1,5 @@
 """A command's temporary folder. It goes when the command ends, even after `kill -9`."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 import time

@@ -36,7 +36,7 @@ class Tree(TreeFolder):
         """
         try:
             return self._update(tree, shares_history, has_dependencies)
-        except (OSError, GitError):
+        except OSError, GitError:
             # What ran here last may have left it in any state, such as with a read-only folder.
             files.remove_all([os.path.dirname(self.state_file(""))])
             self.index.forget()

@@ -1,7 +1,5 @@
 """The JSON that commands print and the Python API returns. Its names are promised to users."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from msgspec import structs, to_builtins

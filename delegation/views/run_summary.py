@@ -62,7 +62,7 @@ def written_without_log(job: Job) -> list[str]:
     return [] if has_more or not plan.round else ["It changed nothing."]
 
 
-def written(job: Job, work: "RunWork", shared: dict[str, list[str]]) -> list[str]:
+def written(job: Job, work: RunWork, shared: dict[str, list[str]]) -> list[str]:
     """Say what a run's logs show it wrote. `shared` has the files that other runs wrote too."""
     lines = [f"Wrote {plural(work.lines, 'line')} in {plural(len(work.files), 'file')}."]
     if job.status == DONE and not work.lines:

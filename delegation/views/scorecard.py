@@ -1,7 +1,5 @@
 """A scorecard's result as JSON, and on a terminal."""
 
-from __future__ import annotations
-
 from itertools import groupby
 from typing import TYPE_CHECKING
 

@@ -35,7 +35,7 @@ def status() -> Status | None:
         return None
     try:
         return Status(**json.loads(files.read(status_file())))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return Status()
 
 

@@ -7,8 +7,6 @@ gets the script's next item. When the script is used up the reply is a plain "Do
 Standalone:  python3 mock_responses.py scripts.json [port]     ({"name": [item, ...]})
 """
 
-from __future__ import annotations
-
 import json
 import re
 import sys

@@ -148,5 +148,5 @@ def test_freeze_says_what_a_clean_tree_lacks(repository, home):
     [("'1h30m'", 5400), ("'90s'", 90), ("'1d'", 86400), ("'7'", 7), (2.5, 2.5)],
 )
 def test_a_timeout_is_read_as_an_options_duration_is_or_as_seconds(given, seconds):
-    (item,) = card.parse(f"{ITEM}timeout = {given}".encode()).items
+    (item,) = cards.parse(f"{ITEM}timeout = {given}".encode()).items
     assert item.seconds == seconds

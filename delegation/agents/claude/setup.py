@@ -1,7 +1,5 @@
 """What Claude Code's settings say about a project, in all of their scopes."""
 
-from __future__ import annotations
-
 import os
 import sys
 
@@ -52,7 +50,7 @@ class Setup:
         ):
             try:
                 self._scopes[path] = parse(files.read(path) or b"{}")
-            except (ValueError, OSError):
+            except ValueError, OSError:
                 # Claude Code passes over such a file too.
                 continue
 

@@ -44,7 +44,7 @@ class Codex(Agent):
 
         try:
             return tomllib.loads(files.read(self.config_file()).decode("utf-8-sig"))
-        except (ValueError, OSError):
+        except ValueError, OSError:
             return {}
 
     def config_file(self) -> str:

@@ -57,7 +57,7 @@ class _Data(Struct, gc=False, rename="camel"):
     cache_read_tokens: int | None = None
     cache_write_tokens: int | None = None
     output_tokens: int | None = None
-    usage: "_Data | None" = None
+    usage: _Data | None = None
 
 
 class _Row(Struct, gc=False):

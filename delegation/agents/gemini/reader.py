@@ -52,8 +52,8 @@ class _Row(Struct, gc=False, rename="camel"):
     model: str | None = None
     tokens: _Tokens | None = None
     tool_calls: list[_Call] | None = None
-    messages: "list[_Row] | None" = None
-    update: "_Row | None" = msgspec.field(default=None, name="$set")
+    messages: list[_Row] | None = None
+    update: _Row | None = msgspec.field(default=None, name="$set")
 
 
 _PROMPTS = msgspec.json.Decoder(list[_Row], strict=False)
@@ -134,7 +134,7 @@ def _project_root(log: str) -> str:
     try:
         listed = files.read(str(project.parent.parent / "projects.json"))
         names = msgspec.json.decode(listed, type=dict[str, dict[str, str]])["projects"]
-    except (msgspec.DecodeError, KeyError):
+    except msgspec.DecodeError, KeyError:
         names = {}
     return normalize(root or next((path for path in names if names[path] == project.name), ""))
 

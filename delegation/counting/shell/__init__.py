@@ -1,7 +1,5 @@
 """Find the text that a shell command types into files and interpreters."""
 
-from __future__ import annotations
-
 from delegation.counting.shell.prefilter import may_write
 from delegation.counting.writes import MAX_COMMAND_CHARACTERS, LimitError
 

@@ -1,7 +1,5 @@
 """Read a simple command's arguments: look through wrappers and find typed programs."""
 
-from __future__ import annotations
-
 import re
 
 from delegation.counting.shell import programs

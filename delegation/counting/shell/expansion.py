@@ -1,7 +1,5 @@
 """Expand words as far as the command itself tells: its variables and its own typed text."""
 
-from __future__ import annotations
-
 from delegation.counting.shell.arguments import Text
 from delegation.counting.shell.tree import Substitution, Variable, Word
 from delegation.counting.writes import MAX_COMMAND_CHARACTERS, LimitError

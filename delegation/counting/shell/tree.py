@@ -1,7 +1,5 @@
 """The syntax tree that the Bash and PowerShell parsers both build."""
 
-from __future__ import annotations
-
 # No real program: it prints the typed text of a subject, and of what replaces a part of that.
 REPLACE = "-replace"
 

@@ -1,7 +1,5 @@
 """Read Bash words: quoting, expansions and heredoc bodies."""
 
-from __future__ import annotations
-
 import re
 
 from delegation.counting.shell.printing import unescape
