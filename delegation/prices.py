@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta
 from fnmatch import fnmatchcase
+from importlib.machinery import PathFinder
 from itertools import pairwise, product
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -58,8 +59,6 @@ def tariffs(
     models: Sequence[str], own: Mapping[str, Price]
 ) -> tuple[dict[str, list[Tariff]], bool]:
     """Each model's, which are none if it has no price; and whether the table is a new one."""
-    from importlib.machinery import PathFinder
-
     library = PathFinder.find_spec("genai_prices", sys.path)
     source = [fingerprint.release(), files.signature(library.origin or "") if library else ()]
     cached_source, known = files.read_cached(paths.cache("tariffs")) or (None, {})

@@ -4,7 +4,7 @@ import os
 
 import click
 
-from delegation.cache import clearing, idle_trees
+from delegation.cache import clearing, idle_trees, positions
 from delegation.cli.output import json_option, print_json, say
 from delegation.config import paths
 from delegation.phrases import plural, size
@@ -18,8 +18,6 @@ def cache(context: click.Context, as_json: bool) -> None:
     """Show the cache, which only saves time."""
     if context.invoked_subcommand:
         return
-    from delegation.cache import positions
-
     taken = sum(
         files.disk_usage(p) if os.path.isdir(p) else files.size(p) for p in clearing.contents()
     )

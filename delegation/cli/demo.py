@@ -9,7 +9,7 @@ import click
 
 from delegation.cli.output import say
 from delegation.cli.report import report
-from delegation.demo import build_home
+from delegation.demo import build_home, verifying
 from delegation.system import detached
 
 
@@ -44,8 +44,6 @@ def demo(home: str | None, verify: bool, report_options: tuple[str, ...]) -> Non
 
 
 def _show_verified_runs(home: Path) -> None:
-    from delegation.demo import verifying
-
     root = verifying.build_repository(home)
     say("A tiny repository with a bug, a test that shows it, and a scorecard.")
     say("The two delegates are scripted stand-ins, not models. Their brief:")

@@ -1,8 +1,10 @@
 """Printing, asking and writing files, the same for every command."""
 
+import json
 import os
 import re
 import sys
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO
@@ -61,8 +63,6 @@ def status_line() -> Iterator[Callable[[str], object]]:
 
 def to_json(document: object) -> str:
     """Indented, and ASCII only, so that no character in a name can act on a terminal."""
-    import json
-
     import orjson
 
     try:
@@ -83,8 +83,6 @@ def say(text: str = "", err: bool = False) -> None:
     """Print a sentence, wrapped between words on a terminal."""
     text = printable(text)
     if (sys.stderr if err else sys.stdout).isatty():
-        import textwrap
-
         text = textwrap.fill(text, screen.width(), break_long_words=False, break_on_hyphens=False)
     click.echo(text, err=err)
 

@@ -20,10 +20,11 @@ from delegation.cli.query_options import (
 from delegation.config.metrics import METRICS, needs_usage
 from delegation.ingest.summary import ScanSummary
 from delegation.queries import report as reports
-from delegation.queries import team
+from delegation.queries import savings, team
 from delegation.queries.groupings import GROUPINGS
 from delegation.queries.ledger import Ledger
 from delegation.views import documents
+from delegation.views.spreadsheet import write_csv
 
 if TYPE_CHECKING:
     from delegation.cache.answers import Answer
@@ -86,13 +87,10 @@ def _render(
     if as_json:
         return to_json(documents.report(answer, scan))
     if as_csv:
-        from delegation.views.spreadsheet import write_csv
-
         header = [answer.by, *documents.figures(answer.sums.totals, answer.unit)]
         rows = ([g.key, *documents.figures(g, answer.unit).values()] for g in answer.sums.groups)
         write_csv(text := io.StringIO(), [header, *rows])
         return text.getvalue()
-    from delegation.queries import savings
     from delegation.views.report import render
 
     saved = savings.total(ledger, answer.selection)

@@ -14,6 +14,7 @@ from delegation.hook.claude import CLAUDE
 from delegation.hook.codex import CODEX
 from delegation.hook.dialect import Dialect
 from delegation.install import codex_role, health, hook_file, service
+from delegation.jobs import records
 from delegation.watcher import control
 
 
@@ -38,11 +39,8 @@ def uninstall(
             "--purge removes everything, so it cannot go with --agent or --project"
         )
     clients = [dialects.every()[agent]] if agent else dialects.every().values()
-    if purge:
-        from delegation.jobs import records
-
-        if loss := records.warning_of_loss(records.every()):
-            say(loss, err=True)
+    if purge and (loss := records.warning_of_loss(records.every())):
+        say(loss, err=True)
     if purge and not dry_run:
         confirm(f"Delete the history in {paths.data()}? Days whose logs are gone are lost.", yes)
     places = [(path, client) for client in clients for path in _files_of(client, project)]

@@ -10,7 +10,10 @@ from delegation.system import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.config.schema import Settings
+    from delegation.config import schema
+
+# An alias is not evaluated, so that naming the type does not import pydantic.
+type Settings = schema.Settings
 
 DEFAULTS: Settings = {
     "timezone": "",

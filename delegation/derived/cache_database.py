@@ -3,17 +3,13 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from delegation.config import paths
 from delegation.history.database import Error
 from delegation.history.schema import FOR_WRITING, quoted
+from delegation.history.store import Store
 from delegation.system import files
-
-if TYPE_CHECKING:
-    from delegation.history.store import Store
-    from delegation.system.files import Signature
-
+from delegation.system.files import Signature
 
 DRAFT = "cache_draft"
 _OPTIONS = f"{FOR_WRITING}, RECOVERY_MODE no_wal_writes"

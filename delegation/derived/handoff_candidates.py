@@ -1,13 +1,11 @@
 """Each session beside every call that may have started it."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from delegation import agents
 from delegation.agents.adapter import COMMAND, MCP, RUN, Author
 from delegation.history.schema import IS_NUMBERED
-
-if TYPE_CHECKING:
-    from delegation.history.store import Store
+from delegation.history.store import Store
 
 AFTER_COMMAND_MS = 120_000
 # A log's first record can be stamped a moment before the run's own start is.

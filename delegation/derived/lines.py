@@ -4,9 +4,7 @@ Each write has its role, project and exclusion. The rules for paths run in Pytho
 paths, and are joined back in SQL.
 """
 
-from typing import TYPE_CHECKING
-
-from delegation.config.settings import exclusions
+from delegation.config.settings import Settings, exclusions
 from delegation.counting.exclusions import REVIEW
 from delegation.counting.writes import DIFF
 from delegation.derived.authors import attributed, supervised_periods, supervisor_calls
@@ -17,9 +15,6 @@ from delegation.history import schema
 from delegation.history.changes import NEVER
 from delegation.history.projects import Projects
 from delegation.history.store import Store
-
-if TYPE_CHECKING:
-    from delegation.config.schema import Settings
 
 _REVIEW = schema.quoted(REVIEW)
 _MAY_BE_REVIEW = f"role IN ('delegate', 'unsupervised') AND excluded IN ('', {_REVIEW})"

@@ -1,19 +1,16 @@
 """What the derived tables in the cache hold, and for which history and settings."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
 
 from delegation.cache import fingerprint
 from delegation.config import paths
+from delegation.config.settings import Settings
 from delegation.history.changes import NEVER, Changes
+from delegation.history.store import Store
 from delegation.system import files
-
-if TYPE_CHECKING:
-    from delegation.config.schema import Settings
-    from delegation.history.store import Store
 
 # Of a quota: the agent, the window in minutes, the share used, the time, and when it resets.
 QuotaReading = tuple[str, int, float, float, float]

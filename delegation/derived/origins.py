@@ -7,11 +7,11 @@ from delegation import agents
 from delegation.agents.adapter import DELEGATE, SUBAGENT, SUPERVISOR, TOP_TIER, Author, tier
 from delegation.derived.handoff_candidates import SESSIONS, HandoffCandidate, find
 from delegation.gate.roles import role_of, role_when_handed_off
+from delegation.history.projects import Projects
+from delegation.history.store import Store
 
 if TYPE_CHECKING:
     from delegation.gate.roles import Rules
-    from delegation.history.projects import Projects
-    from delegation.history.store import Store
 
 COLUMNS = """agent, session, inherited, how, supervisor, handoff, call_id, run, tool, verdict,
              supervisor_model"""

@@ -3,10 +3,11 @@
 import time
 from typing import TYPE_CHECKING
 
+from delegation.derived.manifest import QuotaReading
+from delegation.history.store import Store
+
 if TYPE_CHECKING:
     from delegation.cache.snapshot import Quota
-    from delegation.derived.manifest import QuotaReading
-    from delegation.history.store import Store
 
 # A bare refusal lasts no longer, so no older reading that has been reset bears on one.
 _REFUSAL_SECONDS = 6 * 3600

@@ -1,15 +1,13 @@
 """Bring all the derived tables up to date, each after those that it reads."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from delegation.config.settings import Settings
 from delegation.derived import attribution, lines, quotas, usage
 from delegation.derived.manifest import Attribution, CacheManifest, QuotaReading
 from delegation.history.changes import NEVER
 from delegation.history.projects import Projects
 from delegation.history.store import Store
-
-if TYPE_CHECKING:
-    from delegation.config.schema import Settings
 
 
 class Derived(NamedTuple):

@@ -1,10 +1,9 @@
 """Define the view `spending`: tokens and their price, by author and quarter of an hour."""
 
-from typing import TYPE_CHECKING
-
 from delegation import agents, prices
 from delegation.agents.adapter import MCP
 from delegation.agents.rows import OUR_DENIAL, SUBAGENT_CALL
+from delegation.config.settings import Settings
 from delegation.counting.exclusions import BRIEF
 from delegation.derived.authors import (
     SUPERVISION_MS,
@@ -16,9 +15,6 @@ from delegation.derived.incremental_table import IncrementalTable
 from delegation.derived.manifest import CacheManifest
 from delegation.history.changes import NEVER
 from delegation.history.store import Store
-
-if TYPE_CHECKING:
-    from delegation.config.schema import Settings
 
 BRIEFS, DENIED = "brief", "denied"
 COUNTS = ("input", "cache_read", "cache_write", "long_cache_write", "output", "searches")

@@ -1,7 +1,5 @@
 """`doctor`'s check of the history against every log, read with no cache."""
 
-from typing import TYPE_CHECKING
-
 from delegation import agents
 from delegation.agents.listing import Listing
 from delegation.agents.position import Position
@@ -9,11 +7,9 @@ from delegation.cache import positions
 from delegation.config import settings
 from delegation.doctor.result import FAIL, PASS, Check
 from delegation.history import audit
+from delegation.history.store import Store
 from delegation.ingest.reading import Reading, Task, packs_of
 from delegation.phrases import plural, storable
-
-if TYPE_CHECKING:
-    from delegation.history.store import Store
 
 
 class FreshRead:

@@ -4,11 +4,11 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from delegation import agents, faults
 from delegation.agents.listing import Listing
 from delegation.config import paths
+from delegation.config.settings import Settings
 from delegation.doctor.result import FAIL, PASS, WARN, Check
 from delegation.history import commit_marker
 from delegation.ingest.summary import ScanSummary
@@ -19,9 +19,6 @@ from delegation.phrases import duration, plural
 from delegation.queries import history_status
 from delegation.system import files
 from delegation.watcher import control
-
-if TYPE_CHECKING:
-    from delegation.config.schema import Settings
 
 _STALLED_SECONDS = 600
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple
 
 from delegation.agents.adapter import SUPERVISOR
-from delegation.config.settings import exclusions
+from delegation.config.settings import Settings, exclusions
 from delegation.counting.paths import is_inside
 from delegation.counting.writes import Write
 from delegation.gate import state, tallies, verdict
@@ -13,7 +13,6 @@ from delegation.phrases import duration, plural
 
 if TYPE_CHECKING:
     from delegation.cache.snapshot import Rates
-    from delegation.config.schema import Settings
 
 DAYS_REPLAYED = 14
 _MIN_DAYS = 3

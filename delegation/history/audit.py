@@ -1,11 +1,9 @@
 """Compare the history with rows that were read afresh."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from delegation.history import schema
-
-if TYPE_CHECKING:
-    from delegation.history.store import Packs, Store
+from delegation.history.store import Packs, Store
 
 # Those that a call's lines depend on.
 TABLES = ("contexts", "typed", "outcomes")

@@ -2,7 +2,7 @@
 
 import time
 
-from delegation.history import commit_marker, copies, location
+from delegation.history import commit_marker, copies, location, purge
 from delegation.history.store import Store
 from delegation.system import files
 
@@ -18,8 +18,6 @@ def is_due(store: Store) -> bool:
 
 def renew() -> None:
     """Raises DamageError if the history is damaged, and then the old backup stays."""
-    from delegation.history import purge
-
     contents = copies.duplicate(location.history(), location.backup())
     files.remove(location.journal())
     purge.remove(list(contents.forgotten))

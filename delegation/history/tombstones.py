@@ -1,17 +1,14 @@
 """What the user has asked to forget, so that reading the logs again does not bring it back."""
 
 import hashlib
-from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
 
 from delegation.errors import DelegationError
 from delegation.history import location, schema
+from delegation.history.database import Database
 from delegation.system import files
-
-if TYPE_CHECKING:
-    from delegation.history.database import Database
 
 # The tables whose rows have a time and a context, and those with a time and a folder.
 IN_A_CONTEXT = tuple(n for n, t in schema.TABLES.items() if {"context", "ts"} <= t.keys())

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 import threading
 from collections import Counter, defaultdict
@@ -212,7 +213,6 @@ def _start_pool(workers: int) -> ProcessPoolExecutor | None:
 
 def _begin_work() -> None:
     import multiprocessing
-    import signal
 
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():

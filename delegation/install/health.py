@@ -1,6 +1,7 @@
 """Would a client that is started in this folder really run our hooks?"""
 
 import os
+import subprocess
 import sys
 from typing import NamedTuple
 
@@ -67,8 +68,6 @@ def _of_file(file: HookFile, again: str) -> Health:
 
 def _runs(command: str) -> bool:
     """Only our own part is run, and not what the user has added to it."""
-    import subprocess
-
     probe = b'{"calls": [{"tool_name": "Write", "tool_input": {"content": "a\\nb"}}]}'
     argv = [python_in(command), *MODULE.split(), "measure"]
     try:

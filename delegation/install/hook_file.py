@@ -1,6 +1,7 @@
 """Our entries in a client's file of hooks. Everything else in the file is kept."""
 
 import copy
+import difflib
 import json
 import os
 import re
@@ -113,8 +114,6 @@ class HookFile:
         return (text + "\n").replace("\n", "\r\n" if "\r\n" in self._text else "\n")
 
     def diff(self) -> list[str]:
-        import difflib
-
         before, after = self._text.splitlines(), self._render().splitlines()
         return list(difflib.unified_diff(before, after, self.path, self.path, lineterm=""))
 

@@ -1,6 +1,7 @@
 """The watcher as a systemd user unit or a launchd agent."""
 
 import os
+import plistlib
 import shutil
 import subprocess
 import sys
@@ -25,8 +26,6 @@ def render(platform: str = sys.platform) -> bytes:
     variables = control.environment() | ({"TZ": os.environ["TZ"]} if "TZ" in os.environ else {})
     command = detached.python("delegation.watcher")
     if platform == "darwin":
-        import plistlib
-
         return plistlib.dumps(
             {
                 "Label": _LABEL,

@@ -8,11 +8,11 @@ from delegation.agents.claude.setup import Setup
 from delegation.gate import routes
 from delegation.hook import dialects
 from delegation.hook.claude import CLAUDE
+from delegation.hook.dialect import Dialect
 from delegation.install import effective_verdict, health
 
 if TYPE_CHECKING:
     from delegation.cache.snapshot import Route, Snapshot
-    from delegation.hook.dialect import Dialect
 
 _WAYS = {COMMAND: "started by a command", SUBAGENT: "as a subagent", MCP: "through an MCP tool"}
 

@@ -11,7 +11,7 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from delegation.pictures import PictureError
 from delegation.pictures.records import Size
@@ -107,8 +107,6 @@ def _reduced(image: Image.Image, path: str) -> Image.Image:
 
 
 def _in_srgb(image: Image.Image, profile: bytes, path: str) -> Image.Image:
-    from PIL import ImageCms
-
     try:
         given = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         mode = {"GRAY": "L", "CMYK": "CMYK"}.get(given.profile.xcolor_space.strip(), "RGB")

@@ -8,6 +8,7 @@ from delegation.agents.adapter import COMMAND, MCP, SUBAGENT
 from delegation.cache.snapshot import NO_LINES
 from delegation.config.metrics import LANDED
 from delegation.queries import drift, uncounted
+from delegation.queries.landed import landed
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection, gate_facts, rate, total
 from delegation.queries.window import Window, Zone
@@ -117,8 +118,6 @@ def _quotas(ledger: Ledger, used: list[tuple[int, Route]]) -> list[Quota]:
 def _reference(ledger: Ledger, window: Window, metric: str) -> float | None:
     if metric != LANDED:
         return ledger.totals(Selection(window), metric).rate
-    from delegation.queries.landed import landed
-
     overall, _ = landed(ledger, Selection(window))
     return overall.rate
 

@@ -1,19 +1,16 @@
 """How the history is kept: what it holds, its copies, and any recovery from damage."""
 
 from datetime import date
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from delegation.history import location, schema
+from delegation.history.commit_marker import CommitMarker
 from delegation.queries import calls
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
 from delegation.queries.window import Window, Zone
 from delegation.system import files
-
-if TYPE_CHECKING:
-    from delegation.history.commit_marker import CommitMarker
 
 
 class Copy(Struct):

@@ -4,8 +4,8 @@ import os
 import platform
 from datetime import timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from delegation.config.settings import Settings
 from delegation.counting.paths import normalize
 from delegation.derived import quotas
 from delegation.derived.tables import Derived
@@ -15,9 +15,6 @@ from delegation.queries.groupings import GROUPINGS
 from delegation.queries.rate import Selection, Totals, facts, literal, totals
 from delegation.queries.window import DAY_MS, EPOCH, Window
 from delegation.system import repository
-
-if TYPE_CHECKING:
-    from delegation.config.schema import Settings
 
 _MAX_ROWS = 31
 

@@ -16,7 +16,6 @@ from delegation.queries.uncounted import Uncounted
 if TYPE_CHECKING:
     from delegation.gate.assessment import Thresholds
 
-
 FOR_REFERENCE = "reference"
 
 

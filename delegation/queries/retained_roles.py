@@ -1,16 +1,13 @@
 """What must outlast forgetting, so that no other line changes its role."""
 
 import time
-from typing import TYPE_CHECKING
 
 from delegation.derived import authors
 from delegation.derived.authors import SUPERVISION_MS
 from delegation.history import schema
+from delegation.history.forget import Named
+from delegation.history.store import Packs
 from delegation.queries.ledger import Ledger
-
-if TYPE_CHECKING:
-    from delegation.history.forget import Named
-    from delegation.history.store import Packs
 
 
 def for_forgetting(ledger: Ledger, named: Named) -> Packs:

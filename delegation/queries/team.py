@@ -11,6 +11,7 @@ from delegation.derived.authors import SUPERVISION_MS, is_supervised, supervised
 from delegation.derived.file_kinds import CODE, kind_of
 from delegation.derived.usage import SLOT_MS
 from delegation.errors import UsageError
+from delegation.history.database import Error
 from delegation.history.schema import IS_NUMBERED, quoted
 from delegation.queries import usage_table
 from delegation.queries.exports import EXPORT_VERSION, digest, project_ids
@@ -160,8 +161,6 @@ def _brought_up_to_date(ledger: Ledger, team: str, found: list[_Project]) -> str
 
 def _read(ledger: Ledger, team: str, files: list[str]) -> list[_Project]:
     """Define a view of the files' rows, or refuse the first file that is no sound export."""
-    from delegation.history.database import Error
-
     store, listed = ledger.store, _listed(files)
     try:
         columns = defaultdict(set)
