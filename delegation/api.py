@@ -60,7 +60,7 @@ def savings(
     by: str = "day",
     include: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """As `report`, for what `delegation savings --json` prints."""
+    """Read what is new in the logs, and return what `delegation savings --json` prints."""
     _check(by=(by, USAGE_GROUPINGS))
     window = _window(days, since, until, all_time, timezone)
     with _updated(usage=True) as updated:

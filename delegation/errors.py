@@ -14,7 +14,7 @@ class UsageError(DelegationError):
 
 
 def frames(error: BaseException) -> list[str]:
-    """Each `file:line` that the error passed through, innermost last."""
+    """Return each `file:line` that the error passed through, innermost last."""
     found = []
     trace = error.__traceback__
     while trace:
@@ -24,7 +24,7 @@ def frames(error: BaseException) -> list[str]:
 
 
 def name_bug(error: BaseException) -> str:
-    """Its type and place. Its message could quote a command or code."""
+    """Name an error by its type and place, since its message could quote a command or code."""
     return f"{type(error).__name__} at {frames(error)[-1]}"
 
 

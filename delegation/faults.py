@@ -25,7 +25,7 @@ def log_file() -> str:
 
 
 def describe(error: BaseException) -> str:
-    """Other errors' messages can quote a command or code, so only their type is kept."""
+    """Describe an error. A message that could quote a command or code is left out."""
     return str(error) if isinstance(error, (DelegationError, OSError)) else type(error).__name__
 
 

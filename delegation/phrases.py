@@ -20,7 +20,7 @@ def printable(text: str) -> str:
 
 
 def storable(name: str) -> str:
-    """A name from the file system, whose bytes may be no UTF-8, as valid text."""
+    """Turn a name from the file system, whose bytes may be no UTF-8, into valid text."""
     return name.encode(errors="replace").decode()
 
 
@@ -72,7 +72,7 @@ def listing(names: list[str], most: int = 8) -> str:
 
 
 def code_span(text: str) -> str:
-    """For Markdown, in a form that nothing in the text can close."""
+    """Quote text for Markdown, in a form that nothing in the text can close."""
     fence = "`"
     while fence in text:
         fence += "`"

@@ -30,7 +30,7 @@ _BEDROCK = r"(?:^|/)((?:[\w-]+\.)?anthropic\.claude.*)"
 
 
 class Tariff(NamedTuple):
-    """Millionths of a dollar for each token or search, which is dollars for each million."""
+    """A model's prices at some time, in millionths of a dollar for each token or search."""
 
     speed: str
     # It holds from each of these up to the next: milliseconds, minutes of the day in UTC, and
@@ -50,7 +50,7 @@ class Tariff(NamedTuple):
 
 
 def load_if_needed() -> None:
-    """For a moment when we would only wait."""
+    """Load the price table unless it is cached, at a moment when we would only wait."""
     if not files.signature(paths.cache("tariffs")):
         _find("")
 
@@ -58,7 +58,7 @@ def load_if_needed() -> None:
 def tariffs(
     models: Sequence[str], own: Mapping[str, Price]
 ) -> tuple[dict[str, list[Tariff]], bool]:
-    """Each model's, which are none if it has no price; and whether the table is a new one."""
+    """Return each model's tariffs, if it has any, and whether the price table is a new one."""
     library = PathFinder.find_spec("genai_prices", sys.path)
     source = [fingerprint.release(), files.signature(library.origin or "") if library else ()]
     cached_source, known = files.read_cached(paths.cache("tariffs")) or (None, {})
@@ -104,7 +104,7 @@ def _find(model: str) -> ModelInfo | None:
 
 
 def _of_table(model: str) -> Iterator[Tariff]:
-    """The library is asked once for each stretch in which its answer cannot change."""
+    """Yield a model's tariffs, asking the library once for each stretch with one answer."""
     if not (found := model and _find(model)):
         return
     conditions = (

@@ -20,7 +20,7 @@ USUAL = ("claude", "codex")
 
 
 def get(name: str) -> Agent:
-    """One that has no reader here, and is counted by its runs' diffs, has the defaults."""
+    """Return the agent of that name. One that has no reader here gets the defaults."""
     if name not in NAMES:
         return Agent()
     agent: Agent = import_module(f"{__name__}.{name}").AGENT
@@ -32,7 +32,7 @@ def every() -> list[Agent]:
 
 
 def variables(chosen: Homes) -> list[str]:
-    """The environment variables that decide where logs are looked for."""
+    """List the environment variables that decide where logs are looked for."""
     unlisted = [agent for agent in every() if agent.name not in chosen]
     return [name for agent in unlisted for name in (agent.variable, agent.log_variable) if name]
 

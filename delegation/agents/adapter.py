@@ -107,18 +107,18 @@ class Agent:
         return [self.home()]
 
     def command(self, model: str, in_repository: bool) -> list[str]:
-        """One that reads a brief from standard input, and may write in its working directory.
+        """Return a command that reads a brief from standard input, and may write where it runs.
 
         `model` is empty where the agent's own default will do.
         """
         return [self.name, *self.writing_options, *(["--model", model] if model else [])]
 
     def is_started_by_program(self, author: Author) -> bool:
-        """Going by its own log."""
+        """Say whether the author's own log shows that a program started it."""
         return author.launch != INTERACTIVE
 
     def default_role(self, author: Author, inherited: str) -> tuple[str, str]:
-        """The role where no rule of the user's applies, and the reason.
+        """Return the role where no rule of the user's applies, and the reason.
 
         `inherited` is the role that its session has from a hand-off or a parent, if any.
         """

@@ -56,7 +56,7 @@ _BAD_INPUT = (BadRecordError, LimitError, orjson.JSONDecodeError, msgspec.Decode
 
 
 def milliseconds(timestamp: object) -> int:
-    """A time in ISO 8601 or in milliseconds, as the latter. 0 if it is no believable time."""
+    """Convert ISO 8601 or milliseconds to milliseconds, or to 0 if it is no believable time."""
     if type(timestamp) is int:
         return timestamp if _LATEST_MS // 1000 < timestamp < _LATEST_MS else 0
     try:
@@ -68,7 +68,7 @@ def milliseconds(timestamp: object) -> int:
 
 
 def canonical_remote(url: str) -> str:
-    """`host/owner/name` however a Git URL is spelled, and never its credentials."""
+    """Reduce any spelling of a Git URL to `host/owner/name`, without its credentials."""
     match = re.match(_REMOTE, storable(url))
     if not match or match[1] == "..":
         return ""
@@ -81,7 +81,7 @@ def looks_like_writer(tool: str, fields: object) -> bool:
 
 
 def digest_of(fields: object) -> int:
-    """Never 0. Switches are left out, as a client may fill in their defaults when it copies."""
+    """Hash a call's input to a number above 0, without the switches that a copy may fill in."""
     if isinstance(fields, dict):
         fields = {key: value for key, value in fields.items() if type(value) is not bool}
     return zlib.crc32(msgspec.json.encode(fields, order="sorted")) or 1
@@ -129,7 +129,7 @@ class Collector:
         return list(self._contexts.values())
 
     def tables(self) -> dict[str, Sequence[Sequence[object]]]:
-        """Rows, with their values in the order of the history's columns."""
+        """Return rows, with their values in the order of the history's columns."""
         # Signs that belong to no call are filed under an empty id.
         again = ["", *self._called] if self._replaces and not self.continued else []
         found: dict[str, Iterable[rows.Row]] = {

@@ -64,7 +64,7 @@ class LineReader(msgspec.Struct):
         raise NotImplementedError
 
     def marks(self, text: Str, block: bytes) -> Marks | None:
-        """Where in a block the lines are that can matter, or None to have every line parsed.
+        """Find the lines of a block that can matter, or return None to have every line parsed.
 
         Only keys and kinds are searched for, so their order and spacing cannot change the result.
         """
@@ -75,7 +75,7 @@ class LineReader(msgspec.Struct):
 
     @classmethod
     def enter(cls, agent: str, path: str, whole: Position, near: int) -> Position | None:
-        """A position at a line soon after `near`, as if all before had been read.
+        """Return a position at a line soon after `near`, as if all before had been read.
 
         The state comes from the log's start and the lines just before. None if that cannot do.
         """
@@ -118,7 +118,7 @@ class LineReader(msgspec.Struct):
 
 
 def _edges(file: BufferedIOBase, offset: int) -> tuple[bytes, bytes]:
-    """The first bytes of the file and the last before `offset`."""
+    """Return the first bytes of the file and the last before `offset`."""
     length = min(offset, _CHECKED_BYTES)
     file.seek(0)
     head = file.read(length)
@@ -127,7 +127,7 @@ def _edges(file: BufferedIOBase, offset: int) -> tuple[bytes, bytes]:
 
 
 def _looks_sound(text: Str) -> bool:
-    """Whether every line starts and ends as a record does. If not, a bad one must be counted."""
+    """Say whether every line starts and ends as a record does, so that none is a bad one."""
     inner_breaks = text.count(b"\n") - 1
     ends_are_sound = text.startswith(b"{") and text.endswith(b"}\n")
     return bool(ends_are_sound and text.count(b"}\n{") == inner_breaks)

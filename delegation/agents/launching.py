@@ -40,7 +40,7 @@ _MAX_IDS = 16
 
 
 def started_by(command: str, dialect: str) -> set[tuple[str, str]]:
-    """How each agent is started, and its name."""
+    """Find the agents that a command starts, each as how it is started and its name."""
     if not _may_start(command):
         return set()
     found = set()
@@ -73,7 +73,7 @@ def _agent(word: str) -> str:
 
 
 def _program(argv: list[str]) -> str:
-    """The agent that these words put to work, if any."""
+    """Find the agent that these words put to work, if any."""
     name, words = _agent(argv[0]), argv[1:]
     if name:
         is_idle = _ASKS_FOR_NO_WORK.intersection(words) or _UPKEEP.intersection(words[:1])
@@ -88,14 +88,14 @@ def _program(argv: list[str]) -> str:
 
 
 def asks_for_writing(argv: list[str]) -> bool:
-    """Whether these words start a delegate that is meant to write, as a review is not."""
+    """Say whether these words start a delegate that is meant to write, as a review is not."""
     if argv[:2] == ["delegation", "delegate"]:
         return _ASKS_FOR_NO_WORK.isdisjoint(argv)
     return bool(_program(argv)) and _ONLY_READS.isdisjoint(argv)
 
 
 def ids_in(result: str) -> list[str]:
-    """A bridge names the session at the start or the end of what it returns."""
+    """List the session ids at the start and the end of a result, where a bridge puts them."""
     ends = result[:_SEARCHED_CHARACTERS] + " " + result[_SEARCHED_CHARACTERS:][-1000:]
     ids = list(dict.fromkeys(bare or labelled for bare, labelled in re.findall(_SESSION_ID, ends)))
     return ids[: _MAX_IDS - 2] + ids[_MAX_IDS - 2 :][-2:]

@@ -15,7 +15,7 @@ _ANY_VALUE = msgspec.json.Decoder()
 
 
 def repair(text: str, start: int = 0) -> tuple[bytes, int]:
-    """The value that begins at `start` as strict JSON, and where it ends. Raises ValueError."""
+    """Return the value at `start` as strict JSON, and where it ends. Raises ValueError."""
     try:
         value, end = _DECODER.raw_decode(text, start)
         return json.dumps(value, ensure_ascii=False).encode(errors="replace"), end
@@ -24,7 +24,7 @@ def repair(text: str, start: int = 0) -> tuple[bytes, int]:
 
 
 def decode[Record](decoder: msgspec.json.Decoder[Record], text: str) -> Record:
-    """Raises msgspec.DecodeError if no repair makes the text such a record."""
+    """Decode a record, repairing the text if need be. Raises msgspec.DecodeError."""
     try:
         return decoder.decode(text)
     except msgspec.DecodeError, ValueError, RecursionError:
@@ -35,7 +35,7 @@ def decode[Record](decoder: msgspec.json.Decoder[Record], text: str) -> Record:
 
 
 def loads(text: str) -> object:
-    """The value of JSON that a record holds as text, or None if it is not JSON."""
+    """Parse JSON that a record holds as text, or return None if it is not JSON."""
     try:
         return decode(_ANY_VALUE, text)
     except msgspec.DecodeError:

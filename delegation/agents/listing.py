@@ -76,14 +76,14 @@ class Listing:
                 self._check_links(folder)
 
     def digest(self) -> tuple[int, ...]:
-        """Changes when any log does."""
+        """Return a value that changes when any log does."""
         # Python salts the hash of a string, but not that of numbers.
         names = zlib.crc32(os.fsencode("\0".join(self.logs)))
         states = [log.signature for log in self.logs.values()]
         return len(self.logs), len(self.unreadable), names, hash(tuple(states))
 
     def _check_links(self, folder: str) -> None:
-        """A link to a disk that is absent must not pass for a side that wrote nothing."""
+        """Note broken links, so that an absent disk does not pass for a side that wrote nothing."""
         for path in (folder, os.path.dirname(folder)):
             if os.path.islink(path) and not os.path.exists(path):
                 self.unreadable[path] = f"is a link to {os.readlink(path)}, which is not there"

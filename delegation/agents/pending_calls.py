@@ -12,7 +12,7 @@ _MAX_PENDING = 100_000
 
 
 class PendingCalls(msgspec.Struct):
-    """Calls are known by their digests, and by 0 if their results do not matter."""
+    """Calls that await results, each as its digest, or as 0 if its result does not matter."""
 
     calls: dict[str, list[int]] = {}
     # An event can come after its call's result.
@@ -23,7 +23,7 @@ class PendingCalls(msgspec.Struct):
     bridges: dict[str, tuple[int, int, str]] = {}
 
     def expect(self, call_id: str, digest: int, found: Collector, alongside: bool = False) -> None:
-        """Unless it was made `alongside` them, earlier calls with this id went unanswered."""
+        """Note a call, which replaces earlier ones with its id unless it was made `alongside`."""
         if self.early and call_id in self.early:
             level = self.early.pop(call_id)
             if digest:
@@ -34,7 +34,7 @@ class PendingCalls(msgspec.Struct):
             self.calls[call_id] = [digest]
 
     def digest_of(self, call_id: str) -> int | None:
-        """None if no such call was seen."""
+        """Return a call's digest, or None if no such call was seen."""
         digests = self.calls.get(call_id)
         return digests[0] if digests else self.answered.get(call_id)
 
@@ -65,7 +65,7 @@ class PendingCalls(msgspec.Struct):
             found.outcome(call_id, 0, level)
 
     def has_unique_ids(self) -> bool:
-        """Then a result finds its call even if this has never heard of that."""
+        """Say whether ids are unique, so that a result finds even a call that was not seen here."""
         known = (*self.calls, *self.answered)
         return bool(self.answered) and not any(re.search(NUMBERED_ID, name) for name in known)
 

@@ -29,11 +29,11 @@ class Position(msgspec.Struct, array_like=True, gc=False):
         return bool(self.bad_lines or self.problem)
 
     def without_state(self) -> Position:
-        """For a log whose names must not be kept. If it grows, it is read from its start."""
+        """Return a position that keeps no names. If its log grows, that is read from its start."""
         return msgspec.structs.replace(self, offset=0, bad_lines=0, state=b"")
 
     def resumed(self, log: LogFile) -> Position:
-        """Where to read a log that has changed: from here if it only grew, else from its start."""
+        """Return where to read a changed log: from here if it only grew, else from its start."""
         # A database keeps its own place, whatever its size does.
         grew = (log.size > self.size and self.state) or log.path.endswith(DATABASE)
         start = self.start_of(log)

@@ -27,7 +27,7 @@ SUBAGENT_CALL = "subagent"
 
 
 class Row(Struct, gc=False):
-    """Its fields are its table's columns. A struct is made far sooner than a named tuple."""
+    """A row of the history. It is a struct, which is made far sooner than a named tuple."""
 
 
 class Context(NamedTuple):

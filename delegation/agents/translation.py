@@ -24,7 +24,7 @@ _FIELDS = {
 
 
 def arguments(value: object) -> dict[str, object]:
-    """Arguments come as an object, as JSON in a string, or as a bare patch."""
+    """Read a call's arguments, which come as an object, as JSON in a string, or as a patch."""
     if isinstance(value, str):
         value = lenient.loads(value) if value.lstrip().startswith("{") else {"input": value}
     if not isinstance(value, dict):

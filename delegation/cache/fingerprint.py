@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 
 def release() -> list[object]:
-    """Changes when the package is upgraded or installed again."""
+    """Return a value that changes when the package is upgraded or installed again."""
     return [delegation.__version__, COUNTING_VERSION, signature(delegation.__file__)]
 
 
@@ -44,7 +44,7 @@ def folders(variables: Iterable[str]) -> list[str]:
 
 
 def setup(variables: Iterable[str]) -> list[object]:
-    """The package, the settings file and the environment."""
+    """Describe the package, the settings file and the environment."""
     # Two zones can share their offsets and abbreviations, and differ in name and in history.
     zone = [os.environ.get("TZ"), signature("/etc/localtime"), time.timezone, *time.tzname]
     config = paths.config_file()
@@ -57,13 +57,13 @@ def store_signature() -> Signature:
 
 
 def same_setup(taken: Fingerprint) -> bool:
-    """Whether the date, the settings and the environment still match. Cheap."""
+    """Say whether the date, the settings and the environment still match. Cheap."""
     same_day = taken["starts"] <= time.time() < taken["ends"]
     return same_day and taken["setup"] == setup(taken["variables"])
 
 
 def is_current(taken: Fingerprint, listed: Listing | None = None) -> bool:
-    """The logs are listed, unless the caller has just done that."""
+    """Say whether nothing has changed since. The logs are listed, unless that is given."""
     from delegation.agents.listing import Listing
 
     return (

@@ -22,7 +22,7 @@ def _reader() -> str:
 
 
 def _key(path: str) -> int:
-    """A log's path names its project and session, which may be forgotten while it is still there.
+    """Hash a log's path, since that names a project and a session that may be forgotten.
 
     Two paths with one key would only be read again, since a mark also covers the inode.
     """
@@ -55,7 +55,7 @@ class _Folder(msgspec.Struct):
 
 
 class Positions(msgspec.Struct):
-    """Valid for one store, from the commit at which the rows they stand for were in it."""
+    """The read positions of all logs, valid for one store from the given commit on."""
 
     store: str = ""
     commit: int = 0
@@ -91,7 +91,7 @@ class Positions(msgspec.Struct):
         folder.marks[key], folder.positions[key] = _mark(log), position
 
     def slim(self) -> None:
-        """Readers' states are most of its size, and an old, small log is soon read again whole."""
+        """Drop the readers' states of old, small logs, which are soon read again whole."""
         every = (at for folder in self.folders.values() for at in folder.positions.values())
         resumable = sorted(
             (at for at in every if at.state and at.size < _LARGE_BYTES),
@@ -104,9 +104,9 @@ class Positions(msgspec.Struct):
             folder.positions = {key: at for key, at in held if at.state or at.is_flawed}
 
     def nameless(self, store: str) -> Positions:
-        """For a store that holds the same rows, less some that were forgotten.
+        """Return the positions for a store that holds the same rows, less some forgotten ones.
 
-        A reader's state has names in it, and a log with flaws is named in every answer.
+        Readers' states and logs with flaws are left out, since they have names in them.
         """
         folders = {}
         for root, folder in self.folders.items():
@@ -115,7 +115,7 @@ class Positions(msgspec.Struct):
         return Positions(store, self.commit, folders=folders)
 
     def drop_vanished(self, listing: Listing, known: Known) -> bool:
-        """Of the listed folders keep only the listed logs, and say whether there were others."""
+        """Drop the logs that have left the listed folders, and say whether there were any."""
         folders = self._listed(listing)
         still_there = len(listing.logs) - len(known.never_read)
         if sum(len(folder.marks) for folder in folders.values()) == still_there:

@@ -51,7 +51,7 @@ if TYPE_CHECKING:
         ending: str
 
     class Quota(TypedDict):
-        """Times are in seconds."""
+        """How much of one limit an agent has used. Times are in seconds."""
 
         agent: str
         # 0 for a refusal that names no limit.
@@ -135,12 +135,12 @@ def is_current(snapshot: Snapshot, listed: Listing | None = None) -> bool:
 
 
 def vouch(watched: Snapshot | None) -> None:
-    """For the watcher: it is keeping snapshots of that set-up current, or has failed to."""
+    """Record that the watcher keeps snapshots of that set-up current, or that it has failed to."""
     files.write_cached(paths.cache("watched"), watched and watched["fingerprint"]["setup"])
 
 
 def vouched_for() -> Snapshot | None:
-    """Where a look at every log is slow, one that a watcher keeps current. It can lag a moment."""
+    """Return a snapshot that a watcher keeps current, if a look at every log would be slow."""
     from delegation.system.lock import is_held
 
     latest, word = load(), paths.cache("watched")
@@ -167,7 +167,7 @@ def confirm() -> None:
 
 
 def age() -> float:
-    """Seconds since the snapshot was last known to be current, whichever way the clock moved."""
+    """Return the seconds since the snapshot was known to be current, however the clock moved."""
     return abs(time.time() - files.modified(path()))
 
 

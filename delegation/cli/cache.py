@@ -1,4 +1,4 @@
-"""`cache`."""
+"""The `cache` command."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""`compare`."""
+"""The `compare` command."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""`completion`."""
+"""The `completion` command."""
 
 import click
 from click.shell_completion import shell_complete

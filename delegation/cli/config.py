@@ -1,4 +1,4 @@
-"""`config`."""
+"""The `config` command."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""`delegate`."""
+"""The `delegate` command."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""`explain`."""
+"""The `explain` command."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""`forget`."""
+"""The `forget` command."""
 
 from datetime import datetime, timedelta
 from typing import Any

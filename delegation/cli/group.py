@@ -95,7 +95,7 @@ def delegation() -> None:
 
 
 def run(arguments: list[str]) -> Answer | None:
-    """Returns the command's answer, if that may be stored."""
+    """Run a command line, and return its answer if that may be stored."""
     try:
         returned: Answer | int | None = delegation.main(
             arguments, "delegation", standalone_mode=False, windows_expand_args=False

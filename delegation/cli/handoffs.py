@@ -1,4 +1,4 @@
-"""`handoffs`."""
+"""The `handoffs` command."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""`install`."""
+"""The `install` command."""
 
 import os
 
@@ -99,7 +99,7 @@ def install(
 
 
 def _figures() -> snapshot.Snapshot | None:
-    """The hooks are worth having even where the logs cannot be read today."""
+    """Return current figures, or None: the hooks are worth having even with unreadable logs."""
     try:
         return figures.current()
     except (DelegationError, click.ClickException) as error:

@@ -1,4 +1,4 @@
-"""`jobs`."""
+"""The `jobs` command."""
 
 import sys
 import time

@@ -36,7 +36,7 @@ allow_option = click.option(
 
 
 def from_root(root: str, path: str) -> str:
-    """A path that the user typed, as the repository's root has it."""
+    """Return a path that the user typed, as the repository's root has it."""
     typed = os.path.realpath(path)
     # One that is not found from here is taken to be from the root already.
     if (
@@ -50,7 +50,7 @@ def from_root(root: str, path: str) -> str:
 
 @contextmanager
 def status_line() -> Iterator[Callable[[str], object]]:
-    """Gives a way to say what is going on, which shows only on a terminal."""
+    """Yield a function that says what is going on, which shows only on a terminal."""
     if not sys.stderr.isatty():
         yield str
         return
@@ -62,7 +62,7 @@ def status_line() -> Iterator[Callable[[str], object]]:
 
 
 def to_json(document: object) -> str:
-    """Indented, and ASCII only, so that no character in a name can act on a terminal."""
+    """Return indented JSON in ASCII, so that no character in a name can act on a terminal."""
     import orjson
 
     try:
@@ -116,13 +116,13 @@ def confirm(question: str, yes: bool) -> None:
 
 
 def agrees(question: str, yes: bool) -> bool:
-    """For an offer. With no one to ask, it is declined."""
+    """Ask whether the user accepts an offer. With no one to ask, it is declined."""
     return yes or (sys.stdin.isatty() and click.confirm(printable(question), err=True))
 
 
 @contextmanager
 def output_file(path: str) -> Iterator[IO[bytes]]:
-    """A private file, or standard output for `-`."""
+    """Open a private file for writing, or standard output for `-`."""
     if path == "-":
         yield sys.stdout.buffer
     else:

@@ -66,7 +66,7 @@ def scope_options(command: Callable[..., object]) -> Callable[..., object]:
 
 
 def with_exports(command: Callable[..., object]) -> Callable[..., object]:
-    """Paths after --include are included too, so that a shell pattern works."""
+    """Add --include. The paths after it are included too, so that a shell pattern works."""
     words = "Add other machines' Parquet exports: files, or folders of them."
     option = click.option("--include", multiple=True, type=click.Path(), help=words)
     return option(click.argument("more", nargs=-1, type=click.Path(), metavar="[PATH]...")(command))

@@ -1,4 +1,4 @@
-"""`report`."""
+"""The `report` command."""
 
 import io
 import sys

@@ -1,4 +1,4 @@
-"""`run`."""
+"""The `run` command."""
 
 import os
 import signal

@@ -1,4 +1,4 @@
-"""`savings`."""
+"""The `savings` command."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""`sql`."""
+"""The `sql` command."""
 
 import math
 import sys

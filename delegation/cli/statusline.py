@@ -1,4 +1,4 @@
-"""`statusline`."""
+"""The `statusline` command."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""`top`."""
+"""The `top` command."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""`uninstall`."""
+"""The `uninstall` command."""
 
 import os
 
@@ -64,7 +64,7 @@ def _files_of(client: Dialect, project: str | None) -> list[str]:
 
 
 def _remove_from(path: str, client: Dialect, dry_run: bool) -> str:
-    """Returns why the file was left as it is, if it was."""
+    """Remove our entries from a file, and return why it was left as it is, if it was."""
     try:
         file = health.open_file(path, client)
         file.remove_ours()

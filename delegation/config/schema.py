@@ -56,7 +56,7 @@ class Count(TypedDict):
 
 @with_config(_STRICT)
 class Price(TypedDict):
-    """In dollars for each million tokens."""
+    """A model's prices, in dollars for each million tokens."""
 
     input: Dollars
     output: Dollars

@@ -15,7 +15,7 @@ SHELL_TOOLS = {"Bash": "bash", "Monitor": "bash", "PowerShell": "powershell"}
 
 
 def shape_of(tool: str, tool_input: object, cwd: str) -> tuple[str, object, str]:
-    """An MCP call as one of ours, if it is of such a kind. Any other call stays as it is."""
+    """Translate an MCP call to a tool that we count, if it is like one. Others stay as given."""
     if tool.startswith("mcp__"):
         from delegation.counting import mcp
 

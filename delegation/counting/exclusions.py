@@ -35,7 +35,7 @@ class Exclusions:
         return (paths[reasons.index("")], "") if "" in reasons else (paths[0], reasons[0])
 
     def is_temporary(self, path: str, cwd: str = "") -> bool:
-        """Whether the path is in a temporary folder and outside the working directory."""
+        """Say whether the path is in a temporary folder and outside the working directory."""
         plain = path.removeprefix("/private")
         in_temporary = (
             any(is_inside(plain, folder) for folder in _TEMPORARY)

@@ -42,7 +42,7 @@ _MANY_LINES = 10
 
 
 def _plain(fields: Input) -> Input:
-    """The same keys for `filePath` and `file_path`."""
+    """Return the fields under keys that are the same for `filePath` and `file_path`."""
     return {str(key).replace("_", "").lower(): value for key, value in fields.items()}
 
 
@@ -61,7 +61,7 @@ def _pair(fields: object) -> Input | None:
 
 
 def translate(tool: str, given: object) -> tuple[str, Input] | None:
-    """The counter's tool and input, or None if it neither writes a file nor runs a command."""
+    """Return the tool and input to count, or None if it neither writes nor runs a command."""
     if not isinstance(given, dict):
         return None
     name, fields = tool.rpartition("__")[2].lower(), _plain(given)
@@ -94,7 +94,7 @@ def _file_tool(name: str, fields: Input) -> tuple[str, Input] | None:
 
 
 def may_write_unseen(given: object) -> bool:
-    """Whether a tool that is not counted was given a path and many lines."""
+    """Say whether a tool that is not counted was given a path and many lines."""
     fields = _plain(given) if isinstance(given, dict) else {}
     has_path = any("path" in key or key in ("file", "filename") for key in fields)
     return has_path and str(given).count("\\n") >= _MANY_LINES

@@ -15,7 +15,7 @@ def is_windows(path: str) -> bool:
 
 
 def _is_plain(path: str) -> bool:
-    """Absolute and in its one spelling already, as nearly all are."""
+    """Say whether a path is absolute and normalized already, as nearly all are."""
     return path[:1] == "/" != path[-1:] and "/." not in path and "//" not in path
 
 
@@ -35,7 +35,7 @@ def normalize(path: str) -> str:
 
 
 def _with_drive(path: str) -> str:
-    """Git Bash spells `D:/app` as `/d/app`, and WSL and Cygwin put a folder before that."""
+    """Rewrite Git Bash's `/d/app` as `D:/app`, also behind the folder of WSL or Cygwin."""
     drive, _, rest = path.removeprefix("/mnt").removeprefix("/cygdrive")[1:].partition("/")
     return f"{drive}:/{rest}" if len(drive) == 1 and drive.isalpha() else path
 
@@ -54,7 +54,7 @@ def resolve(path: str, cwd: str) -> str:
 
 
 def is_inside(path: str, folder: str) -> bool:
-    """Whether a normalized path is `folder` or lies under it."""
+    """Say whether a normalized path is `folder` or lies under it."""
     if is_windows(folder):
         path, folder = path.lower(), folder.lower()
     return bool(folder) and (path == folder or path.startswith(folder.rstrip("/") + "/"))

@@ -4,7 +4,7 @@ from delegation.counting.writes import MAX_DIFF_LINES, LimitError
 
 
 def count_lines(text: str) -> int:
-    """Blank lines count, a final newline adds none, and empty text is 0."""
+    """Count lines. Blank ones count, a final newline adds none, and empty text is 0."""
     return text.count("\n") + (not text.endswith("\n")) if text else 0
 
 

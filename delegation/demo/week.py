@@ -97,13 +97,13 @@ class _Week:
             log.call("Bash", {"command": f"git commit -am \"$(cat <<'EOF'\n{message}EOF\n)\""})
 
     def write_own_session(self, at: datetime) -> None:
-        """The person uses Codex directly, which is no delegation."""
+        """Write a session in which the person uses Codex directly, which is no delegation."""
         log = CodexLog(self._codex, "/home/dev/ops-tools", at, "cli", "codex-tui", self._id())
         log.patch(f"*** Add File: src/rotate.py\n{self._code('rotate', 120, 150, '+')}")
 
 
 def write_week(claude: Path, codex: Path, now: datetime) -> list[tuple[CodexLog, str]]:
-    """The same lines every time, over the seven local days that end at `now`.
+    """Write the same logs every time, over the seven local days that end at `now`.
 
     Returns each delegate's log, with its supervisor's session.
     """

@@ -105,7 +105,7 @@ class HandoffCandidate(NamedTuple):
 
 
 def find(store: Store) -> list[HandoffCandidate]:
-    """In the order in which the sessions began. Needs the table `spans`."""
+    """List the candidates in the order in which the sessions began. Needs the table `spans`."""
     return [
         HandoffCandidate(Author(*author), Author(*caller) if caller[0] else None, *rest)
         for author, caller, *rest in store.rows(_LEADS)

@@ -40,7 +40,7 @@ class _Family(NamedTuple):
 
 
 class Origins:
-    """Needs the table `spans`. A session's role can depend on that of one begun before it."""
+    """Works out each session's origin from the table `spans`, in the order that they began."""
 
     def __init__(self, store: Store, rules: Rules, projects: Projects) -> None:
         self._rules, self._projects = rules, projects
@@ -71,7 +71,7 @@ class Origins:
                 self._handed_off[key] = origin._replace(verdict=verdicts.get(origin.run, ""))
 
     def rows(self) -> list[tuple[str, ...]]:
-        """With the `COLUMNS`, for the sessions that have any."""
+        """Return a row with the `COLUMNS` for each session that has an origin."""
         keys = {*self._handed_off, *self._families, *self._kept}
         return [(*key, *origin) for key in keys if (origin := self._of(*key)).inherited]
 

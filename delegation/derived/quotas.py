@@ -14,7 +14,7 @@ _REFUSAL_SECONDS = 6 * 3600
 
 
 def latest(store: Store) -> list[QuotaReading]:
-    """The latest word on each limit."""
+    """Return the latest reading of each limit."""
     recent = (int(time.time()) - _REFUSAL_SECONDS) * 1000
     # A fork repeats old readings at a later time, but with their old resets.
     return store.rows(f"""
@@ -27,7 +27,7 @@ def latest(store: Store) -> list[QuotaReading]:
 
 
 def current(rows: list[QuotaReading]) -> list[Quota]:
-    """Those that have not been reset since."""
+    """Return the readings whose limits have not been reset since."""
     now = int(time.time())
     readings: list[Quota] = [
         {
@@ -43,7 +43,7 @@ def current(rows: list[QuotaReading]) -> list[Quota]:
 
 
 def _is_outdone(reading: Quota, others: list[Quota]) -> bool:
-    """A bare refusal says less than a limit that is full, or than any later reading."""
+    """Say whether a reading is a bare refusal beside a full limit or a later reading."""
     return not reading["window_minutes"] and any(
         other["used_percent"] >= 100 or other["at"] > reading["at"]
         for other in others

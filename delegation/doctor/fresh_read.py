@@ -13,7 +13,7 @@ from delegation.phrases import plural, storable
 
 
 class FreshRead:
-    """Starts at once, so that workers read while the history is checked."""
+    """A read of every log, which starts at once and goes on while the history is checked."""
 
     def __init__(self) -> None:
         self._listing = Listing(agents.roots(settings.load()["logs"]))
@@ -37,7 +37,7 @@ class FreshRead:
         return Check("fresh read", PASS, f"{plural(read, 'call')} in {logs} match the history")
 
     def _moving(self) -> list[str]:
-        """The logs that were not the same for this read as for the history's."""
+        """List the logs that were not the same for this read as for the history's."""
         now = Listing(self._listing.roots)
         known = positions.load().of(now)
         changed = {log.path for log in known.changed} - known.never_read

@@ -87,7 +87,7 @@ def _programs_in(command: str) -> list[str]:
 
 
 def _start_for_help(command: list[str]) -> str:
-    """Why it fails to take its options and print its help, if it does. That spends no tokens."""
+    """Ask a delegate for its help, which spends no tokens, and return any cause of failure."""
     argv = [programs.ours(), "run", "--timeout", f"{_SECONDS_TO_START}s", "--", *command, "--help"]
     # In a home of its own, so that the run is no part of the user's history.
     with tempfile.TemporaryDirectory() as home:

@@ -24,7 +24,7 @@ _STALLED_SECONDS = 600
 
 
 def history(updated: Update) -> Check:
-    """The update must have been thorough."""
+    """Check the history and its backup, after an update that verified them."""
     kept = history_status.overview(updated.ledger, commit_marker.load())
     if not kept.backed_up and updated.notes:
         return Check(

@@ -15,7 +15,7 @@ LOOSENS_GATE = (
 
 
 def how_to_delegate(gate: Gate, what: str) -> str:
-    """Nothing, where no route would work."""
+    """Tell the model how to delegate, or nothing if no route would work."""
     return gate.advice.text and f"To delegate {what}, {gate.advice.text}. Then review the result."
 
 
@@ -50,7 +50,7 @@ def sides(rates: Rates) -> str:
 
 
 def describe_gate(gate: Gate, action: str, reason: str) -> str:
-    """What it would do with a large write, and why no more."""
+    """Say what the gate would do with a large write, and why no more."""
     large = f"writes of over {plural(gate.limits['small_lines'], 'line')}"
     armed = gate.state["armed"]
     if gate.pause_left:
@@ -70,7 +70,7 @@ def describe_gate(gate: Gate, action: str, reason: str) -> str:
 
 
 def remedies(gate: Gate, action: str) -> list[str]:
-    """Each of these ends the verdict."""
+    """List the things that would each end the verdict."""
     if action == SILENT:
         return []
     limits = gate.limits

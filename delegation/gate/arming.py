@@ -31,7 +31,7 @@ class PastCall(NamedTuple):
     ever_delegated: bool
 
     def is_delegable(self, path: str) -> bool:
-        """By the path alone, since the folders may have changed."""
+        """Say whether a delegate could write there, by the path alone, since folders change."""
         return not path or is_inside(path, self.root) or is_inside(path, self.cwd)
 
 
@@ -57,7 +57,7 @@ def would_have_denied(calls: list[PastCall], settings: Settings) -> int:
 
 
 def objection(evidence: Evidence, settings: Settings) -> str:
-    """Why the gate should not be armed yet, or nothing."""
+    """Say why the gate should not be armed yet, or nothing."""
     if evidence.days_with_data < _MIN_DAYS:
         days = plural(evidence.days_with_data, "day")
         return f"there is data for {days}, and it takes {_MIN_DAYS}"

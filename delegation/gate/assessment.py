@@ -16,7 +16,7 @@ UNJUDGED, POOR, LOW, GOOD = "none", "poor", "low", "good"
 
 
 def assess(rate: float | None, lines: int, thresholds: Thresholds) -> str:
-    """POOR is under the blocking threshold, and LOW under the warning one alone."""
+    """Rate a figure: POOR is under the blocking threshold, and LOW under the warning one alone."""
     if rate is None or lines < thresholds["min_lines"]:
         return UNJUDGED
     if rate < thresholds["block_below"]:

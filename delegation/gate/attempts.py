@@ -17,7 +17,7 @@ _LIFT_SECONDS = 86400
 
 
 def failure(latest: Snapshot, place: Place, armed_at: float) -> str:
-    """Why the latest attempt here came to nothing, if it did."""
+    """Say why the latest attempt here came to nothing, if it did."""
     project = snapshot.project_of(latest, place.cwd, place.root)
     wrote_at, now = latest["figures"]["last_delegated_in"].get(project, 0), time.time()
     since = max(wrote_at, armed_at, now - _LIFT_SECONDS)

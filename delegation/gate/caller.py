@@ -37,9 +37,9 @@ class Caller:
         return role_of(self.author, rules, self.inherited)
 
     def to_run(self, command: str) -> Advice:
-        """For a shell command that reads a brief from standard input."""
+        """Return the advice for a shell command that reads a brief from standard input."""
         raise NotImplementedError
 
     def to_spawn(self, route: Route) -> Advice:
-        """For a subagent on the route's model."""
+        """Return the advice for a subagent on the route's model."""
         raise NotImplementedError

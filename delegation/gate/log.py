@@ -41,7 +41,7 @@ def _encode(value: object) -> bytes:
 
 
 def events(**wanted: str) -> list[Event]:
-    """All of them, or those with this value in one field."""
+    """List all events, or those with this value in one field."""
     lines = files.read(_path()).splitlines()
     marker = _encode(wanted)[1:-1] if lines else b""
     found: list[Any] = []

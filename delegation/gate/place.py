@@ -29,7 +29,7 @@ class Place:
         return bool(self.repository) and os.path.exists(os.path.join(self.worktree, paths.CARD))
 
     def is_delegable(self, path: str) -> bool:
-        """An inline program names no file, and is taken to write here."""
+        """Say whether a delegate could write a path. An inline program is taken to write here."""
         if not path:
             return True
         if "$" in path:

@@ -23,7 +23,7 @@ def role_and_reason(author: Author, rules: Rules, inherited: str) -> tuple[str, 
 
 
 def role_when_handed_off(delegate: Author, supervisor_model: str) -> str:
-    """Handing work to the same model, or to the dearest, saves nothing."""
+    """Return the role of whoever was handed work. The same model, or the dearest, saves nothing."""
     # Only for an agent that supervises does an unnamed model mean its default, the dearest.
     is_known = bool(delegate.model) or agents.get(delegate.agent).supervises
     is_same = _plain_model(delegate.model) == _plain_model(supervisor_model)
@@ -31,12 +31,12 @@ def role_when_handed_off(delegate: Author, supervisor_model: str) -> str:
 
 
 def _plain_model(model: str) -> str:
-    """The same for `anthropic/claude-sonnet-5.6` and `claude-sonnet-5-6[1m]`."""
+    """Reduce `anthropic/claude-sonnet-5.6` and `claude-sonnet-5-6[1m]` to one name."""
     return model.lower().rpartition("/")[2].partition("[")[0].replace(".", "-")
 
 
 def chosen_role(author: Author, rules: Rules) -> str:
-    """The role that the user's first matching rule gives, or nothing."""
+    """Return the role that the user's first matching rule gives, or nothing."""
     for rule in rules:
         if all(_matches(key, wanted, author) for key, wanted in rule.items() if key != "role"):
             return str(rule["role"])

@@ -23,12 +23,12 @@ CUSTOM = "custom"
 
 
 def _is_name(text: str) -> bool:
-    """Nothing else from a log reaches the model."""
+    """Say whether text is a plain name, since nothing else from a log may reach the model."""
     return text[:1].isalnum() and len(text) <= 80 and programs.is_plain(text)
 
 
 def chosen_command(settings: Settings) -> str:
-    """The user's own, or nothing."""
+    """Return the user's own `delegate_command`, or nothing."""
     command = settings["gate"]["delegate_command"]
     return "" if command == DEFAULTS["gate"]["delegate_command"] else command
 
@@ -52,7 +52,7 @@ def _guesses() -> list[Route]:
 
 class Routes:
     def __init__(self, latest: Snapshot, seen_at: dict[str, str], place: Place) -> None:
-        """`seen_at` has the path at which each agent's program once was."""
+        """Gather the routes. `seen_at` has the path at which each agent's program once was."""
         self._latest, self._seen_at, self._place = latest, seen_at, place
 
     def known(self) -> list[Route]:
@@ -64,7 +64,7 @@ class Routes:
         return self._latest["figures"]["routes"] or _guesses()
 
     def advice(self, caller: Caller) -> Advice:
-        """If every route would fail, it has the obstacle of the latest."""
+        """Advise a route that works. If none would, the advice has the obstacle of the latest."""
         first = Advice(obstacle="no way to hand work over is known")
         for number, route in enumerate(self.known()):
             advice = self._advise(route, caller)
@@ -74,7 +74,7 @@ class Routes:
         return first
 
     def command(self, supervisor: Author) -> list[str]:
-        """That of the latest sound route by command. Raises DelegationError if there is none."""
+        """Return the command of the latest sound route. Raises DelegationError if there is none."""
         known = [route for route in self.known() if route["how"] == COMMAND]
         obstacles = [self._obstacle(route, supervisor) for route in known]
         if "" not in obstacles:
@@ -90,7 +90,7 @@ class Routes:
         return agent.command(model, in_repository=bool(self._place.repository))
 
     def _obstacle(self, route: Route, supervisor: Author) -> str:
-        """What is wrong with the route itself, whatever the caller's tools."""
+        """Say what is wrong with the route itself, whatever the caller's tools."""
         agent, model = route["agent"], route["model"]
         left = self._latest["figures"]["spent_until"].get(agent, 0) - time.time()
         if left > 0:

@@ -48,7 +48,7 @@ def initial() -> GateState:
 
 
 def load(parse: Callable[[bytes], object] = files.parse_json) -> GateState:
-    """The hook brings a parser that is quicker to import."""
+    """Read the gate's state with `parse`, so that the hook can bring a quicker parser."""
     content, state = files.read(state_file()), initial()
     try:
         stored: Any = parse(content) if content else {**state}
@@ -93,7 +93,7 @@ class Editing:
 
 
 def definition(settings: Settings) -> dict[str, object]:
-    """All that decides what the number means, as opposed to how it is judged."""
+    """Return all that decides what the number means, as opposed to how it is judged."""
     return {
         "counting version": COUNTING_VERSION,
         "metric": settings["gate"]["metric"],
@@ -103,7 +103,7 @@ def definition(settings: Settings) -> dict[str, object]:
 
 
 def changes(state: GateState, settings: Settings) -> list[str]:
-    """The parts of the definition that have changed since the gate was armed."""
+    """List the parts of the definition that have changed since the gate was armed."""
     armed_with, in_force = state["definition"], definition(settings)
     now = [part for part in armed_with if armed_with[part] != in_force.get(part)]
     return now or state["changed"]
@@ -138,7 +138,7 @@ def resume() -> None:
 
 
 def drop_pauses(is_unwanted: Callable[[str], bool]) -> None:
-    """Of those that name a project."""
+    """Remove the pauses of the projects that are unwanted."""
     if files.signature(state_file()):
         with Editing(reset_if_damaged=True) as state:
             pauses = state["pauses"].items()

@@ -41,7 +41,7 @@ class Gate:
     def decide(
         self, size: verdict.Size, capped: bool = False, doubt: str = "", is_current: bool = True
     ) -> tuple[str, str]:
-        """Only a current snapshot can show that an attempt to delegate has failed."""
+        """Return the action and its reason. Only a current snapshot can show a failed attempt."""
         repository, armed = self.place.repository, self.state["armed"]
         obstacle = self.obstacle or doubt
         if armed and is_current and not obstacle:

@@ -5,7 +5,7 @@ CAP_SECONDS = 3600
 
 
 def is_capped(denials: list[float], max_denials: int, now: float) -> bool:
-    """Every `max_denials` denials earn the session an hour without any."""
+    """Say whether a session is spared denials, as it is for an hour after every `max_denials`."""
     if not max_denials or not denials or len(denials) % max_denials:
         return False
     return now - denials[-1] < CAP_SECONDS

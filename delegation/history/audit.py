@@ -15,7 +15,7 @@ class Audit(NamedTuple):
 
 
 def compare(store: Store, packs: Packs, skipped_logs: list[str]) -> Audit:
-    """The history must be held."""
+    """Count the fresh calls, and those that differ from the attached history."""
     store.stage(packs, list(TABLES))
     store.define("skipped", "log", [(log,) for log in skipped_logs])
 

@@ -17,7 +17,7 @@ def is_due(store: Store) -> bool:
 
 
 def renew() -> None:
-    """Raises DamageError if the history is damaged, and then the old backup stays."""
+    """Make a new backup. Raises DamageError if the history is damaged, and the old one stays."""
     contents = copies.duplicate(location.history(), location.backup())
     files.remove(location.journal())
     purge.remove(list(contents.forgotten))

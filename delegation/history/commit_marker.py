@@ -19,7 +19,7 @@ _DAY_MS = 86_400_000
 
 
 class Recovery(msgspec.Struct):
-    """Kept until the user has seen it. Times are in milliseconds."""
+    """A recovery from damage, kept until the user has seen it. Times are in milliseconds."""
 
     at: int
     # None if nothing was lost, and 0 if any day may be short.
@@ -46,7 +46,7 @@ class CommitMarker(msgspec.Struct):
     recovery: Recovery | None = None
 
     def is_reached_by(self, store: str, commit: int) -> bool:
-        """Whether that history holds all that was witnessed."""
+        """Say whether that history holds every commit that was marked."""
         return origin_of(store) == origin_of(self.store) and commit >= self.commit
 
     def is_copied(self, store: str, commit: int) -> bool:
@@ -61,7 +61,7 @@ def signature() -> list[int]:
 
 
 def load() -> CommitMarker:
-    """With none, the history and its backup are compared instead."""
+    """Read the marker. With none, the history and its backup are compared instead."""
     try:
         return msgspec.json.decode(files.read(paths.history_state()), type=CommitMarker)
     except msgspec.DecodeError, UnicodeDecodeError:
@@ -69,6 +69,6 @@ def load() -> CommitMarker:
 
 
 def note_seen() -> None:
-    """The user has been told of the recovery."""
+    """Record that the user has been told of the recovery."""
     with history_lock():
         msgspec.structs.replace(load(), recovery=None).save()

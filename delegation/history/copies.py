@@ -33,7 +33,7 @@ class Contents(NamedTuple):
 
 
 def identify(database: Database, path: str) -> Contents:
-    """Which history the attached file is."""
+    """Find out which history the attached file is."""
     try:
         rows = database.rows("SELECT format_version, store_id, commit_number FROM meta")
     except MissingError:

@@ -116,7 +116,7 @@ class Database:
         self.db.execute(self._search())
 
     def detach(self, name: str) -> None:
-        """Temporary tables stay, and can still be queried."""
+        """Close an attached file. Temporary tables stay, and can still be queried."""
         self._searched = [other for other in self._searched if other != name]
         self.db.execute(f"{self._search()}; DETACH DATABASE IF EXISTS {name}")
 
@@ -130,7 +130,7 @@ class Database:
     def records[Record](
         self, record: Callable[..., Record], query: str, parameters: Sequence[object] = ()
     ) -> list[Record]:
-        """The query's columns are the record's fields, in their order."""
+        """Run a query whose columns are a record's fields, in their order."""
         return [record(*row) for row in self.rows(query, parameters)]
 
     def define(self, name: str, declaration: str, rows: Sequence[Sequence[object]]) -> None:

@@ -21,7 +21,7 @@ class Named(NamedTuple):
 
 
 def forget(named: Named, retained_roles: Packs) -> Tombstone:
-    """`retained_roles` are rows that keep the roles of all other lines as they are."""
+    """Remove a span of history, and add the rows that keep all other lines' roles as they are."""
     with rewritten_history() as store:
         tombstone = _tombstone(store, named)
         if named.folders is None:

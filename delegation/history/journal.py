@@ -22,7 +22,7 @@ def _checksum(content: bytes) -> bytes:
 
 
 def append(commit: int, packs: Packs) -> bool:
-    """False if there is no room for it."""
+    """Add a commit to the journal, or return False if there is no room for it."""
     size = sum(len(pack) for table in packs.values() for pack in table)
     if files.size(location.journal()) + size > MAX_BYTES:
         return False
@@ -34,7 +34,7 @@ def append(commit: int, packs: Packs) -> bool:
 
 
 def read() -> dict[int, Packs]:
-    """The sound entries, by commit."""
+    """Return the sound entries, by commit."""
     entries: dict[int, Packs] = {}
     for line in files.read(location.journal()).split(b"\n"):
         checksum, _, content = line.partition(b" ")

@@ -12,7 +12,7 @@ _DAMAGED = ".damaged-[0-9]*-[0-9]*-*"
 
 
 def history() -> str:
-    """With links resolved, so that a replacement goes through them."""
+    """Return the history's path with links resolved, so that a replacement goes through them."""
     missing = paths.history_file()
     while not os.path.exists(missing) and missing != os.path.dirname(missing):
         if os.path.islink(missing):
@@ -60,12 +60,12 @@ def leftovers() -> list[str]:
 
 
 def spilled() -> list[str]:
-    """What DuckDB had no memory for, in a process that was killed."""
+    """List the files of what DuckDB had no memory for, in a process that was killed."""
     return named_like(paths.data("spill", "duckdb_temp_"), "*")
 
 
 def every_file() -> list[str]:
-    """Those that exist, and the targets of those that are links."""
+    """List the history's files that exist, and the targets of those that are links."""
     fixed = (paths.history_file(), backup(), journal(), tombstones(), paths.history_state())
     named = [*fixed, *map(os.path.realpath, fixed)]
     logs = [path + ".wal" for path in (paths.history_file(), history())]

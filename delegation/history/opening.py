@@ -16,12 +16,12 @@ _BYTES_FOR_THREADS = 24 << 20
 
 class FileStore(Store):
     def __init__(self, low_memory: bool) -> None:
-        """With `low_memory`, give up some speed for less memory."""
+        """Connect to DuckDB. With `low_memory`, give up some speed for less memory."""
         self._path = location.history()
         super().__init__(low_memory or files.size(self._path) < _BYTES_FOR_THREADS, low_memory)
 
     def open(self) -> bool:
-        """False if it must be rebuilt first."""
+        """Attach the history's file, or return False if it must be rebuilt first."""
         if not os.path.exists(self._path) and not location.every_file():
             self._create()
         if not os.path.exists(self._path):
@@ -35,7 +35,7 @@ class FileStore(Store):
         return False
 
     def _create(self) -> None:
-        """With nothing to gather or to lose, it need not be built in memory and checked."""
+        """Write an empty history, which has nothing to lose and so need not be checked."""
         self.id, self.commit = new_id(), 1
         self.attach(draft := files.draft_of(self._path), "draft", schema.FOR_WRITING)
         os.chmod(draft, 0o600)

@@ -90,12 +90,12 @@ class Projects:
         return path if path in self._trees else ""
 
     def as_own(self, path: str) -> str:
-        """A path in a run's tree, as the project has it."""
+        """Return a path in a run's tree, as the project has it."""
         tree = self._tree_of(path)
         return self._trees[tree] + path[len(tree) :] if tree else path
 
     def _follow_git_folders(self, on_disk: set[str]) -> None:
-        """A worktree knows only a separate Git folder, and only the main checkout claims that."""
+        """Give a worktree that knows only a separate Git folder to the checkout that has it."""
         claimed = {root: self.roots[root] for root in on_disk if self.roots.get(root) in on_disk}
         self.roots = {cwd: claimed.get(root, root) for cwd, root in self.roots.items()}
 
@@ -122,7 +122,7 @@ class Projects:
         return member
 
     def name(self, folder: str) -> str:
-        """The project of a working directory or of a root, or nothing if it is neither."""
+        """Return the project of a working directory or of a root, or nothing if it is neither."""
         return self._names.get(self._group(_key(self.roots.get(folder, folder))), "")
 
     def names(self) -> list[str]:
@@ -140,7 +140,7 @@ def _key(root: str) -> str:
 
 
 def _enclosing(root: str, repositories: dict[str, str], evidence: int) -> str:
-    """A folder that is gone belongs to the nearest known repository above it."""
+    """Return the nearest known repository above a folder that is gone."""
     folder = root
     while (parent := posixpath.dirname(folder)) != folder:
         if _key(folder) in repositories and (folder != root or evidence == GUESSED):
@@ -150,7 +150,7 @@ def _enclosing(root: str, repositories: dict[str, str], evidence: int) -> str:
 
 
 def _unique_names(roots: list[str]) -> dict[str, str]:
-    """The folder's name, with as many parents as it takes to tell it from the others."""
+    """Name each root by its folder, with as many parents as it takes to tell it from the others."""
     names: dict[str, str] = {}
     depth = 1
     while roots:

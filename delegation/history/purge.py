@@ -27,7 +27,7 @@ def remove(stored: list[Tombstone]) -> None:
 
 
 def spare_copies() -> list[str]:
-    """Those that cannot be edited, and so go whole."""
+    """List the copies of the history that cannot be edited, and so are deleted whole."""
     return [*location.set_aside(), *location.older_formats()]
 
 

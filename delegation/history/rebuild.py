@@ -30,7 +30,7 @@ class Gathered(Struct):
 
 
 def is_whole(main: Contents, marker: CommitMarker) -> bool:
-    """Whether nothing says that the file, if it is sound, lacks a commit."""
+    """Say whether nothing says that the file, if it is sound, lacks a commit."""
     if marker.store:
         return marker.is_reached_by(main.store, main.commit)
     return not os.path.exists(location.backup())
@@ -71,7 +71,7 @@ def gather() -> Gathered:
 
 @contextmanager
 def _without_wal(main: Contents) -> Iterator[Contents]:
-    """A bad write-ahead log keeps DuckDB from opening a file that is itself sound."""
+    """Inspect a copy without the write-ahead log, which can keep a sound file from opening."""
     bare = files.draft_of(main.path)
     try:
         # With no room for this copy there is none to replace the history either.
@@ -99,7 +99,7 @@ def _merged(sources: list[Contents], marker: CommitMarker) -> Store:
 def _short_tables(
     sources: list[Contents], marker: CommitMarker, journaled: Collection[int]
 ) -> set[str]:
-    """Those that no source, with the journal, brings up to the last commit."""
+    """List the tables that no source, with the journal, brings up to the last commit."""
     short = set(schema.TABLES)
     for source in sources:
         commit = source.commit
@@ -146,7 +146,7 @@ def _worse(earlier: Recovery | None, latest: Recovery) -> Recovery:
 
 
 def _set_aside(path: str, name: str) -> None:
-    """Named for its last change, so that trying again on a full disk adds no second copy."""
+    """Copy a damaged file, named for its last change so that trying again adds no second copy."""
     status = os.stat(path)
     stamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime(status.st_mtime))
     kept = f"{name}.damaged-{stamp}-{status.st_mtime_ns % 0x10000:04x}"

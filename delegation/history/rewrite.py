@@ -23,7 +23,7 @@ def if_unwritable(consequence: str) -> Iterator[None]:
 
 @contextmanager
 def rewritten_history() -> Iterator[Store]:
-    """Gives a copy in memory, which then takes the place of the history and of its backup."""
+    """Yield a copy in memory, which then takes the place of the history and of its backup."""
     with history_lock():
         gathered, known = rebuild.gather(), positions.load()
         with closing(gathered.store):

@@ -86,17 +86,17 @@ FULL_ID = "call_id || '#' || lower(hex(digest))"
 
 
 def origin_of(store_id: str) -> str:
-    """The part of a history's id that it keeps through rebuilds."""
+    """Return the part of a history's id that it keeps through rebuilds."""
     return store_id.partition(":")[0]
 
 
 def key_of(table: str) -> list[str]:
-    """A row is added unless one with the same key is there. For most, that is the whole row."""
+    """List the columns by which a row is known to be stored already. For most, that is all."""
     return list(columns(_KEYS[table]) if table in _KEYS else TABLES[table])
 
 
 def with_effect(writes: str, outcomes: str) -> str:
-    """A query for typed writes that have their agent, with whether each `took_effect`."""
+    """Return a query for typed writes that have their agent, with whether each `took_effect`."""
     # A result with no digest was read apart from its call. A newer reading overrules an older.
     reached = "max(counting_version * 10 + level)"
     return f"""
@@ -111,9 +111,10 @@ def with_effect(writes: str, outcomes: str) -> str:
 
 
 def _each_call_once(typed: str) -> str:
-    """Few ids occur twice, so only those are ranked. Typed text is preferred to an event about it.
+    """Return a query for the best copy of each call, which is typed text before an event about it.
 
-    An event, and a row from format 1, has no digest and takes that of the call that it copies.
+    Few ids occur twice, so only those are ranked. An event, and a row from format 1, has no
+    digest and takes that of the call that it copies.
     """
     return f"""
         WITH asked AS NOT MATERIALIZED ({typed}),
@@ -172,12 +173,12 @@ def declare(table: Columns) -> str:
 
 
 def pack(names: Iterable[str], rows: Sequence[Sequence[object]]) -> bytes:
-    """Rows as JSON columns, which DuckDB loads hundreds of times faster than row by row."""
+    """Encode rows as JSON columns, which DuckDB loads hundreds of times faster than row by row."""
     return orjson.dumps(dict(zip(names, zip(*rows, strict=True), strict=bool(rows))))
 
 
 def unpack(table: Columns, packs: Iterable[bytes]) -> tuple[str, list[str]]:
-    """A query that gives packed rows back, and its one parameter."""
+    """Return a query that gives packed rows back, and its one parameter."""
     shape = orjson.dumps({name: [kind] for name, kind in table.items()}).decode()
     select = ", ".join(f'unnest(pack."{name}") AS "{name}"' for name in table)
     # Of a constant, DuckDB would make an object for every value, which doubles the time.

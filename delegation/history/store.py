@@ -42,7 +42,7 @@ class Store(Database):
 
     @cached_property
     def changes(self) -> Changes:
-        """Since it was opened. All counts as changed, unless someone puts new `Changes` here."""
+        """Return what has changed since it was opened: all, unless new `Changes` are put here."""
         return Changes(since=0)
 
     @property
@@ -58,7 +58,7 @@ class Store(Database):
 
     @contextmanager
     def file_attached(self) -> Iterator[None]:
-        """For reading the history's own tables, after `detach_file`."""
+        """Attach the file again for a while, to read the history's own tables."""
         yield
 
     def create_tables(self) -> None:

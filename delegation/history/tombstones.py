@@ -42,7 +42,7 @@ class Tombstone(msgspec.Struct, omit_defaults=True):
         return inside and self.starts <= seconds * 1000 < self.until
 
     def for_another_machine(self) -> Tombstone:
-        """The calls and sessions alone: what the other did on those days was not named."""
+        """Return one for the calls and sessions alone, as another machine's days stay."""
         return msgspec.structs.replace(self, ends=0, at=0, until=0)
 
 
@@ -58,7 +58,7 @@ def stored_in(store: Database) -> list[Tombstone]:
 
 
 def mirrored() -> list[Tombstone]:
-    """Their copy outside the history, which outlasts the loss of that and of its backup."""
+    """Read their copy outside the history, which outlasts the loss of that and of its backup."""
     path = location.tombstones()
     try:
         return msgspec.json.decode(files.read(path) or b"[]", type=list[Tombstone])

@@ -18,7 +18,7 @@ def _field(call: ToolCall, key: str) -> str:
 
 
 def is_possible(call: ToolCall, latest: Snapshot) -> bool:
-    """Rules out most calls, and imports nothing."""
+    """Say whether a call could be an attempt to delegate. This imports nothing."""
     routes = latest["figures"]["routes"]
     if call["tool"] not in SHELL_TOOLS:
         return call["tool"] in _SPAWNING or any(call["tool"] == r["tool"] != "" for r in routes)

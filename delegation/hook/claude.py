@@ -43,7 +43,7 @@ class _Claude(Dialect):
         return claude_caller.like(session, cwd)
 
     def _is_also_in_settings(self, event: str, payload: Payload) -> bool:
-        """Whether the plugin's hook must give way to one that `install` wrote."""
+        """Say whether the plugin's hook must give way to one that `install` wrote."""
         from delegation.hook import command, quickjson
         from delegation.system import files
 

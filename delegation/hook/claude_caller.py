@@ -21,7 +21,7 @@ _IN_BACKGROUND = "Set run_in_background to true and timeout to 7200000"
 
 
 def fixed_command() -> str:
-    """It starts nothing but the user's delegate, so a rule for it lets nothing else through."""
+    """Return the command that starts only the user's delegate, so that a rule for it is safe."""
     return programs.command_line(programs.ours(), "delegate")
 
 
@@ -44,7 +44,7 @@ class _Caller(Caller):
         return Advice(f"run `{command}` in Bash, {given}. {_IN_BACKGROUND}", command)
 
     def _to_run_unsandboxed(self, command: str) -> Advice:
-        """Only a plain command leaves the sandbox, so not one with a heredoc or a redirect."""
+        """Advise a plain command, since one with a heredoc or a redirect stays in the sandbox."""
         name = f"brief-{os.urandom(3).hex()}.md"
         brief = programs.command_line(os.path.join(os.environ.get("TMPDIR") or "/tmp", name))
         ways = [f"{fixed_command()} --stdin {brief}"]
@@ -100,7 +100,7 @@ def of_hook(payload: Payload) -> Caller:
 
 
 def _logged_model(log: str) -> tuple[str, str]:
-    """That of the log's latest reply, and the client's version."""
+    """Return the model of the log's latest reply, and the client's version."""
     for record in transcripts.latest(log, "assistant"):
         model = transcripts.field(record, "message", "model")
         if isinstance(model, str) and model != "<synthetic>":

@@ -28,7 +28,7 @@ class _Caller(Caller):
         self._may_ask = approvals != "never"
 
     def role(self, rules: Rules) -> str:
-        """User hooks run in every Codex, and only a person's own thread is spoken to."""
+        """Return the role. Hooks run in every Codex, and speak only to a person's own thread."""
         return self.inherited or super().role(rules)
 
     def to_run(self, command: str) -> Advice:

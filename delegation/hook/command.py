@@ -7,19 +7,19 @@ MODULE = " -EP -m delegation.hook "
 
 
 def for_event(event: str, option: str = "") -> str:
-    """Exits 0 and says nothing if this Python or the package is later removed."""
+    """Return the hook's command, which exits 0 in silence if this Python or package is removed."""
     python = sys.executable.replace("\\", "/") if os.name == "nt" else sys.executable
     quoted = "'" + python.replace("'", "'\\''") + "'"
     return f"{quoted}{MODULE}{f'{event} {option}'.strip()} 2>/dev/null || true"
 
 
 def for_cmd(event: str, option: str) -> str:
-    """The same for Windows' own shell."""
+    """Return the hook's command for Windows' own shell."""
     return f'"{sys.executable}"{MODULE}{event} {option} 2>NUL || exit 0'
 
 
 def event_of(entry: object) -> str:
-    """The event that an entry in the settings runs our hook for, or nothing."""
+    """Return the event that an entry in the settings runs our hook for, or nothing."""
     command = entry.get("command") if isinstance(entry, dict) else None
     return str(command).partition(MODULE)[2].partition(" ")[0].rstrip(";)")
 
@@ -33,7 +33,7 @@ def python_in(command: str) -> str:
 
 
 def installed(settings: object) -> dict[str, str]:
-    """Our command for each of our events. Raises TypeError if hooks are not laid out as usual."""
+    """Return our command for each of our events. Raises TypeError if hooks are laid out oddly."""
     hooks = _object(_object(settings).get("hooks", {}))
     groups = [group for groups in hooks.values() for group in _list(groups)]
     entries = [entry for group in groups for entry in _list(_object(group).get("hooks", []))]

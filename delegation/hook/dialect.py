@@ -44,11 +44,11 @@ class Dialect:
         return True
 
     def caller(self, payload: Payload) -> Caller:
-        """It reads files, so it is asked for only when there may be something to say."""
+        """Find out who is calling. That reads files, so ask only with something to say."""
         raise NotImplementedError
 
     def caller_like(self, session: Supervisor | None, cwd: str) -> Caller:
-        """The main thread of a session like that one, or else of a usual one."""
+        """Return the caller in the main thread of a session like that one, or of a usual one."""
         raise NotImplementedError
 
     def tool_call(self, payload: Payload) -> ToolCall:

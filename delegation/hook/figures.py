@@ -12,7 +12,7 @@ _STALE_SECONDS = 60
 
 
 def if_rate_may_be_low() -> Snapshot | None:
-    """The usual calls end here, with few imports. The verdict would say the same of them."""
+    """Return the snapshot unless its rate is high enough, so that most calls end early."""
     latest = snapshot.load()
     if not latest or snapshot.age() > _STALE_SECONDS or not same_setup(latest["fingerprint"]):
         from delegation.ingest import background

@@ -27,7 +27,7 @@ def loads(data: bytes) -> object:
 
 
 def dumps(value: object) -> bytes:
-    """One line, in ASCII only, so that no console's encoding can damage it."""
+    """Encode one line of JSON in ASCII, so that no console's encoding can damage it."""
     try:
         from _json import encode_basestring_ascii as quote
         from _json import make_encoder

@@ -20,7 +20,7 @@ def first(path: str) -> object:
 
 
 def latest(path: str, kind: str) -> Iterator[object]:
-    """The records of this type near the log's end, the last first."""
+    """List the records of this type near the log's end, the last first."""
     try:
         with open(path, "rb") as log:
             log.seek(max(0, log.seek(0, os.SEEK_END) - _BYTES))

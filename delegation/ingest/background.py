@@ -22,7 +22,7 @@ def refresh_lock() -> str:
 
 
 def refresh_claim() -> str:
-    """Made when a refresh is started, and removed by it if it succeeds."""
+    """Name the file that is made when a refresh is started, and removed by it if it succeeds."""
     return paths.cache("refresh.started")
 
 

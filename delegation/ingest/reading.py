@@ -75,7 +75,7 @@ def packs_of(
 
 
 def _read(tasks: Sequence[Task]) -> list[Batch]:
-    """A fault of ours outside any one call costs that log, which is tried again next time."""
+    """Read logs. A fault of ours outside any one call costs that log until the next time."""
     try:
         return [_read_together(tasks)]
     except Exception as error:
@@ -129,7 +129,7 @@ class Reading:
         self._results = (self._pool.map if self._pool else map)(_read, batches)
 
     def __iter__(self) -> Iterator[Batch]:
-        """A log that is read in parts has one read, with the last of them to come."""
+        """Yield the batches. A log that is read in parts has one read, with the last of them."""
         so_far: dict[str, list[Read]] = defaultdict(list)
         for batch in chain.from_iterable(self._results):
             for read in batch.reads:
@@ -144,7 +144,7 @@ class Reading:
 
 
 def _parts(task: Task, share: int) -> list[Task]:
-    """One for each core, of a log that would keep the other cores waiting."""
+    """Split a log that would keep the other cores waiting into a part for each core."""
     # Each part would take the others' rows for earlier ones, and replace them.
     is_first_read = not task.position.offset and not task.replaces
     if (
@@ -174,7 +174,7 @@ def _joined(parts: list[Read]) -> Read:
 
 
 def _batches(tasks: Sequence[Task], size: int) -> list[list[Task]]:
-    """Largest first, so that no core is left with a long log at the end."""
+    """Group tasks, the largest first, so that no core is left with a long log at the end."""
     batches: list[list[Task]] = []
     room = 0
     for task in sorted(tasks, key=lambda task: -task.weight):
@@ -193,7 +193,7 @@ def _cores() -> int:
 
 
 def _can_fork() -> bool:
-    """Forking saves each worker its imports, but is safe only while there is one thread."""
+    """Say whether workers can be forked, which saves their imports but needs a single thread."""
     return (
         sys.platform == "linux" and threading.active_count() == 1 and "_duckdb" not in sys.modules
     )

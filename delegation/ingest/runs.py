@@ -90,7 +90,7 @@ class Runs:
         return job.verdict
 
     def _add_diff(self, job: Job, plan: Isolation) -> str:
-        """A delegate with no log is counted by what it changed. Returns its session's name."""
+        """Count a delegate that has no log by what it changed, and return its session's name."""
         name, tree = f"run-{job.id}", normalize(plan.tree)
         found = Collector(job.program, name, Position(0, 0, 0, 0))
         found.started = int(job.started * 1000)

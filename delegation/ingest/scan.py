@@ -45,7 +45,7 @@ class Scan:
 
     @property
     def has_workers(self) -> bool:
-        """Whether there is so much to read that workers do it."""
+        """Say whether there is so much to read that workers do it."""
         return self._reading.has_workers
 
     def _plan(self, log: LogFile) -> Task | None:

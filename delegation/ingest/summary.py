@@ -34,7 +34,7 @@ class ScanSummary(Struct, omit_defaults=True):
     loss: str = ""
 
     def with_nothing_new(self) -> ScanSummary:
-        """What the next update would say if no log changed."""
+        """Return what the next update would say if no log changed."""
         return replace(self, hits=self.files, appended=0, misses=0, bytes_read=0)
 
     def notes(self) -> list[str]:

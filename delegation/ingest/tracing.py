@@ -41,7 +41,7 @@ class _Tracer(Collector):
 
 
 def trace(agent: str, path: str, call_ids: set[str]) -> dict[str, Call]:
-    """Those of the calls that the log still holds."""
+    """List those of the calls that the log still holds."""
     try:
         tracer = _Tracer(LogFile(agent, path, os.stat(path)), call_ids)
         tracer.read()
@@ -51,7 +51,7 @@ def trace(agent: str, path: str, call_ids: set[str]) -> dict[str, Call]:
 
 
 def line_number(agent: str, path: str, call_id: str) -> int | None:
-    """The first line of a plain log that names the call and is not just a note about it."""
+    """Return the first line of a plain log that names the call and is not just a note about it."""
     if not path.endswith(".jsonl"):
         return None
     needle, first = b'"%s"' % call_id.partition("#")[0].encode(), None

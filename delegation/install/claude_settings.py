@@ -25,7 +25,7 @@ class Offer(NamedTuple):
 
 
 def offers(setup: Setup, advised: str) -> list[Offer]:
-    """`advised` is the command that the gate would name in the absence of any."""
+    """List the rules to offer. `advised` is the command that the gate would name without them."""
     fixed, found = fixed_command(), []
     if not any(setup.has_rule("allow", "Bash", way) for way in (fixed, advised)):
         found.append(Offer(_PERMISSIONS, f"Bash({fixed} *)", "without asking you."))
@@ -50,7 +50,7 @@ class SettingsFile(HookFile):
         return days if isinstance(days, int) else DEFAULT_RETENTION_DAYS
 
     def add_status_line(self, only_update: bool = False) -> bool:
-        """False if the status line is someone else's, which is then left alone."""
+        """Set our status line, or return False if there is someone else's, which is left alone."""
         present, ours = self.settings.get("statusLine"), command.for_event("statusline")
         if present and command.event_of(present):
             present["command"] = with_ours(present["command"], ours)
@@ -80,5 +80,5 @@ class SettingsFile(HookFile):
 
 
 def _is_offered(entry: object) -> bool:
-    """Under any path to our program."""
+    """Say whether an entry is one that we offer, under any path to our program."""
     return str(entry).removesuffix(")").replace("'", "").endswith("delegation delegate *")

@@ -33,7 +33,7 @@ def add() -> None:
 
 
 def remove() -> bool:
-    """False if it is not there, or the user has made it their own."""
+    """Remove the rule, or return False if it is not there or the user has made it their own."""
     content = files.read(path := paths.config_file())
     before, found, after = content.partition(_spelled_for(content))
     # Keys that were added below it would fall into the table above.

@@ -13,7 +13,7 @@ HOW = "Start `codex` in a terminal, and trust them when it says that hooks need 
 
 
 def _hashes(file: HookFile) -> list[str]:
-    """For each of our entries, the hash of the one that the user trusted in its place, if any."""
+    """List for each of our entries the hash of the one that the user trusted in its place."""
     states, hashes = field(AGENT.config(), "hooks", "state"), []
     for event, group, place in file.positions():
         name = re.sub(r"(?<=.)([A-Z])", r"_\1", event).lower()
@@ -32,6 +32,6 @@ def is_trusted(file: HookFile) -> bool:
 
 
 def note_change(before: HookFile, after: HookFile) -> None:
-    """Only Codex can work out a hash, so those that a change of ours has voided are remembered."""
+    """Record the hashes that a change of ours has voided, since only Codex can make new ones."""
     if before.commands() and before.commands() != after.commands():
         files.replace(paths.data("codex-void-trust"), " ".join(_hashes(before)).encode())

@@ -13,7 +13,7 @@ def with_ours(text: str, ours: str) -> str:
 
 
 def without_ours(text: str) -> str:
-    """The user's part, which is nothing if they added none."""
+    """Return the user's part of a command, which is nothing if they added none."""
     if re.fullmatch(rf"\s*{_OURS}[\s;]*", text):
         return ""
     text = re.sub(rf"\s*(?:;|&&|\|\|?|\n)\s*{_OURS}|^\s*{_OURS}\s*(?:;|&&|\n)\s*", "", text)

@@ -31,7 +31,7 @@ class EffectiveVerdict(NamedTuple):
 
 
 def gate_for(dialect: Dialect, latest: Snapshot, cwd: str) -> Gate:
-    """For a session like that client's latest."""
+    """Return the gate for a session like that client's latest."""
     sessions = [
         known for known in latest["figures"]["supervisors"] if known["agent"] == dialect.agent
     ]
@@ -47,7 +47,7 @@ def of(dialect: Dialect, latest: Snapshot, cwd: str) -> EffectiveVerdict:
 
 
 def in_use(latest: Snapshot) -> list[Dialect]:
-    """Those with our hooks, and else those that supervise. The latest to do so is first."""
+    """List the clients with our hooks, or else those that supervise, the latest first."""
     every = dialects.every()
     active = [known["agent"] for known in latest["figures"]["supervisors"]]
     ordered = [every[name] for name in dict.fromkeys((*active, *every)) if name in every]

@@ -67,7 +67,7 @@ def _of_file(file: HookFile, again: str) -> Health:
 
 
 def _runs(command: str) -> bool:
-    """Only our own part is run, and not what the user has added to it."""
+    """Say whether our part of a hook's command runs. What the user has added is not run."""
     probe = b'{"calls": [{"tool_name": "Write", "tool_input": {"content": "a\\nb"}}]}'
     argv = [python_in(command), *MODULE.split(), "measure"]
     try:
@@ -77,7 +77,7 @@ def _runs(command: str) -> bool:
 
 
 def lacks_shell() -> bool:
-    """On Windows, Claude Code runs hooks in Git Bash, or else in a shell that ours fail in."""
+    """Say whether this is Windows without Git Bash, where Claude Code cannot run our hooks."""
     git = programs.find("git")
     beside_git = os.path.join(os.path.dirname(os.path.dirname(git)), "bin", "bash.exe")
     named = os.environ.get("CLAUDE_CODE_GIT_BASH_PATH", "")

@@ -37,12 +37,12 @@ class HookFile:
             raise UsageError(message) from None
 
     def commands(self) -> dict[str, str]:
-        """Our command for each event that has one."""
+        """Return our command for each event that has one."""
         ours = command.installed(self.settings)
         return {event: ours[name] for event, name in EVENTS.items() if name in ours}
 
     def positions(self) -> list[tuple[str, int, int]]:
-        """The event, the group and the place in it of each of our entries."""
+        """Return the event, the group and the place in it of each of our entries."""
         return [
             (event, number, place)
             for event, groups in self.settings.get("hooks", {}).items()
@@ -53,13 +53,13 @@ class HookFile:
 
     @property
     def is_outdated(self) -> bool:
-        """Whether an earlier release wrote them, so that some calls pass the hooks by."""
+        """Say whether an earlier release wrote the hooks, so that some calls pass them by."""
         matchers = (group.get("matcher") for group in self._groups("PreToolUse") if _is_ours(group))
         is_partial = len(self.commands()) < len(EVENTS)
         return is_partial or any(matcher != self.dialect.matcher for matcher in matchers)
 
     def add_hooks(self, with_score: bool) -> None:
-        """An entry keeps its place, and a new one goes last: Codex trusts hooks by position."""
+        """Add or renew our entries. Each keeps its place, since Codex trusts hooks by position."""
         has_score = with_score or "score-stop" in command.installed(self.settings)
         for event, name in (*EVENTS.items(), *(SCORE_EVENTS.items() if has_score else ())):
             ours, groups = command.for_event(name, self.dialect.option), self._groups(event, name)
@@ -92,7 +92,7 @@ class HookFile:
                 del self.settings["hooks"]
 
     def _groups(self, event: str, name: str = "") -> list[Json]:
-        """Those that run this hook of ours, or any."""
+        """List the groups that run this hook of ours, or any."""
         groups = self.settings.get("hooks", {}).get(event, [])
         return [
             group
@@ -108,7 +108,7 @@ class HookFile:
         return bool(self.settings != self._before)
 
     def _render(self) -> str:
-        """In the file's own indentation and line endings."""
+        """Return the file's text, in its own indentation and line endings."""
         indent = re.search(r'^[ \t]+(?=")', self._text, re.MULTILINE)
         text = json.dumps(self.settings, indent=indent[0] if indent else 2, ensure_ascii=False)
         return (text + "\n").replace("\n", "\r\n" if "\r\n" in self._text else "\n")
@@ -118,7 +118,7 @@ class HookFile:
         return list(difflib.unified_diff(before, after, self.path, self.path, lineterm=""))
 
     def save(self) -> str:
-        """Returns the backup's path if there was a file before."""
+        """Write the file, and return the backup's path if there was a file before."""
         return user_files.rewrite(
             self.path, self._original, self._render().encode(errors="backslashreplace")
         )
@@ -137,14 +137,14 @@ def keeps_a_part(entry: Json) -> bool:
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> Json:
-    """Writing the file back would silently drop one of two equal keys."""
+    """Refuse two equal keys, one of which would be lost when the file is written back."""
     if len(keys := [key for key, _ in pairs]) != len(set(keys)):
         raise ValueError(f"the key {max(keys, key=keys.count)!r} appears twice")
     return dict(pairs)
 
 
 def installed_files(dialect: Dialect) -> list[str]:
-    """Those of this client's that we have been installed in."""
+    """List this client's files that we have been installed in."""
     names = {os.path.basename(dialect.hooks_file(project)) for project in ("", ".")}
     return [path for path in _noted() if os.path.basename(path) in names]
 

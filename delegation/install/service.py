@@ -22,7 +22,7 @@ def service_file(platform: str = sys.platform) -> str:
 
 
 def render(platform: str = sys.platform) -> bytes:
-    """A service has none of the shell's variables, so those that move folders are recorded."""
+    """Return the service's file, with the variables that move folders, which a service lacks."""
     variables = control.environment() | ({"TZ": os.environ["TZ"]} if "TZ" in os.environ else {})
     command = detached.python("delegation.watcher")
     if platform == "darwin":
@@ -74,7 +74,7 @@ def _manage(action: str) -> str:
 
 
 def install() -> str:
-    """Returns the command that starts it, if it could not be started from here."""
+    """Install the service, and return the command that starts it if that failed from here."""
     if os.name == "nt":
         raise DelegationError(
             "there is no service for Windows; run `delegation watch start` at login"

@@ -9,7 +9,7 @@ from delegation.system import files
 
 
 def rewrite(path: str, original: bytes, content: bytes) -> str:
-    """Returns the backup's path if there was a file before."""
+    """Replace a user's file, and return the backup's path if there was a file before."""
     if files.read(path) != original:
         raise UsageError(f"{path} changed while we were editing it; try again")
     status = os.stat(path) if os.path.exists(path) else None
@@ -31,7 +31,7 @@ def rewrite(path: str, original: bytes, content: bytes) -> str:
 
 
 def _write_in_place(path: str, original: bytes, content: bytes) -> None:
-    """A rename would part the file from its other names."""
+    """Write into the file itself, since a rename would part it from its other names."""
     with open(path, "rb+", buffering=0) as file:
         # Room is claimed first, with blanks, so that a full disk leaves a file that still parses.
         file.seek(len(original))

@@ -42,7 +42,7 @@ class Monitor:
         self._began = time.monotonic()
 
     def check(self) -> None:
-        """Raises EndedError if the run is no longer wanted."""
+        """Raise EndedError if the run is no longer wanted."""
         job = self._job
         if os.path.exists(job.file("stop")):
             raise EndedError(INTERRUPTED, 130, "it was told to stop")

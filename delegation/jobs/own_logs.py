@@ -110,7 +110,7 @@ class LogFinder:
         return bool(self._job.isolation and (session := self._session(log)) and session.is_here)
 
     def _is_likely(self, log: LogFile) -> bool:
-        """A wrong guess at this point only spares a run."""
+        """Say whether a log is probably this run's. A wrong guess here only spares a run."""
         if log.path in self._foreign or log.path in self._job.logs or log.path.endswith(DATABASE):
             return False
         session = self._session(log)
@@ -119,7 +119,7 @@ class LogFinder:
         return session.by_program or (log.agent in self._named and self._has_prompt(log))
 
     def _claim(self, likely: list[LogFile], is_last: bool) -> None:
-        """Several runs may work in one folder, and each log is one's alone."""
+        """Claim logs for this run alone, since several runs may work in one folder."""
         job = self._job
         with Lock(paths.data("jobs.lock"), timeout=30):
             others = list(filter(job.overlaps, records.every()))

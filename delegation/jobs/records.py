@@ -41,7 +41,7 @@ class Edited(msgspec.Struct):
 
 
 class Isolation(msgspec.Struct):
-    """For a run that has a tree of its own."""
+    """The terms and the outcome of a run that has a tree of its own."""
 
     # The user's checkout.
     root: str
@@ -89,7 +89,7 @@ class Isolation(msgspec.Struct):
 
     @property
     def lines(self) -> int:
-        """By its diff."""
+        """Count the lines that it wrote, by its diff."""
         return sum(file.added + file.removed for file in self.edited if file.is_typed)
 
 
@@ -134,7 +134,7 @@ class Job(msgspec.Struct):
 
     @property
     def marker(self) -> str:
-        """In the environment of all that it starts."""
+        """Return the mark that is in the environment of all that it starts."""
         return f"{self.id}-{int(self.started)}"
 
     @property
@@ -143,7 +143,7 @@ class Job(msgspec.Struct):
 
     @property
     def verdict(self) -> str:
-        """The verdict once it has ended. A review ends when the work is applied or discarded."""
+        """Return the verdict once it has ended. A review ends when work is applied or discarded."""
         given = self.isolation.verdict if self.isolation and self.ended else ""
         if given == REVIEW and self.is_applied:
             return ACCEPTED
@@ -151,24 +151,24 @@ class Job(msgspec.Struct):
 
     @property
     def continued_by(self) -> str:
-        """The run that has taken this one's work over, if any."""
+        """Return the run that has taken this one's work over, if any."""
         return files.read(self.file("continued")).decode()
 
     @property
     def session(self) -> str:
-        """The delegate's session to resume."""
+        """Return the delegate's session to resume."""
         return (self.isolation and self.isolation.session) or next(iter(self.threads), "")
 
     @property
     def unsaved_tree(self) -> str:
-        """The delegate's tree, if that still holds work that is saved nowhere else."""
+        """Return the delegate's tree, if that still holds work that is saved nowhere else."""
         plan = self.isolation
         marker = paths.trees(plan.tree_set, paths.UNSAVED) if plan and plan.tree_set else ""
         return plan.tree if plan and marker and files.read(marker) == self.id.encode() else ""
 
     @property
     def has_unapplied_work(self) -> bool:
-        """Whether it has ended, and deleting it would delete something that the delegate made."""
+        """Say whether it has ended, and deleting it would lose some of the delegate's work."""
         if not (self.ended and self.isolation):
             return False
         is_taken = self.is_applied or bool(self.continued_by)
@@ -180,12 +180,12 @@ class Job(msgspec.Struct):
         return max(self.started, files.modified(self.output))
 
     def note_progress(self) -> None:
-        """By this, other processes tell a live run from one whose runner is frozen."""
+        """Record progress, by which other processes tell a live run from one that is frozen."""
         with suppress(OSError):
             os.utime(self.output)
 
     def overlaps(self, other: Job) -> bool:
-        """Whether that is another run that was at work at some same moment."""
+        """Say whether that is another run that was at work at some same moment."""
         now = time.time()
         is_other = other.id != self.id
         return (
@@ -195,7 +195,7 @@ class Job(msgspec.Struct):
         )
 
     def ending(self) -> str:
-        """In a few words, or nothing while it runs."""
+        """Say in a few words how it ended, or nothing while it runs."""
         if self.status == RUNNING:
             return ""
         if self.isolation and self.isolation.verdict == REJECTED:
@@ -244,7 +244,7 @@ def read(job_id: str) -> Job:
 
 
 def inspect(job_id: str) -> Job:
-    """The record, corrected by what its runner and files show now."""
+    """Return the record, corrected by what its runner and files show now."""
     job = read(job_id)
     if job.ended:
         return job
@@ -263,7 +263,7 @@ def inspect(job_id: str) -> Job:
 
 
 def every() -> list[Job]:
-    """Newest first."""
+    """List all runs, the newest first."""
     folder = paths.data("jobs")
     jobs = []
     for name in os.listdir(folder) if os.path.isdir(folder) else ():

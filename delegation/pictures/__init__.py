@@ -8,7 +8,7 @@ _MODULES = {"pictures": ("numpy", "PIL", "cv2"), "browser": ("numpy", "PIL", "cv
 
 
 class PictureError(DelegationError):
-    """It cannot be measured, and the message names the file and the cause."""
+    """A picture cannot be measured. The message names the file and the cause."""
 
 
 def require(extra: str) -> None:

@@ -63,7 +63,7 @@ class Camera:
             return context.request.get(url).body()
 
     def take(self, subject: Subject, path: str) -> str:
-        """Returns what is wrong with the shot, or nothing. One that does not repeat is not kept."""
+        """Take a shot, and return what is wrong with it. One that does not repeat is not kept."""
         size, scale = self._settings.size, self._settings.scale
         if subject.design:
             width, height = loading.size_of(subject.design)

@@ -82,13 +82,13 @@ def _largest_channel(pixels: Pixels) -> Pixels:
 
 
 def _beyond(pixels: Pixels, other: Pixels) -> Pixels:
-    """How far each sample lies outside the range that the other picture has around it."""
+    """Measure how far each sample lies outside the range that the other picture has around it."""
     over = cv2.subtract(pixels, cv2.dilate(other, _STRAY_SQUARE))
     return cv2.max(over, cv2.subtract(cv2.erode(other, _STRAY_SQUARE), pixels))
 
 
 def _largest_patch(mask: Pixels) -> int:
-    """Labelled by runs of rows, since labels for a whole long page take much memory."""
+    """Measure the largest patch, by runs of rows, as labels for a long page take much memory."""
     is_used = np.concatenate([[False], mask.max(axis=1) > 0, [False]])
     edges, largest = np.flatnonzero(is_used[1:] != is_used[:-1]), 0
     for top, bottom in zip(edges[::2], edges[1::2], strict=True):
@@ -100,7 +100,7 @@ def _largest_patch(mask: Pixels) -> int:
 
 
 def _lost_similarity(first: Pixels, second: Pixels) -> float:
-    """The sum of 1 - SSIM over the windows that lie wholly inside.
+    """Return the sum of 1 - SSIM over the windows that lie wholly inside.
 
     The sums are whole numbers, so no precision is lost before the last division.
     """

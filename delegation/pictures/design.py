@@ -19,7 +19,7 @@ _LARGE = 6_000_000
 
 class DesignCheck:
     def __init__(self, limits: Limits, folder: str = "", is_thorough: bool = False) -> None:
-        """A failure's pictures go in `folder`. A thorough gate always gives ORB and Butteraugli."""
+        """Put failures' pictures in `folder`. A thorough check always adds ORB and Butteraugli."""
         self._limits, self._folder, self._is_thorough = limits, folder, is_thorough
         self._room = threading.Lock()
 

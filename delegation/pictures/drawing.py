@@ -56,7 +56,7 @@ class Sheet:
 
 
 def on_one_canvas(first: Pixels, second: Pixels) -> tuple[Pixels, Pixels]:
-    """Both from the top left corner, with a colour of its own where one has nothing."""
+    """Pad both pictures to one size from the top left, with a colour of its own."""
     height, width = (max(first.shape[axis], second.shape[axis]) for axis in (0, 1))
 
     def padded(pixels: Pixels) -> Pixels:

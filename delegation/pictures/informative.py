@@ -23,7 +23,7 @@ _BUTTERAUGLI_PIXELS = 1_000_000
 
 
 def orb(reference: Pixels, candidate: Pixels, top: int) -> tuple[Matches | None, Pixels | None]:
-    """The matches, and a picture of them."""
+    """Match ORB features, and return the matches with a picture of them."""
     rows = max(4 * _ORB_EDGE, _ORB_PIXELS // reference.shape[1])
     top = max(0, min(top - 2 * _ORB_EDGE, len(reference) - rows))
     parts = [pixels[top : top + rows] for pixels in (reference, candidate)]
@@ -47,7 +47,7 @@ def orb(reference: Pixels, candidate: Pixels, top: int) -> tuple[Matches | None,
 
 
 def _arrows(candidate: Pixels, sources: Pixels, targets: Pixels) -> Pixels:
-    """On the shot: a blue dot for what stayed, and an orange line from where it was if it moved."""
+    """Draw on the shot a blue dot for what stayed, and an orange line for what moved."""
     canvas: Pixels = cv2.convertScaleAbs(candidate, alpha=0.5, beta=127)
     for source, target in zip(sources.round().tolist(), targets.round().tolist(), strict=True):
         start, end = (tuple(map(int, point)) for point in (source, target))

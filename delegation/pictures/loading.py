@@ -61,7 +61,7 @@ def _what_else(path: str) -> str:
 
 
 def size_of(path: str) -> Size:
-    """It also finds the file whole. A PNG's checksums show that much sooner than decoding it."""
+    """Return a picture's size, and check that the file is whole, by its checksums if a PNG."""
     with _opened(path) as image:
         if image.format == "PNG" and "exif" not in image.info:
             image.verify()
@@ -95,7 +95,7 @@ def _has_16_bits(image: Image.Image, path: str) -> bool:
 
 
 def _reduced(image: Image.Image, path: str) -> Image.Image:
-    """Pillow would cut off the low byte, or clip, where we round."""
+    """Reduce a picture to 8 bits by rounding, where Pillow would cut off the low byte or clip."""
     samples = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
     if samples is None:
         raise ValueError("its 16-bit samples cannot be read")

@@ -108,12 +108,12 @@ class Texture:
 
 
 def _across(values: Pixels, offsets: range, windows: tuple[int, ...]) -> list[Pixels]:
-    """For each place in a window, its value in every window."""
+    """Return for each place in a window its value in every window."""
     return [values[y::2, x::2][: windows[0], : windows[1]] for y in offsets for x in offsets]
 
 
 def _median(values: Pixels) -> float | None:
-    """Of an even number, the upper of the middle two."""
+    """Return the median, which of an even number is the upper of the middle two."""
     middle = values.size // 2
     return float(np.partition(values, middle)[middle]) if values.size else None
 

@@ -13,7 +13,7 @@ SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff", "
 
 
 def pictures_in(place: str) -> dict[str, str]:
-    """Paths by their names from there. Hidden files and folders are passed over."""
+    """Find pictures, by their names from there. Hidden files and folders are passed over."""
     if not os.path.isdir(place):
         return {storable(os.path.basename(place)): place} if os.path.exists(place) else {}
     found = {}
@@ -38,7 +38,7 @@ def _stem(name: str) -> str:
 
 
 def pair_up(reference: str, candidate: str) -> list[Pair]:
-    """By file name, in any format. Designs that share a name are told apart by their folders."""
+    """Pair designs and shots by name, in any format, and by folder where names are shared."""
     for place in (reference, candidate):
         if not os.path.exists(place):
             raise PictureError(f"{place}: there is no such file or folder")

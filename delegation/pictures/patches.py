@@ -14,7 +14,7 @@ _SAMPLE = 320
 
 
 def find(reference: Pixels, candidate: Pixels, marked: Pixels) -> list[Patch]:
-    """The largest first."""
+    """Find the patches that differ, the largest first."""
     grown = cv2.dilate(marked, np.ones((_CELL, _CELL), np.uint8), anchor=(0, 0))
     cells = np.ascontiguousarray(grown[::_CELL, ::_CELL])
     areas = cv2.connectedComponentsWithStats(cells, connectivity=8)[2][1:]
@@ -47,7 +47,7 @@ def _commonest(pixels: Pixels) -> str:
 
 
 def _shift(reference: Pixels, candidate: Pixels, box: Box) -> tuple[int, int] | None:
-    """Where the candidate has the start of this part, if it fits far better there."""
+    """Find where the candidate has the start of this part, if it fits far better there."""
     x, y, width, height = box
     start = (x, y, min(width, _SAMPLE), min(height, _SAMPLE))
     # With a little of its surroundings, or a plain shape would fit anywhere inside itself.

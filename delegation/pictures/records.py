@@ -15,7 +15,7 @@ class Limits(NamedTuple):
 
 
 class Difference(Struct):
-    """That of two pictures of one size. The defaults are those of equal ones."""
+    """How two pictures of one size differ. The defaults are those of equal ones."""
 
     pixels: int
     changed_pixels: int = 0
@@ -31,7 +31,7 @@ class Difference(Struct):
     largest_stray: int = 0
 
     def is_within(self, limits: Limits) -> bool:
-        """By ratio and SSIM alone."""
+        """Say whether the difference is within the limits, by ratio and SSIM alone."""
         is_alike = self.ssim is not None and self.ssim >= limits.min_ssim
         return is_alike and self.changed_ratio <= limits.max_changed
 

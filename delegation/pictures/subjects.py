@@ -60,7 +60,7 @@ def of_page(place: str, designs: dict[str, str]) -> Subject:
 
 
 def of_storybook(address: str, index: bytes, designs: dict[str, str]) -> list[Subject]:
-    """With designs, only the stories that have one, each under its design's name."""
+    """List the stories. With designs, only those that have one, each under its design's name."""
     try:
         entries = msgspec.json.decode(index, type=_Index).entries.values()
     except msgspec.DecodeError:
@@ -106,7 +106,7 @@ class _Quiet(SimpleHTTPRequestHandler):
 
 @contextmanager
 def served(place: str) -> Iterator[str]:
-    """The address of a running Storybook, or of a built one, whose modules need a server."""
+    """Yield the address of a running Storybook, or serve a built one and yield that."""
     if _is_url(place):
         yield place.partition("?")[0].removesuffix("index.html").rstrip("/")
         return

@@ -35,7 +35,7 @@ class Extent(NamedTuple):
 
 
 def starting_with(ledger: Ledger, prefix: str) -> list[StoredWrite]:
-    """The writes of the calls whose ids begin so. An exact match comes first."""
+    """List the writes of the calls whose ids begin so. An exact match comes first."""
     query = f"""
         SELECT {", ".join(StoredWrite._fields)} FROM ledger WHERE starts_with(call_id, $1)
         ORDER BY call_id <> $1, call_id, part
@@ -44,7 +44,7 @@ def starting_with(ledger: Ledger, prefix: str) -> list[StoredWrite]:
 
 
 def logs_with(ledger: Ledger, call_id: str) -> list[str]:
-    """Every log that has held a copy of the call."""
+    """List every log that has held a copy of the call."""
     query = "SELECT DISTINCT log FROM typed JOIN contexts USING (context) WHERE call_id = ?"
     with ledger.store.file_attached():
         return [log for (log,) in ledger.store.rows(query, [call_id.partition("#")[0]])]

@@ -39,7 +39,7 @@ class Comparison(Struct):
 
 
 def build(ledger: Ledger, selection: Selection, period: str = "day") -> Comparison:
-    """The ledger must have been made with usage."""
+    """Work out every metric over the window. The ledger must have been made with usage."""
     metrics: dict[str, Measured] = {}
     daily: dict[str, Rates] = defaultdict(lambda: dict.fromkeys((*METRICS, LANDED)))
     for name, (unit, caveat, _) in METRICS.items():

@@ -28,7 +28,7 @@ class Versions(NamedTuple):
 
 
 def signs(ledger: Ledger, since: int) -> list[Sign]:
-    """By agent, role, kind and tool."""
+    """List the signs of drift, by agent, role, kind and tool."""
     query = f"""
         WITH latest AS (SELECT role, max(ts) AS last_line FROM lines GROUP BY ALL),
         marked AS (

@@ -21,7 +21,7 @@ def digest(text: str) -> str:
 
 
 def project_ids(ledger: Ledger) -> dict[str, str]:
-    """The same on every machine: from a repository's remote or, with none, from its name."""
+    """Give each project an id that all machines share: from its remote, or else from its name."""
     projects = ledger.projects
     return {name: digest(projects.remotes.get(name) or name) for name in projects.names()}
 
@@ -80,7 +80,7 @@ def copy_to(ledger: Ledger, form: str, file: IO[bytes]) -> None:
 
 
 def as_text(ledger: Ledger) -> Iterator[tuple[object, ...]]:
-    """The names of the columns, and then the prepared rows."""
+    """Yield the names of the columns, and then the prepared rows."""
     result = ledger.store.db.execute(_AS_TEXT)
     yield tuple(name for name, *_ in result.description)
     while rows := result.fetchmany(10_000):

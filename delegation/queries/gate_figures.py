@@ -32,7 +32,7 @@ def gate_window(ledger: Ledger) -> Window:
 
 
 def rate_columns(window: str, earlier: str) -> str:
-    """The fields of `Rates`, from `gate_facts` that have a `today` column."""
+    """Return the SQL for the fields of `Rates`, from `gate_facts` that have a `today` column."""
     return f"""
         {rate(f"judged AND {window}")}, {total("delegate", f"counted AND {window}")},
         {total("supervisor", f"counted AND {window}")}, {rate(f"judged AND {earlier}")},
@@ -104,7 +104,7 @@ def _supervisors(ledger: Ledger) -> list[Supervisor]:
 
 
 def _quotas(ledger: Ledger, used: list[tuple[int, Route]]) -> list[Quota]:
-    """An agent that has written since is plainly not out of quota."""
+    """List the quotas, without a used-up one of an agent that has written since."""
     return [
         quota
         for quota in ledger.quotas

@@ -67,7 +67,7 @@ def _large_calls(ledger: Ledger, typed: str) -> list[PastCall]:
 
 
 def delegated_after(ledger: Ledger, moments: Sequence[tuple[float, str]]) -> list[int]:
-    """Delegate lines in the half hour after each moment, in its folder's project if known."""
+    """Count delegate lines in the half hour after each moment, in its project if that is known."""
     rows = [(n, int(at * 1000), ledger.projects.name(cwd)) for n, (at, cwd) in enumerate(moments)]
     ledger.store.define("moments", "number INTEGER, starts BIGINT, place", rows)
     found = ledger.store.rows(f"""

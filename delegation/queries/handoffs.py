@@ -56,7 +56,7 @@ class Session(NamedTuple):
 
 
 def listed(ledger: Ledger, selection: Selection) -> list[Handoff]:
-    """Newest first. Each has the lines of its sub-agents too, and those after the window."""
+    """List hand-offs, newest first, with their sub-agents' lines and those after the window."""
     rows = ledger.store.rows(f"""
         WITH handed AS (
             SELECT agent, handoff, session, min(log_started) AS ts, max(supervisor) AS asked_by,

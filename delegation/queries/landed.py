@@ -18,7 +18,7 @@ class Landed(NamedTuple):
 def landed(
     ledger: Ledger, selection: Selection, period: str = "day"
 ) -> tuple[Landed, list[Landed]]:
-    """Delegate lines over committed lines, unclipped, in the repositories that are on this disk.
+    """Divide delegate lines by committed lines, in the repositories that are on this disk.
 
     Returns the whole window, and each period.
     """

@@ -45,13 +45,13 @@ class Ledger:
         return f"SELECT *, {zone.day_sql(days)} AS day FROM ({source})"
 
     def grouping(self, by: str) -> str:
-        """The SQL for what `--by` names."""
+        """Return the SQL for what `--by` names."""
         return (
             f"coalesce(nullif(host, ''), {literal(self.host)})" if by == "host" else GROUPINGS[by]
         )
 
     def period_for(self, selection: Selection) -> str:
-        """Days, weeks or months: the shortest of which the window has few enough to read."""
+        """Choose days, weeks or months: the shortest of which the window has few enough to read."""
         since, until, _ = selection.window
         days = (until - since).days if since and until else _MAX_ROWS
         if days >= _MAX_ROWS:
@@ -69,7 +69,7 @@ class Ledger:
         return self.store.records(Totals, query)[0]
 
     def project_named(self, name_or_path: str, names: list[str]) -> str:
-        """The one of these projects that a name or a path means."""
+        """Return the one of these projects that a name or a path means."""
         if name_or_path in names:
             return name_or_path
         path = os.path.abspath(os.path.expanduser(name_or_path))

@@ -20,7 +20,7 @@ class Details(NamedTuple):
 
 
 def details(ledger: Ledger, selection: Selection, metric: str) -> Details:
-    """Exports hold no commits, so only local history is compared."""
+    """Gather what the page shows. Exports hold no commits, so only local history is compared."""
     hosts = ["host"] if selection.has_exports else []
     groupings = ["project", "supervisor", "week", *hosts]
     return Details(

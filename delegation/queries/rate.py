@@ -16,7 +16,7 @@ _NO_FILE = "'' AS channel, '' AS file, '' AS kind"
 
 
 def literal(text: str) -> str:
-    """Text as SQL that can be nothing but text."""
+    """Return text as SQL that can be nothing but text."""
     return f"decode(unhex('{text.encode(errors='replace').hex()}'))"
 
 
@@ -61,7 +61,7 @@ SHARES = Totals.__struct_fields__[1:]
 
 
 def facts(metric: str, selection: Selection) -> str:
-    """A query for a metric's rows, each with its `amount`."""
+    """Return a query for a metric's rows, each with its `amount`."""
     unit, _, kept = METRICS[metric]
     source = (
         selection.lines if unit == "lines" else f"(SELECT *, {_NO_FILE} FROM {selection.spending})"
@@ -70,7 +70,7 @@ def facts(metric: str, selection: Selection) -> str:
 
 
 def gate_facts(metric: str, condition: str) -> str:
-    """Rows that are `judged` by the gate's metric, or `counted` as lines, or both."""
+    """Return a query for rows that are `judged` by the gate's metric, or `counted` as lines."""
     unit, _, kept = METRICS[metric]
     where = f"WHERE {IN_RATE} AND {condition}"
     judged = kept if unit == "lines" else "false"
@@ -89,7 +89,7 @@ def total(role: str, condition: str = "") -> str:
 
 
 def rate_of(delegate: str, supervisor: str) -> str:
-    """NULL, never 0 or 1, when neither side wrote."""
+    """Return the SQL for the rate, which is NULL, and never 0 or 1, when neither side wrote."""
     return f"{delegate} / nullif({delegate} + {supervisor}, 0)"
 
 
@@ -98,6 +98,6 @@ def rate(condition: str = "") -> str:
 
 
 def totals(shares: Sequence[str] = SHARES) -> str:
-    """The columns of `Totals`, which every total and group has."""
+    """Return the SQL for the columns of `Totals`, which every total and group has."""
     sides = ", ".join(f"{total(role)} AS {role}_lines" for role in shares)
     return f"{rate()} AS rate, {sides}"

@@ -122,7 +122,7 @@ def sums(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = 
 
 
 def _parts(dated: str, by: str) -> str:
-    """A query for the totals of all, and of each day, group and channel. Dates are in order."""
+    """Return a query for the totals of all, and of each day, group and channel."""
     by_date = by in CALENDAR_GROUPINGS
     keys = {"day": "day", "channel": "channel"}
     if by != "day":
@@ -170,7 +170,7 @@ def _first_supervisor_day(ledger: Ledger, selection: Selection) -> date | None:
 
 
 def _dominant(ledger: Ledger, rows: str, summed: Sums) -> list[Dominant]:
-    """A single call or file that makes up over a third of a side."""
+    """Find any single call or file that makes up over a third of a side."""
     delegate, supervisor = summed.totals.delegate, summed.totals.supervisor
     side = f"if(role = 'delegate', {delegate}, {supervisor})"
     # A call falls on one day, so the many calls need grouping only if a day is that large.

@@ -11,7 +11,7 @@ from delegation.queries.ledger import Ledger
 
 
 def for_forgetting(ledger: Ledger, named: Named) -> Packs:
-    """Roles that sessions have from others, and times at which someone was supervising."""
+    """Return the inherited roles and the times of supervision that must outlast forgetting."""
     # Those of the forgotten sessions go again with them.
     roles = ledger.store.rows("SELECT agent, session, inherited FROM origins")
     # At most two times in twelve hours, and only where a delegate's call stays or may yet come.

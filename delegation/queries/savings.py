@@ -25,7 +25,7 @@ class Spent(Struct):
 
 
 class Saving(Struct):
-    """`saved` is the second less all that follow it."""
+    """What delegating saved, which is the second field less all that follow it."""
 
     saved: float | None
     at_supervisor_prices: float
@@ -73,7 +73,7 @@ def dollars(amount: str = "cost", condition: str = "true") -> str:
 
 
 def _savings(rows: str, others: str = "", grouping: str = "") -> str:
-    """Rejected work spared the supervisor nothing. Work with an unknown price is left out whole."""
+    """Return a query for the saving. Rejected work earns nothing, and unpriced work is left out."""
     rejected = "role = 'delegate' AND verdict = 'rejected'"
     useful = "role = 'delegate' AND verdict <> 'rejected'"
     priced = f"{useful} AND cost + cost_instead IS NOT NULL"
@@ -105,7 +105,7 @@ def verified(ledger: Ledger, selection: Selection) -> Verified:
 
 
 def build(ledger: Ledger, selection: Selection, by: str) -> Savings:
-    """The ledger must have been made with usage."""
+    """Work out the savings over the window. The ledger must have been made with usage."""
     store, rows = ledger.store, f"FROM {selection.spending} WHERE {selection.sql()}"
     counts = ("input", "cache_read", "cache_write", "output")
     found = store.rows(f"""
@@ -145,7 +145,7 @@ def _total_and_groups(ledger: Ledger, selection: Selection, by: str) -> tuple[Sa
 
 
 def _delegates(ledger: Ledger, selection: Selection) -> list[Delegate]:
-    """One that logs no model goes by its agent's name."""
+    """List each delegate's figures. One that logs no model goes by its agent's name."""
     delegated = f"WHERE role = 'delegate' AND {selection.sql()} GROUP BY 1"
     name = "coalesce(nullif(model, ''), agent) AS model"
     query = f"""

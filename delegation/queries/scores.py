@@ -22,7 +22,7 @@ class Score(Struct):
 
 
 def past(ledger: Ledger, folder: str, item: str | None) -> list[Score]:
-    """By item, the oldest first."""
+    """List past scores by item, the oldest first."""
     projects, zone = ledger.projects, Zone(ledger.settings["timezone"])
     folders = [normalize(folder), *projects.folders_of(projects.name(normalize(folder)))]
     query = """
@@ -44,7 +44,7 @@ class Trend(Struct):
 
 
 def trends(ledger: Ledger, selection: Selection) -> list[Trend]:
-    """The latest scores of each item. Those of rejected work were never the project's."""
+    """List the latest scores of each item, without those of rejected work."""
     ledger.store.define("named", "cwd, project", list(ledger.projects.folders().items()))
     query = f"""
         SELECT project, item, list(status ORDER BY ts)[-{_MAX_POINTS}:],

@@ -58,7 +58,7 @@ class _Project(Struct):
 def select(
     ledger: Ledger, window: Window, project: str | None, sources: Sequence[str]
 ) -> Selection:
-    """Our own lines and those of any exports, with each call once."""
+    """Select our own lines and those of any exports, with each call once."""
     if not sources:
         return ledger.select(window, project)
     files = sorted({file for source in sources for file in _parquet_files(source)})
@@ -84,7 +84,7 @@ def select(
 
 
 def _join_lines(ledger: Ledger, team: str, exported: str) -> None:
-    """Repeated rows are few, so they are found by a hash of their ids and only they are ranked."""
+    """Define the team's lines. Repeats are few, so only those that a hash finds are ranked."""
     store, ids = ledger.store, "SELECT call_id, part"
     store.db.execute(f"""
         CREATE OR REPLACE TEMP VIEW {team}_rows AS
@@ -108,7 +108,7 @@ def _join_lines(ledger: Ledger, team: str, exported: str) -> None:
 
 
 def _read_usage(ledger: Ledger, team: str, files: list[str]) -> int:
-    """Returns how many of the files have none."""
+    """Load the usage in the files, and return how many of them have none."""
     query = f"SELECT file_name, value FROM parquet_kv_metadata({_listed(files)})"
     carried = ledger.store.rows(f"{query} WHERE key = '{usage_table.KEY}'")
     usage_table.load(ledger, f"{team}_in", carried)
@@ -116,7 +116,7 @@ def _read_usage(ledger: Ledger, team: str, files: list[str]) -> int:
 
 
 def _join_usage(ledger: Ledger, team: str) -> None:
-    """A quarter of an hour of one session is taken from the one source that has the most of it."""
+    """Define the team's usage, with each session's quarter of an hour from its fullest source."""
     same = f"agent, session_id, ts // {SLOT_MS}"
     ledger.store.db.execute(f"""
         CREATE OR REPLACE TEMP TABLE {team}_spending AS
@@ -138,7 +138,7 @@ def _listed(files: list[str]) -> str:
 
 
 def _brought_up_to_date(ledger: Ledger, team: str, found: list[_Project]) -> str:
-    """A query for the files' rows. Release 0.1.0 wrote no kinds, and no unsupervised roles."""
+    """Return a query for the files' rows, with the kinds and roles that 0.1.0's exports lack."""
     rows, store = f"{team}_files", ledger.store
     if not any(project.has_old_rows for project in found):
         return f"FROM {rows}"
@@ -216,7 +216,7 @@ def _parquet_files(source: str) -> list[str]:
 
 
 def _project_names(ledger: Ledger, exported: list[tuple[str, str]]) -> dict[str, str]:
-    """One name for each id: ours if we have it, else a real one before a pseudonym."""
+    """Choose one name for each id: ours if we have it, else a real one before a pseudonym."""
     names = {project_id: name for name, project_id in project_ids(ledger).items()}
     owners = {name: project_id for project_id, name in names.items()}
     for project_id, name in sorted(exported, key=lambda row: row[1] == f"project-{row[0][:8]}"):

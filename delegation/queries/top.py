@@ -34,7 +34,7 @@ class TypedFile(Struct):
 
 
 def typed_files(ledger: Ledger, selection: Selection, limit: int = 10) -> list[TypedFile]:
-    """Also those that took many small edits, none of which is large."""
+    """List the files that the supervisor typed most into, also in many small edits."""
     query = f"""
         SELECT sum(lines)::BIGINT, count(*), min(project), file FROM {selection.lines}
         WHERE role = 'supervisor' AND file <> '' AND {selection.sql()}

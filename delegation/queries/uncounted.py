@@ -41,7 +41,7 @@ def seen(ledger: Ledger, selection: Selection) -> list[Uncounted]:
 
 
 def without_logs(ledger: Ledger, selection: Selection) -> list[Uncounted]:
-    """Agents that we can read, whose commands succeeded and of which no session is found."""
+    """List the readable agents whose commands succeeded and of which no session is found."""
     query = f"""
         SELECT '{AGENT}', program, count(*) FROM agent_starts
         WHERE program IN {list(agents.NAMES)} AND how <> '{TERMINAL}' AND reached > 0

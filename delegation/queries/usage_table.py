@@ -34,7 +34,7 @@ _MAX_BYTES = 1 << 30
 
 
 def pack(ledger: Ledger) -> bytes:
-    """From the tables `export_spending` and `export_verdicts`."""
+    """Encode the tables `export_spending` and `export_verdicts` for a file's metadata."""
     packs = {}
     for name, table in CARRIED.items():
         rows = ledger.store.rows(f"SELECT {schema.names(table)} FROM export_{name} ORDER BY ALL")

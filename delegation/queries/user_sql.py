@@ -18,7 +18,7 @@ class Table(NamedTuple):
 
 
 def run(ledger: Ledger, query: str, zone: Zone) -> Table:
-    """Afterwards the ledger still answers questions, but can never again reach a file."""
+    """Run a user's query. Afterwards the ledger still answers, but can never reach a file."""
     import duckdb
 
     db, ever = ledger.store.db, Window(None, None, zone)

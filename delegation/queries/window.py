@@ -16,7 +16,7 @@ LAST_MOMENT = (_LAST_DAY - EPOCH).days * DAY_MS
 
 class Zone:
     def __init__(self, name: str = "") -> None:
-        """With no name, the system's zone."""
+        """Look up a zone by its name, or with no name take the system's."""
         self._info = _named_zone(name) if name else None
         self.name = name or _system_zone_name()
 
@@ -31,7 +31,7 @@ class Zone:
         return self.moment(time.time()).date()
 
     def start(self, day: date) -> int:
-        """When the day begins, in milliseconds."""
+        """Return when the day begins, in milliseconds."""
         day = min(max(day, _FIRST_DAY), _LAST_DAY)
         return int(datetime(day.year, day.month, day.day, tzinfo=self._info).timestamp()) * 1000
 
@@ -44,7 +44,7 @@ class Zone:
         return self.start(day) / 1000, self.end(day) / 1000
 
     def day_sql(self, days: Iterable[date]) -> str:
-        """The date of a `ts` that is on one of these days: a case for each change of clocks."""
+        """Return the SQL for the date of a `ts` on one of these days, across changes of clocks."""
         runs = [(rule, max(run)) for rule, run in groupby(sorted(days), self._day_number_sql)]
         *earlier, (latest, _) = runs or [("0", EPOCH)]
         cases = "".join(f"WHEN ts < {self.end(last)} THEN {rule} " for rule, last in earlier)
@@ -80,7 +80,7 @@ def _system_zone_name() -> str:
 
 
 class Window(NamedTuple):
-    """Both ends are inclusive, and None leaves an end open."""
+    """A span of days. Both ends are inclusive, and None leaves an end open."""
 
     since: date | None
     until: date | None

@@ -108,7 +108,7 @@ def _ini(section: str) -> Embedding:
 
 
 def _vite_part(text: str) -> str:
-    """A program cannot be taken apart, so all of it counts if it has settings for tests."""
+    """Return all of a Vite config if it has settings for tests, as a program cannot be split."""
     return text if re.search(r"\btest\s*:", text) else ""
 
 

@@ -66,7 +66,7 @@ class PackageScript(Runner):
 
 
 class Make(Runner):
-    """It has no language, and serves a project in which no other runner is found."""
+    """`make test`, which serves a project in which no other runner is found."""
 
     name, language, manifests = "make", "", ("Makefile",)
 

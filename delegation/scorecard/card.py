@@ -37,7 +37,7 @@ class Item(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True,
 
     @property
     def seconds(self) -> float:
-        """The time limit, or 0 if it cannot be read."""
+        """Return the time limit, or 0 if it cannot be read."""
         for read in (float, to_seconds):
             with suppress(ValueError):
                 return read(str(self.timeout))
@@ -45,16 +45,16 @@ class Item(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True,
 
     @property
     def times(self) -> int:
-        """How often it is measured on each side."""
+        """Return how often it is measured on each side."""
         return 1
 
     @property
     def slack(self) -> float | None:
-        """Where a lower value is better, the change in it that is still no change."""
+        """Return where a lower value is better, the change in it that is still no change."""
         return None
 
     def guarded_paths(self) -> list[str]:
-        """Patterns for the files that are part of the card."""
+        """Return patterns for the files that are part of the card."""
         return []
 
 

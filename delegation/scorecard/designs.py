@@ -52,7 +52,7 @@ def measure(item: Design, workspace: Workspace, approved: dict[str, str]) -> Mea
 
 
 def of_pairs(pairs: list[Pair]) -> Measurement:
-    """Its value is the share of pixels that changed, in the worst pair."""
+    """Sum up pairs as one measurement: the share of pixels that changed, in the worst pair."""
     measured = [pair for pair in pairs if pair.status in (PASS, FAIL, "ambiguous")]
     failed = [pair for pair in pairs if pair.has_failed]
     found = Measurement(PASS, pairs=pairs, details={"pairs": list(map(document, pairs))})
@@ -133,7 +133,7 @@ def approve(item: Design, workspace: Workspace, approved: dict[str, str]) -> dic
 
 
 def _moves(reference: str, candidate: str) -> list[tuple[str, str, str]]:
-    """Each name, with its shot and its place. With no design yet, every shot gets one."""
+    """List each name with its shot and its place. With no design yet, every shot gets one."""
     shots = pairing.pictures_in(candidate)
     if not pairing.pictures_in(reference) and shots:
         if not os.path.isdir(candidate) and reference.lower().endswith(pairing.SUFFIXES):

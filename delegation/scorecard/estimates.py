@@ -24,7 +24,7 @@ class _BadAnswerError(Exception):
 
 
 def measure(item: Estimate, workspace: Workspace, frozen: str) -> Measurement:
-    """`frozen` is the lock's digest of the answers, if it has one."""
+    """Score an estimate against held-out answers. `frozen` is the lock's digest of those."""
     if held_out.is_asked_by_a_delegate():
         raise UnmeasurableError("an estimate is scored once, when the run has ended")
     try:

@@ -16,7 +16,7 @@ class Errors(NamedTuple):
 
 
 def estimates(value: float, ratios: dict[str, list[float]], exponents: Exponents) -> list[float]:
-    """`ratios` has each input at each point, over the same at the reference."""
+    """Estimate each point from `ratios`, which has its inputs over those of the reference."""
     factors = ([ratio ** exponents[name] for ratio in ratios[name]] for name in ratios)
     return [math.prod(point, start=value) for point in zip(*factors, strict=True)]
 
@@ -31,7 +31,7 @@ def errors(estimated: list[float], answers: list[float]) -> Errors:
 
 
 def _ranks(values: list[float]) -> list[float]:
-    """Ties share their mean rank."""
+    """Rank values. Ties share their mean rank."""
     ordered = sorted(values)
     return [(bisect_left(ordered, value) + bisect_right(ordered, value)) / 2 for value in values]
 

@@ -24,7 +24,7 @@ def _digest(value: object) -> str:
 
 
 def hold(name: str, path: str) -> tuple[int, str]:
-    """Returns how many points it has, and where any others of that name were moved."""
+    """Store held-out points. Returns their number, and where any of that name were moved."""
     with open(path, "rb") as file:
         table = tables.parse(path, content := file.read(tables.MAX_BYTES + 1))
     values = table.numbers("value")
@@ -50,17 +50,17 @@ def table(name: str) -> Table:
 
 
 def digest(name: str) -> str:
-    """Of the values, however they are written. Empty if none are held."""
+    """Hash the held-out values, however they are written. Returns nothing if none are held."""
     return _digest(table(name).numbers("value")) if os.path.exists(_file(name)) else ""
 
 
 def contents() -> list[bytes]:
-    """Of every file that is or was held."""
+    """Return the content of every file that is or was held out."""
     return list(map(files.read, files.matching(paths.held_out(), ["*.csv", "*.old"])))
 
 
 def attempt(name: str, answer: object) -> int:
-    """Which distinct answer this is, from 1."""
+    """Return which distinct answer this is, from 1."""
     with Lock(_file(name, "lock"), timeout=30):
         tried = files.read(_file(name, "attempts")).decode().split()
         if (this := _digest(answer)) not in tried:

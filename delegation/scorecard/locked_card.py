@@ -50,7 +50,7 @@ class LockedCard(Struct):
     source: bytes = b""
 
     def items(self, only: Sequence[str] = ()) -> list[Item]:
-        """Those in force. Raises UsageError if one that is asked for is not."""
+        """List the items in force. Raises UsageError if one that is asked for is not."""
         active = {item.id: item for item in self.card.items if item.id not in self.lock.retired}
         for name in only:
             if name not in active:
@@ -95,7 +95,7 @@ class LockedCard(Struct):
                 raise UsageError(f"{card.NAME}: protect: {pattern!r} is frozen; put it back")
 
     def freeze(self) -> list[str]:
-        """Returns the items that are new to the lock."""
+        """Add the card's new items to the lock, and return their ids."""
         new = [item for item in self.card.items if item.id not in self.lock.items]
         self.lock.items |= {item.id: definition(item) for item in new}
         self.lock.protect = list(dict.fromkeys((*self.lock.protect, *self.card.protect)))
@@ -121,7 +121,7 @@ class LockedCard(Struct):
 
 
 def load(read: Callable[[str], bytes], checked: bool = True) -> LockedCard | None:
-    """None if there is neither a card nor a lock. `read` gives a file at the root, or nothing."""
+    """Load a card and its lock, or None if there is neither. `read` gives a file at the root."""
     source, lock_text = read(card.NAME), read(LOCK)
     if not source:
         if lock_text:
@@ -153,7 +153,7 @@ def require_card(locked: LockedCard | None, root: str) -> LockedCard:
 def require_verifiable(
     locked: LockedCard | None, checks: Sequence[str], goals: Sequence[str]
 ) -> LockedCard:
-    """Raises UsageError unless a run can be judged, which is best known before it starts."""
+    """Return the card that a run is judged by. Raises UsageError if it cannot be judged."""
     if not locked and (goals or not checks):
         fix = "run `delegation score init`, or give --check"
         raise UsageError(f"there is no {card.NAME} to verify by; {fix}")

@@ -33,7 +33,7 @@ _RANKS = {UNMEASURABLE: 0, FAIL: 1, DOCUMENTED: 1, PASS: 2}
 
 
 def measure(item: Item, lock: CardLock, sites: Sequence[Workspace]) -> list[Measurement]:
-    """One for each site. They take turns at going first, so that a drift hits both alike."""
+    """Measure an item in each workspace. They take turns at going first, against any drift."""
     samples: dict[Workspace, list[Measurement]] = {workspace: [] for workspace in sites}
     for rounds in range(1, numbers.MAX_ROUNDS + 1):
         turns = rounds * item.times
@@ -67,7 +67,7 @@ def _sample(item: Item, lock: CardLock, workspace: Workspace) -> Measurement:
         found = Measurement(UNMEASURABLE, reason=str(error))
 
     def portable(text: str) -> str:
-        """Whoever reads it works in another tree."""
+        """Remove this tree's paths from text, since whoever reads it works in another tree."""
         return text.replace(workspace.root + "/", "").replace(workspace.out, "$SCORE_OUT")
 
     found.output, found.reason, found.folder = (

@@ -70,7 +70,7 @@ def combine(item: Bounded, samples: list[Measurement]) -> Measurement:
 
 
 def _excess(item: Bounded, value: float) -> float:
-    """How far past its limit. Between two limits, no value is better than another."""
+    """Return how far a value is past its limit. Between two limits, none is better than another."""
     over = -math.inf if item.max is None else value - item.max
     under = -math.inf if item.min is None else item.min - value
     return max(over, under, 0 if item.min is not None and item.max is not None else -math.inf)
@@ -84,18 +84,18 @@ def direction(item: Bounded, before: float, after: float) -> str:
 
 
 def differ(before: list[float], after: list[float]) -> bool:
-    """Whether the Mann-Whitney test tells the two sides apart."""
+    """Say whether the Mann-Whitney test tells the two sides apart."""
     return _chance(before, after) < _CHANCE
 
 
 def is_in_doubt(item: Bounded, before: list[float], after: list[float]) -> bool:
-    """Whether the medians moved, and more samples could well show that this is real."""
+    """Say whether the medians moved, and more samples could well show that this is real."""
     has_moved = direction(item, statistics.median(before), statistics.median(after)) != SAME
     return has_moved and _CHANCE <= _chance(before, after) <= _DOUBTFUL
 
 
 def _chance(before: list[float], after: list[float]) -> float:
-    """How often equal sides would be this far apart."""
+    """Return how often equal sides would be this far apart."""
     if len(set(before)) == len(set(after)) == 1:
         return float(before[0] == after[0])
     if len(after) < _SAMPLES_TO_TELL:

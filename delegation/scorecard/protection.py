@@ -38,7 +38,7 @@ class Edit(NamedTuple):
 
     @property
     def only_adds(self) -> bool:
-        """Whether every line that was there still is, in the same order."""
+        """Say whether every line that was there still is, in the same order."""
         remaining = iter(self.after.splitlines())
         is_text = "\0" not in self.before
         return is_text and all(

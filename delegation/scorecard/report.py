@@ -85,7 +85,7 @@ def summary(result: Result) -> str:
 
 
 def pictures(items: list[Judged], folder_of: Callable[[Judged], str]) -> str:
-    """Where an agent that can look at pictures finds them."""
+    """Tell an agent that can look at pictures where it finds them."""
     paths = [
         f"- {code_span(f'{folder_of(item)}/{EVIDENCE}/{path}')}\n"
         for item in items

@@ -17,7 +17,7 @@ BETTER, SAME, WORSE = "better", "same", "worse"
 
 
 class Plot(Struct):
-    """Only a person's page shows it."""
+    """Estimates beside the held-out answers, which only a person's page shows."""
 
     answers: list[float]
     estimates: list[float]
@@ -50,7 +50,7 @@ class Measurement(Struct):
 
     @property
     def figures(self) -> list[Pair | Scene]:
-        """Those of which pictures were drawn."""
+        """List the pairs and scenes of which pictures were drawn."""
         every: list[Pair | Scene | None] = [*self.pairs, self.scene]
         return [figure for figure in every if figure and figure.drawn]
 

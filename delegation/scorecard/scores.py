@@ -16,7 +16,7 @@ from delegation.trees.git import GitError, run_git
 
 
 def revision_of(root: str) -> str:
-    """The commit, with a plus if the working tree differs from it."""
+    """Return the commit, with a plus if the working tree differs from it."""
     try:
         return run_git(root, "rev-parse", "HEAD").decode().strip() + "+" * bool(
             run_git(root, "status", "-s")
@@ -26,7 +26,7 @@ def revision_of(root: str) -> str:
 
 
 def record(root: str, revision: str, result: Result, run: str = "") -> None:
-    """A measurement is worth having also where it cannot be kept."""
+    """Keep a result for the history if that is possible. It is worth having either way."""
     where = (int(time.time() * 1000), storable(normalize(root)), revision, run)
     rows = [(*where, item.id, item.now.status, item.now.value) for item in result.items]
     with suppress(OSError):

@@ -37,7 +37,7 @@ class Attempt(NamedTuple):
 
     @property
     def has_results(self) -> bool:
-        """Whether its tests ran, though they may all fail."""
+        """Say whether its tests ran, though they may all fail."""
         return self.found.status == PASS or not {PASS, FAIL}.isdisjoint(self.found.parts.values())
 
     @property

@@ -66,7 +66,7 @@ class Table(NamedTuple):
 
 
 def parse(name: str, content: bytes) -> Table:
-    """The header is the first row with a column `value`. Rows above it are taken for a title."""
+    """Read a table whose header is the first row with a column `value`, below any title."""
     if len(content) > MAX_BYTES:
         raise UsageError(f"{name}: it is over the limit of {MAX_BYTES >> 20} MiB")
     try:

@@ -50,7 +50,7 @@ class Workspace:
         progress: Progress,
         paths: PathMap | None = None,
     ) -> None:
-        """In a tree, `paths` keeps a command's full paths from leading back to the checkout."""
+        """Describe a folder. In a tree, `paths` keeps a command out of the checkout."""
         self._paths = paths
         self.root, self.scratch, self.progress = root, scratch, progress
         self._variables = variables
@@ -59,16 +59,16 @@ class Workspace:
         self.output = self.out = ""
 
     def begin(self) -> None:
-        """Each measurement has a folder of its own."""
+        """Start a measurement, which gets a folder of its own."""
         self.out, self.output = self.scratch.new_folder(), ""
 
     def path(self, given: str) -> str:
-        """One from the card."""
+        """Resolve a path from the card."""
         expanded = re.sub(r"\$SCORE_OUT\b|\$\{SCORE_OUT\}", lambda _: self.out, given)
         return os.path.join(self.root, self._paths.path(expanded) if self._paths else expanded)
 
     def evidence(self) -> str:
-        """The folder for the pictures that explain a measurement."""
+        """Return the folder for the pictures that explain a measurement."""
         return os.path.join(self.out, EVIDENCE)
 
     def prepare(self, command: str, seconds: float) -> None:
@@ -77,7 +77,7 @@ class Workspace:
             raise UnmeasurableError(f"its command failed (exit {code})")
 
     def run(self, command: str, seconds: float) -> Ran:
-        """Raises UnmeasurableError if it is not found, or does not end in time."""
+        """Run a command. Raises UnmeasurableError if it is not found, or does not end in time."""
         command = self._paths.text(command, is_shell=True) if self._paths else command
         search = self._variables.get("PATH", os.defpath)
         variables = {
@@ -121,7 +121,7 @@ class Workspace:
 
 
 def _in_shell(command: str) -> list[str]:
-    """A card is shared, so its commands mean the same on Windows, where Git brings this shell."""
+    """Wrap a command in `sh`, also on Windows, where Git brings it, since a card is shared."""
     return ["sh" if sys.platform == "win32" else "/bin/sh", "-c", command]
 
 
@@ -134,7 +134,7 @@ def _free_port() -> int:
 
 
 def _end(child: subprocess.Popen[bytes]) -> None:
-    """With any server that it left running."""
+    """End a process, with any server that it left running."""
     with suppress(OSError):
         if sys.platform == "win32":
             child.kill()

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def python(module: str, *arguments: str) -> list[str]:
-    """The command for one of our modules. The flags keep a project's own files off its path."""
+    """Return the command for a module of ours, whose flags keep a project's files off its path."""
     return [sys.executable, "-EP", "-m", module, *arguments]
 
 

@@ -19,7 +19,7 @@ DRAFT = "." + "[0-9a-f]" * 8 + ".tmp*"
 
 
 def folder_in(variable: str) -> str:
-    """The absolute folder that an environment variable names, or nothing."""
+    """Return the absolute folder that an environment variable names, or nothing."""
     value = os.environ.get(variable)
     return os.path.abspath(os.path.expanduser(value)) if value else ""
 
@@ -33,7 +33,7 @@ def make_folder(folder: str) -> None:
 
 
 def open_private(path: str, flags: int) -> int:
-    """An `opener` for `open`, and a way to get a descriptor."""
+    """Open a file that only the user can read. It also serves as an `opener` for `open`."""
     make_folder(os.path.dirname(path))
     return os.open(path, flags | getattr(os, "O_BINARY", 0), 0o600)
 
@@ -43,7 +43,7 @@ def draft_of(path: str) -> str:
 
 
 def replace(path: str, content: bytes, durable: bool = True) -> None:
-    """Whole or not at all, and through any link."""
+    """Replace a file's content, whole or not at all, and through any link."""
     path = os.path.realpath(path) if os.path.islink(path) else path
     draft = draft_of(path)
     try:
@@ -58,7 +58,7 @@ def replace(path: str, content: bytes, durable: bool = True) -> None:
 
 
 def rename(source: str, target: str) -> None:
-    """Windows refuses while another process is reading the target, which does not take long."""
+    """Rename a file, trying again while Windows refuses because the target is being read."""
     for _ in range(_RENAME_RETRIES):
         try:
             return os.replace(source, target)
@@ -68,7 +68,7 @@ def rename(source: str, target: str) -> None:
 
 
 def read(path: str) -> bytes:
-    """The file's content, or nothing if there is no such file."""
+    """Return the file's content, or nothing if there is no such file."""
     try:
         with open(path, "rb") as file:
             return file.read()
@@ -148,7 +148,7 @@ def _status(path: str) -> os.stat_result | None:
 
 
 def signature(path: str) -> Signature:
-    """Changes whenever the file does. Empty if there is no such file."""
+    """Return a value that changes whenever the file does, and is empty if there is no file."""
     now = _status(path)
     return (now.st_size, now.st_mtime_ns, now.st_ctime_ns, now.st_ino) if now else ()
 
@@ -158,7 +158,7 @@ def size(path: str) -> int:
 
 
 def modified(path: str) -> float:
-    """In seconds since 1970, or 0 if there is no such file."""
+    """Return when a file was last changed, in seconds, or 0 if there is no such file."""
     return status.st_mtime if (status := _status(path)) else 0
 
 
@@ -185,7 +185,7 @@ def write_cached(path: str, value: Any) -> bool:
 
 
 def read_cached(path: str) -> Any:
-    """The value, or None if it is missing, damaged in any way, or from another Python."""
+    """Read a cached value, or None if it is missing, damaged, or from another Python."""
     try:
         checksum, _, content = read(path).partition(b"\n")
     except OSError:

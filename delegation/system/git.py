@@ -16,7 +16,7 @@ class Commit(NamedTuple):
 
 
 def commits(root: str, since: int) -> list[Commit] | None:
-    """Those on local branches, merges aside, or None if Git cannot say."""
+    """List the commits on local branches, merges aside, or return None if Git cannot say."""
     command = ["git", "-C", root, "log", "--branches", "HEAD", "--no-merges", "--numstat"]
     command += ["--no-ext-diff", "--no-textconv", "--no-show-signature", "--format=%x00%H %ct"]
     command += [f"--max-age={since // 1000}", "--"]

@@ -23,7 +23,7 @@ else:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
     def _let_go_in_child() -> None:
-        """A forked worker would otherwise keep its parent's locks alive."""
+        """Close inherited locks in a forked worker, which would otherwise keep them alive."""
         for lock in list(_held):
             lock.release()
 

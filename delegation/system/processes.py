@@ -36,7 +36,7 @@ def identify(pid: int) -> Process:
 
 
 def find(known: Process) -> psutil.Process | None:
-    """The very process that was identified, if it still runs."""
+    """Return the very process that was identified, if it still runs."""
     with suppress(*GONE):
         process = psutil.Process(known.pid)
         now = identify(known.pid)
@@ -59,7 +59,7 @@ def marker_of(process: psutil.Process) -> str:
 
 
 def adopt_orphans(adopts: bool) -> None:
-    """On Linux, what our children leave behind becomes our own child, and so stays in sight."""
+    """Make what our children leave behind our own child on Linux, so that it stays in sight."""
     if sys.platform == "linux":
         import ctypes
 
@@ -67,7 +67,7 @@ def adopt_orphans(adopts: bool) -> None:
 
 
 def reap_orphans(own_child: int) -> None:
-    """Until then, whoever asks is told that they still exist."""
+    """Collect adopted processes that have ended, which would otherwise seem to exist."""
     if sys.platform == "linux":
         with suppress(ChildProcessError):
             flags = os.WEXITED | os.WNOHANG | os.WNOWAIT
@@ -76,7 +76,7 @@ def reap_orphans(own_child: int) -> None:
 
 
 def bytes_written(members: Iterable[psutil.Process]) -> int | None:
-    """Changes whenever one of them writes. None where the system does not say."""
+    """Return a count that changes when any of them writes, or None where the system has none."""
     total = 0
     for member in members:
         try:

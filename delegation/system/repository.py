@@ -53,7 +53,7 @@ class Repository:
         return ""
 
     def other_folders(self) -> list[str]:
-        """Linked worktrees, also deleted ones that are not pruned, and a separate Git folder."""
+        """List linked worktrees, also deleted ones not yet pruned, and a separate Git folder."""
         folder = os.path.join(self._common_dir, "worktrees")
         try:
             links = [(name, _text(folder, name, "gitdir")) for name in os.listdir(folder)]
@@ -65,7 +65,7 @@ class Repository:
 
 
 def find(folder: str) -> Repository | None:
-    """The repository that holds a folder, which itself may no longer exist."""
+    """Return the repository that holds a folder, which itself may no longer exist."""
     home = os.path.expanduser("~")
     start = folder
     while os.path.isabs(folder):
@@ -84,5 +84,5 @@ def root_of(folder: str) -> str:
 
 
 def has_conflict(path: str) -> bool:
-    """Popping a stash leaves no sign of its conflict but the markers."""
+    """Say whether a file has conflict markers, which are the only sign after popping a stash."""
     return os.path.isfile(path) and "\n<<<<<<< " in "\n" + _text(path)

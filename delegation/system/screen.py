@@ -7,7 +7,7 @@ _USUAL_WIDTH = 80
 
 
 def width() -> int:
-    """In a pipe too it is the terminal's, where a pager or `grep` will show the text."""
+    """Return the terminal's width, also in a pipe, where a pager or `grep` will show the text."""
     if (chosen := os.environ.get("COLUMNS", "")).isdecimal():
         return int(chosen) or _USUAL_WIDTH
     for stream in range(3):

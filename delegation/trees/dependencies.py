@@ -47,7 +47,7 @@ class Dependencies:
     def __init__(
         self, snapshots: Snapshots, copied: Sequence[str], commands: Sequence[str], has_setup: bool
     ) -> None:
-        """`copied` and `commands` are the card's. A `setup` installs the project's own folders."""
+        """Find the dependencies. `copied`, `commands` and `has_setup` come from the card."""
         self._snapshots, self._root = snapshots, snapshots.checkout.root
         # Each original, by its place in a tree.
         self.originals: dict[str, Original] = {}

@@ -29,7 +29,7 @@ class PathMap:
     """Knows a folder however it is spelled: through a link, or with other slashes or case."""
 
     def __init__(self, copies: Mapping[str, str]) -> None:
-        """`copies` gives the place of each folder's copy."""
+        """Make a map from `copies`, which gives the place of each folder's copy."""
         self._copies = {_identity(source): copy for source, copy in copies.items()}
         self._copies.pop(None, None)
         self._found: dict[str, str] = {}
@@ -70,7 +70,7 @@ class PathMap:
         return folder and self._copy_of(folder) + real[len(folder) :]
 
     def existing_path(self, given: str) -> str:
-        """Like `path`, but keep a path to something that has no copy, such as an ignored file."""
+        """Map a path, unless it leads to something that has no copy, such as an ignored file."""
         moved = self.path(given)
         has_no_copy = moved != given and not os.path.lexists(moved)
         return given if has_no_copy and os.path.lexists(os.path.expanduser(given)) else moved

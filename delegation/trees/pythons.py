@@ -63,7 +63,7 @@ def output_of(command: list[str], cwd: str, variables: dict[str, str] | None = N
 
 
 def describe(executable: str, cwd: str, with_packages: bool = False) -> Python:
-    """Raises DelegationError if that Python does not run."""
+    """Ask a Python to describe itself. Raises DelegationError if it does not run."""
     command = [executable, "-EB", _DESCRIBE, *(["packages"] if with_packages else [])]
     if not (printed := output_of(command, cwd)):
         raise DelegationError(f"{executable} does not run, or is older than Python 3.8")

@@ -12,7 +12,7 @@ from delegation.trees import atomic_apply, tree_sets
 
 
 class Scratch:
-    """Its name also marks every process that is started for it, and the trees that it has taken."""
+    """A command's temporary folder, whose name marks its processes and the trees that it has."""
 
     def __init__(self, name: str = "") -> None:
         self.name, self._fallback = name or os.urandom(4).hex(), ""
@@ -38,7 +38,7 @@ class Scratch:
 
     @property
     def outlasts_command(self) -> bool:
-        """Whether trees that it takes can stay on after it."""
+        """Say whether trees that it takes can stay on after it."""
         return not self._fallback
 
     def claim_trees(self, root: str, preferred: str = "") -> str:

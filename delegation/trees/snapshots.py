@@ -23,7 +23,7 @@ class Snapshots:
     """Takes snapshots of one checkout. Each costs only what has changed since the last."""
 
     def __init__(self, checkout: Checkout, folder: str) -> None:
-        """`folder` holds the store, and what is remembered between snapshots."""
+        """Open `folder`, which holds the store and what is remembered between snapshots."""
         self.checkout, self.folder = checkout, folder
         self.store = ObjectStore(os.path.join(folder, "objects"), checkout.hash_name)
         self._index = FileIndex(self.store, checkout.root, os.path.join(folder, "checkout-index"))

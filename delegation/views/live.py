@@ -26,7 +26,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
 
 @contextmanager
 def live_view() -> Iterator[Callable[[str], None]]:
-    """Yields a function that takes the watcher's latest message and draws the view again."""
+    """Yield a function that takes the watcher's latest message and draws the view again."""
     recent: deque[str] = deque(maxlen=_RECENT_LINES)
 
     def draw(message: str) -> None:

@@ -6,7 +6,7 @@ from delegation.views import wording
 
 
 def summary(outcome: Outcome) -> str:
-    """Markdown for a person or an agent to act on."""
+    """Return markdown for a person or an agent to act on."""
     lines = [
         f"# Delegation check: {outcome.result}",
         "",

@@ -24,7 +24,7 @@ def has_any(saving: Saving) -> bool:
 
 
 def steps(saving: Saving) -> list[tuple[str, float]]:
-    """They add up to the saving."""
+    """List the named amounts that add up to the saving."""
     return [
         ("The delegated work, at the supervisor's prices", saving.at_supervisor_prices),
         ("What it cost", -saving.delegated_cost),

@@ -50,12 +50,12 @@ def render(report: Report, details: Details, scan: ScanSummary) -> str:
 
 
 def _inside(file: str, project: str) -> str:
-    """The path from the project's folder on, where that can be told."""
+    """Return the path from the project's folder on, where that can be told."""
     return file.split(f"/{project}/", 1)[-1] or "(an inline program)"
 
 
 def _spark(trend: Trend) -> list[tuple[float, float, str]]:
-    """Points from 0 to 1, each with its status. With no values, a pass is high and all else low."""
+    """Place a trend's points from 0 to 1. With no values, a pass is high and all else low."""
     known = [value for value in trend.values if value is not None]
     low, high, last = min(known, default=0), max(known, default=0), max(1, len(trend.values) - 1)
     points = []
@@ -72,7 +72,7 @@ def _spark(trend: Trend) -> list[tuple[float, float, str]]:
 
 
 def _chart(report: Report, details: Details) -> _Chart | None:
-    """A bar for every day or week of the window, also those on which nothing was written."""
+    """Make a bar for every day or week of the window, also those on which nothing was written."""
     days, (since, until, _) = report.sums.days, report.selection.window
     if not days:
         return None
@@ -92,7 +92,7 @@ def _chart(report: Report, details: Details) -> _Chart | None:
 
 
 def _round_up(value: int) -> int:
-    """The next round number whose half is round too."""
+    """Return the next round number whose half is round too."""
     scale: int = 10 ** max(0, len(str(value)) - 2)
     return next(
         n * scale for n in (2, 4, 10, 12, 16, 20, 30, 40, 50, 60, 80, 100) if n * scale >= value

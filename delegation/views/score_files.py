@@ -45,7 +45,7 @@ def write(result: Result, folder: str) -> None:
 
 
 def prepare(folder: str, item: str) -> str:
-    """Returns the place for that item's files, from which ours of an earlier time are gone."""
+    """Clear our earlier files from an item's folder, and return that folder."""
     if not files.matching(folder, ["*"]):
         # So that the reports are no part of the next change.
         _put(folder, ".gitignore", "*\n")

@@ -117,7 +117,7 @@ def figure(value: float | None) -> str:
 
 
 def estimators(found: Measurement) -> dict[str, Errors]:
-    """The answer's errors, and then each baseline's."""
+    """Return the answer's errors, and then each baseline's."""
     plot = found.plot
     named = {"the answer": plot.estimates, **plot.baselines} if plot else {}
     return {name: fitting.errors(of, plot.answers) for name, of in named.items() if plot}

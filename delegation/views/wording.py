@@ -37,12 +37,12 @@ def amount(count: int, unit: str) -> str:
 
 
 def reference_rate(rate: float | None) -> str:
-    """Lines can be many times those that were committed."""
+    """Word a reference's rate, which can be many times 100% when it is set against commits."""
     return "over 100%" if rate and rate > 1 else percent(rate)
 
 
 def next_step(report: Report, scan: ScanSummary) -> str:
-    """Why a side is missing, and what to do about it. Nothing if both are there."""
+    """Say why a side is missing and what to do about it, or nothing if both are there."""
     totals, (since, until, _) = report.sums.totals, report.selection.window
     if totals.delegate:
         return ""
@@ -87,7 +87,7 @@ def verdict(report: Report) -> str:
 
 
 def notes(report: Report, scan: ScanSummary) -> dict[str, list[str]]:
-    """By heading. Only headings with notes are there."""
+    """Return a report's notes by heading. Only headings with notes are there."""
     sections = {"Outsized": _outsized(report), "Left out": _left_out(report, scan)}
     return {title: listed for title, listed in sections.items() if listed}
 
@@ -147,7 +147,7 @@ def uncounted(work: Uncounted) -> str:
 
 
 def other_rates(report: Report) -> str:
-    """Each only where it differs."""
+    """Word the rates without prose and without rejected work, each only where it differs."""
     sums = report.sums
     rates = {
         "plans and docs": percent(sums.code_rate),

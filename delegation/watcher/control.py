@@ -30,7 +30,7 @@ class Status(NamedTuple):
 
 
 def status() -> Status | None:
-    """None if no watcher runs."""
+    """Return the running watcher's status, or None if none runs."""
     if not is_held(paths.watcher_lock()):
         return None
     try:
@@ -44,13 +44,13 @@ def write_status(now: Status) -> None:
 
 
 def environment() -> dict[str, str]:
-    """The variables that move folders, made absolute, for a watcher that runs elsewhere."""
+    """Return the variables that move folders, made absolute, for a watcher that runs elsewhere."""
     names = [*agents.variables({}), *_OWN_VARIABLES]
     return {name: folder for name in names if (folder := files.folder_in(name))}
 
 
 def start() -> bool:
-    """False if one was running already."""
+    """Start the watcher, or return False if one was running already."""
     if status():
         return False
     files.remove(status_file())
@@ -64,7 +64,7 @@ def start() -> bool:
 
 
 def stop() -> bool:
-    """False if none was running."""
+    """Stop the watcher, or return False if none was running."""
     if not status():
         return False
     import psutil

@@ -47,7 +47,7 @@ class Claude(Agent):
         return SUPERVISOR, "it is Claude Code's main thread"
 
     def settings_file(self, project: str = "") -> str:
-        """The user's, or a project's local one."""
+        """Return the user's, or a project's local one."""
         if project:
             return os.path.join(project, ".claude", "settings.local.json")
         return os.path.join(self.home(), "settings.json")

@@ -17,7 +17,7 @@ _MANAGED = {
 
 
 def _matches(pattern: str, command: str) -> bool:
-    """`git *` and the older `git:*` both mean `git`, with or without more words."""
+    """Say whether a rule covers a command. `git *` and `git:*` both cover a bare `git` too."""
     stem = pattern.removesuffix(":*").removesuffix(" *")
     if not command.startswith(stem.partition("*")[0]):
         return False
@@ -30,14 +30,14 @@ def _matches(pattern: str, command: str) -> bool:
 
 
 def project_of(cwd: str) -> str:
-    """The folder whose settings a session that works here most likely has."""
+    """Return the folder whose settings a session that works here most likely has."""
     found = repository.find(cwd)
     return found.worktree if found and not os.path.isdir(os.path.join(cwd, ".claude")) else cwd
 
 
 class Setup:
     def __init__(self, project: str, parse: Callable[[bytes], object] = files.parse_json) -> None:
-        """The hook brings a parser that is quicker to import."""
+        """Read a project's settings with `parse`, so that the hook can bring a quicker parser."""
         managed = os.environ.get("CLAUDE_CODE_MANAGED_SETTINGS_PATH")
         managed = managed or _MANAGED.get(sys.platform, "/etc/claude-code")
         # The strongest first.
@@ -55,7 +55,7 @@ class Setup:
                 continue
 
     def _values(self, *keys: str) -> dict[str, object]:
-        """By file, for those that have this setting."""
+        """Return a setting's value by file, for the files that have it."""
         found = dict(self._scopes)
         for key in keys:
             found = {p: v[key] for p, v in found.items() if isinstance(v, dict) and key in v}
@@ -77,7 +77,7 @@ class Setup:
         return self._setting("sandbox", "enabled") is True
 
     def hooks_switch(self) -> str:
-        """The setting that keeps our hooks from running, and its file; or nothing."""
+        """Return the setting that keeps our hooks from running, and its file; or nothing."""
         for key in ("disableAllHooks", "allowManagedHooksOnly"):
             if self._setting(key) is True:
                 return f"{key} is set in {next(iter(self._values(key)))}"
@@ -89,7 +89,7 @@ class Setup:
         )
 
     def has_rule(self, kind: str, tool: str, command: str = "") -> bool:
-        """Whether an `allow` or a `deny` rule covers the call."""
+        """Say whether an `allow` or a `deny` rule covers the call."""
         for rule in self._listed("permissions", kind):
             name, _, pattern = rule.removesuffix(")").partition("(")
             if name == tool and _matches(pattern or "*", command):

@@ -51,7 +51,7 @@ class Codex(Agent):
         return os.path.join(self.home(), "config.toml")
 
     def usual_policies(self) -> tuple[object, object]:
-        """Its sandbox and its approvals, unless a session chooses others."""
+        """Return its sandbox and its approvals, unless a session chooses others."""
         config = self.config()
         return config.get("sandbox_mode"), config.get("approval_policy")
 

@@ -113,7 +113,7 @@ class _Payload(Struct, gc=False):
 
 
 class _Row(_Payload, gc=False):
-    """Up to 0.29 a record was its own payload."""
+    """One record of a log. Up to Codex 0.29 a record was its own payload."""
 
     timestamp: Any = None
     payload: _Payload | None = None

@@ -106,7 +106,7 @@ class Reader(LineReader):
             found.reply(Reply(context, reply_id, at, *usage, reply.output_tokens or 0))
 
     def _note_driver(self, prompt: bytes, log: str) -> None:
-        """A session can be resumed either way, and then gets a new system prompt."""
+        """Note whether a person drives the session, which can change when it is resumed."""
         if b"non-interactive mode" in prompt:
             self.author = self.author._replace(launch="")
         elif b"an interactive tool" in prompt:

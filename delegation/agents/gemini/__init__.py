@@ -21,7 +21,7 @@ class Gemini(Agent):
     aliases = ("gemini-cli",)
 
     def homes(self) -> list[str]:
-        """Under the macOS sandbox it logs to the second."""
+        """List its homes. Under the macOS sandbox it logs to the second."""
         return [self.home(), os.path.expanduser("~/.cache/.gemini")]
 
 

@@ -95,7 +95,7 @@ class Reader(LineReader):
         found.each(_take_call, row.tool_calls or (), row, context, self.author.cwd, found)
 
     def _was_typed(self, log: str) -> bool:
-        """After `/clear` a prompt is listed under the old session's id, so its time must tell."""
+        """Say whether a person typed the prompt. After `/clear`, only its time can tell."""
         path = str(_project_folder(log) / "logs.json")
         sessions, times = _typed_prompts(path, files.signature(path))
         nearest = bisect_left(times, self.prompted_at - _SAME_PROMPT_MS)
@@ -105,7 +105,7 @@ class Reader(LineReader):
 
 @lru_cache(maxsize=16)
 def _typed_prompts(path: str, signature: object) -> tuple[set[str | None], list[int]]:
-    """The sessions and times of prompts that were typed in the terminal interface."""
+    """Return the sessions and times of prompts that were typed in the terminal interface."""
     try:
         prompts = lenient.decode(_PROMPTS, files.read(path).decode("utf-8-sig", "replace") or "[]")
     except msgspec.DecodeError:
@@ -128,7 +128,7 @@ def _take_call(call: _Call, row: _Row, context: int, cwd: str, found: Collector)
 
 
 def _project_root(log: str) -> str:
-    """A log does not name its folder. A file beside `chats` does, or else a list of projects."""
+    """Find a log's project in a file beside `chats`, or else in the list of projects."""
     project = _project_folder(log)
     root = files.read(str(project / ".project_root")).decode(errors="replace").strip()
     try:

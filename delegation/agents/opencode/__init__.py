@@ -25,7 +25,7 @@ class OpenCode(Agent):
     log_variable = "OPENCODE_DB"
 
     def homes(self) -> list[str]:
-        """Kilo is a fork with the same database."""
+        """List its home and that of Kilo, a fork with the same database."""
         return [self.home(), os.path.join(os.path.dirname(self.home()), "kilo")]
 
 

@@ -49,7 +49,7 @@ class _Cursor(Struct):
 
 
 class _Kind(Struct):
-    """Read first, since records of other kinds may have any shape."""
+    """A record's kind, which is read first, since records of other kinds may have any shape."""
 
     type: Any = None
     role: Any = None
@@ -88,7 +88,7 @@ class _Cached(Struct, frozen=True):
 
 
 class _Tokens(Struct):
-    """None of these is part of another."""
+    """A reply's token counts, none of which is part of another."""
 
     input: int = 0
     cache: _Cached = _Cached()

@@ -1,4 +1,4 @@
-"""`gate`."""
+"""The `gate` command."""
 
 import os
 

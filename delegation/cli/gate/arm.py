@@ -1,4 +1,4 @@
-"""`gate arm`."""
+"""The `gate arm` command."""
 
 import click
 

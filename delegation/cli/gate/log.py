@@ -1,4 +1,4 @@
-"""`gate log`."""
+"""The `gate log` command."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""`gate status`."""
+"""The `gate status` command."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""`score`."""
+"""The `score` command."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""`score --against`."""
+"""The `score --against` command."""
 
 from delegation.errors import UsageError
 from delegation.scorecard import comparison, locked_card, trust

@@ -1,4 +1,4 @@
-"""`score approve`."""
+"""The `score approve` command."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""`score capture`."""
+"""The `score capture` command."""
 
 import os
 import re

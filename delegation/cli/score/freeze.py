@@ -1,4 +1,4 @@
-"""`score freeze`."""
+"""The `score freeze` command."""
 
 import os
 import time

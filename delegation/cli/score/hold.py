@@ -1,4 +1,4 @@
-"""`score hold`."""
+"""The `score hold` command."""
 
 import click
 

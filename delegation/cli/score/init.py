@@ -1,4 +1,4 @@
-"""`score init`."""
+"""The `score init` command."""
 
 import os
 

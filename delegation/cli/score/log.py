@@ -1,4 +1,4 @@
-"""`score log`."""
+"""The `score log` command."""
 
 import sys
 

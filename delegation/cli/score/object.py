@@ -1,4 +1,4 @@
-"""`score object`."""
+"""The `score object` command."""
 
 import sys
 

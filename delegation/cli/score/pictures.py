@@ -1,4 +1,4 @@
-"""`score pictures`."""
+"""The `score pictures` command."""
 
 import os
 import sys

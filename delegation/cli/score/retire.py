@@ -1,4 +1,4 @@
-"""`score retire`."""
+"""The `score retire` command."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""`score waive`."""
+"""The `score waive` command."""
 
 import click
 

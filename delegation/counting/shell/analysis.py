@@ -45,7 +45,7 @@ class Analysis(Walker):
         self.walk(command, dialect)
 
     def uncounted(self) -> list[tuple[str, int, str]]:
-        """Typed text that does not count: how it was typed, its lines, and what read it."""
+        """List typed text that does not count: how it was typed, its lines, and what read it."""
         texts = [text for text in self._typed if text.value and not text.words[0].counted]
         return [(text.origin, count_lines(text.value), text.words[0].reader) for text in texts]
 
@@ -110,7 +110,7 @@ class Analysis(Walker):
         self._streams["1"].texts += texts
 
     def _inputs(self, operands: list[Text], stdin: Stream) -> list[Text]:
-        """The typed text that a program gets by reading these files, or else standard input."""
+        """Return the typed text that a program reads from these files, or else standard input."""
         texts = [] if operands else stdin.drain()
         for operand in operands:
             if operand.is_file:

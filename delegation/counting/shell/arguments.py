@@ -51,7 +51,7 @@ class Parsed:
     __slots__ = ("operands", "options", "programs")
 
     def __init__(self, arguments: list[Text], spec: Options, anywhere: bool = False) -> None:
-        """Options end at the first operand unless `anywhere`, as with GNU tools."""
+        """Parse arguments. Options end at the first operand unless `anywhere`, as in GNU's."""
         self.options: dict[str, str] = {}
         self.programs: list[Text] = []
         self.operands: list[Text] = []
@@ -80,7 +80,7 @@ class Parsed:
         self.operands += arguments[index:]
 
     def _is_complete(self) -> bool:
-        """What follows Python's `-c CODE` or `-m MODULE` belongs to that program."""
+        """Say whether the rest belongs to another program, as after Python's `-c` or `-m`."""
         return "-c" in self.options or "-m" in self.options
 
     def _split(self, argument: Text, spec: Options) -> tuple[str, Text | None]:
@@ -139,7 +139,7 @@ def unwrap(argv: list[Text]) -> tuple[str, list[Text], list[str]]:
 
 
 def wrapped_interpreter(arguments: list[Text]) -> list[Text]:
-    """Those from the first that names an interpreter or a shell, as an unknown wrapper's would."""
+    """Return the arguments from the first that names an interpreter or a shell."""
     before = ""
     for index, argument in enumerate(arguments):
         name = program_name(argument.value) if len(argument.value) < 200 else ""
@@ -152,7 +152,7 @@ def wrapped_interpreter(arguments: list[Text]) -> list[Text]:
 
 
 def found_commands(arguments: list[Text]) -> list[list[Text]]:
-    """The commands that `find` is told to run."""
+    """List the commands that `find` is told to run."""
     commands: list[list[Text]] = []
     inside = False
     for argument in arguments:
@@ -175,7 +175,7 @@ def interpreter_arguments(name: str, arguments: list[Text]) -> Parsed:
 
 
 def runs_a_named_program(name: str, parsed: Parsed) -> bool:
-    """Whether an option, such as `python -m`, makes standard input mere data."""
+    """Say whether an option, such as `python -m`, makes standard input mere data."""
     options = {"php": ("-f", "-l"), "r": ("-f", "--file"), "perl": (), "ruby": ()}
     return not parsed.options.keys().isdisjoint(options.get(name, ("-m", "--test")))
 

@@ -168,7 +168,7 @@ def _program(*words: str | Word) -> Command:
 
 
 def _untyped(parts: list[Part]) -> Word:
-    """A word with no text of its own: it counts only through typed text that it expands to."""
+    """Make a word with no text of its own, which counts only the typed text that it expands to."""
     word = Word(parts)
     word.counted = True
     return word
@@ -183,7 +183,7 @@ def _output_of(pipelines: list[Pipeline]) -> Word:
 
 
 def _arguments(inside: list[Pipeline]) -> list[Word]:
-    """Those of a method, which were read as one printed array."""
+    """Return a method's arguments, which were read as one printed array."""
     words = inside[0].commands[0].words if inside else []
     return words[2:] if words and words[0].parts == ["printf"] else words
 
@@ -193,7 +193,7 @@ def _replaced(subject: Word, replacement: list[Word]) -> Word:
 
 
 def _call_replace(item: _Item, method: str, arguments: list[Word]) -> None:
-    """`$text.Replace(old, new)` or `[regex]::Replace($text, old, new)`, at the item's end."""
+    """Handle `$text.Replace(old, new)` or `[regex]::Replace(...)` at the item's end."""
     subject = item.words[-1]
     if method.endswith("::replace") and arguments:
         subject, *arguments = arguments
@@ -260,7 +260,7 @@ def _write(cmdlet: str, arguments: list[_Item]) -> Command:
 
 
 def _write_dotnet(call: Word) -> Command:
-    """`[IO.File]::WriteAllText(path, text)`."""
+    """Translate `[IO.File]::WriteAllText(path, text)` to a command."""
     inside = call.parts[0]
     values = _arguments(inside.body) if isinstance(inside, Substitution) else []
     command = _print(values[1:2])

@@ -39,7 +39,7 @@ def echo(arguments: list[str]) -> str:
 
 
 def printf(arguments: list[str], limit: int) -> str:
-    """Repeat the format over the arguments, stopping once the output passes `limit`."""
+    """Return what `printf` would print, stopping once the output passes `limit`."""
     template, *values = arguments[arguments[:1] == ["--"] :] or [""]
     pieces = re.split(_CONVERSION, template)
     pieces[::2] = [unescape(piece, bare_octal=True)[0] for piece in pieces[::2]]

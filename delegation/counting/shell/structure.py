@@ -163,7 +163,7 @@ class Walker:
                 self._count_file(stream.drain(), (stream.path,))
 
     def _file(self, name: Text) -> str:
-        """The path of a file, or nothing for a device."""
+        """Return the path of a file, or nothing for a device."""
         if name.is_file or not name.value or name.value.startswith("/dev/"):
             return name.value if name.value.startswith("/dev/shm/") else ""
         # Anything longer, or with a line break, is misplaced text and must not be stored.

@@ -15,7 +15,7 @@ _TREE = os.environ.get("DELEGATION_TREE", "")
 
 
 def _in_tree(path: str) -> str:
-    """Its counterpart if it is the checkout's own, and not part of an installed Python there."""
+    """Return a checkout path's counterpart in the tree, unless it is of an installed Python."""
     real = os.path.join(os.path.realpath(path), "")
     installed = (_TREE, sys.prefix, sys.base_prefix)
     if not real.startswith(os.path.join(_CHECKOUT, "")) or "-packages" + os.sep in real:
@@ -27,7 +27,7 @@ def _in_tree(path: str) -> str:
 
 
 class _Redirect:
-    """Some editable installs use a finder of their own, and no path."""
+    """Redirects imports of editable installs that use a finder of their own, and no path."""
 
     def __init__(self, finder: object) -> None:
         self._finder = finder
