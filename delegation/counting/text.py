@@ -1,4 +1,4 @@
-"""The ruler: lines of a text, of a program and of an old/new pair."""
+"""Count the lines of a text, of a program and of an old/new pair."""
 
 from delegation.counting.writes import MAX_DIFF_LINES, LimitError
 

@@ -63,7 +63,7 @@ def gather() -> Gathered:
     if (marker.store or not main.is_sound) and (damaged or not is_first):
         recovery = Recovery(int(time.time() * 1000))
         if short:
-            # What the backup holds is safe, if it is the one that was witnessed.
+            # What the backup holds is safe, if it is the one that the marker names.
             is_known = backup.is_sound and origin_of(backup.store) == origin_of(marker.store)
             recovery.short_since = (marker.oldest or recovery.at) if is_known else 0
     return Gathered(store, main, damaged, recovery)

@@ -12,7 +12,7 @@ PASS, FAIL, TOO_LITTLE_DATA = "pass", "fail", "too little data"
 
 
 class Outcome(NamedTuple):
-    """The result of a check. It holds no clock time, so the same history always gives the same one."""
+    """The result of a check. It holds no clock time, so one history always gives the same one."""
 
     result: str
     reason: str
