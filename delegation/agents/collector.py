@@ -107,7 +107,7 @@ class Collector:
         self.writes: list[rows.Typed] = []
         self.outcomes: list[rows.Outcome] = []
         self.main_models: list[rows.MainModel] = []
-        self.quotas: list[rows.Quota] = []
+        self.quotas: list[rows.QuotaRow] = []
         self.signs: list[rows.Sign] = []
         self.folders: set[rows.Folder] = set()
         self.unreadable: set[str] = set()

@@ -105,7 +105,7 @@ class Activity(Row):
     ts: int
 
 
-class Quota(Row):
+class QuotaRow(Row):
     """How much of one limit was used, whenever that changed."""
 
     context: int

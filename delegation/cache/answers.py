@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from delegation.cache.fingerprint import Fingerprint
 
-    class Answer(TypedDict):
+    class StoredAnswer(TypedDict):
         """What a command would print again for as long as the fingerprint holds."""
 
         output: str
@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 _SLOTS = 16
 
 
-def to_store(output: str, notes: list[str], taken: Fingerprint, day: tuple[float, float]) -> Answer:
+def to_store(
+    output: str, notes: list[str], taken: Fingerprint, day: tuple[float, float]
+) -> StoredAnswer:
     """Return an answer that holds while the fingerprint does, and only within the given day."""
     starts, ends = max(taken["starts"], day[0]), min(taken["ends"], day[1])
     return {
@@ -36,7 +38,7 @@ def to_store(output: str, notes: list[str], taken: Fingerprint, day: tuple[float
     }
 
 
-def replay_or_run(arguments: Sequence[str], run: Callable[[], Answer | None]) -> None:
+def replay_or_run(arguments: Sequence[str], run: Callable[[], StoredAnswer | None]) -> None:
     """Print the stored answer to this command line. Failing that, run it, and store its answer."""
     # A project can be given as a relative path.
     relative = any(argument.startswith("--project") for argument in arguments)

@@ -10,7 +10,7 @@ from delegation.phrases import printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.cache.answers import Answer
+    from delegation.cache.answers import StoredAnswer
 
 _ASKING = ("report", "savings", "top", "handoffs", "check", "compare", "sql", "export")
 
@@ -67,7 +67,7 @@ def _inside(folder: str) -> list[str]:
         return []
 
 
-def _run(arguments: list[str]) -> Answer | None:
+def _run(arguments: list[str]) -> StoredAnswer | None:
     # Before a first scan it would only keep the workers from being forked.
     if arguments[:1] and arguments[0] in _ASKING and os.path.exists(paths.cache("ledger")):
         from delegation.history import engine

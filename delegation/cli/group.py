@@ -12,7 +12,7 @@ from delegation.errors import DelegationError, UsageError
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-    from delegation.cache.answers import Answer
+    from delegation.cache.answers import StoredAnswer
 
 # By heading, each command with its summary.
 COMMANDS = {
@@ -94,10 +94,10 @@ def delegation() -> None:
     """Measure how much code your supervising agent hands to a cheaper one."""
 
 
-def run(arguments: list[str]) -> Answer | None:
+def run(arguments: list[str]) -> StoredAnswer | None:
     """Run a command line, and return its answer if that may be stored."""
     try:
-        returned: Answer | int | None = delegation.main(
+        returned: StoredAnswer | int | None = delegation.main(
             arguments, "delegation", standalone_mode=False, windows_expand_args=False
         )
     except click.exceptions.NoArgsIsHelpError as error:

@@ -27,7 +27,7 @@ from delegation.views import documents
 from delegation.views.spreadsheet import write_csv
 
 if TYPE_CHECKING:
-    from delegation.cache.answers import Answer
+    from delegation.cache.answers import StoredAnswer
 
 
 @click.command()
@@ -49,7 +49,7 @@ def report(
     as_csv: bool,
     html: str | None,
     opens: bool,
-) -> Answer | None:
+) -> StoredAnswer | None:
     """Show the delegation rate, and what lies behind it.
 
     Paths after --include are included too, so that a shell pattern works.

@@ -67,18 +67,19 @@ _FROM_COMMANDS = f"""
     ) ON program = agent AND slot = started // {AFTER_COMMAND_MS}
         AND started BETWEEN ts AND ts + {AFTER_COMMAND_MS}
 """
-_LEADS = f"""
+_CANDIDATES = f"""
     WITH sessions AS MATERIALIZED (
         FROM ({SESSIONS}) WHERE parent NOT IN (SELECT session FROM contexts)),
     launched AS MATERIALIZED ({LAUNCHES}), in_runs AS ({_IN_RUNS}),
-    leads AS ({_FROM_CALLERS} UNION ALL {_FROM_RUN_COMMANDS}
+    candidates AS ({_FROM_CALLERS} UNION ALL {_FROM_RUN_COMMANDS}
               UNION ALL {_FROM_BRIDGES} UNION ALL {_FROM_COMMANDS})
     SELECT (s.agent, s.model, s.subagent, s.launch, s.originator),
            (c.agent, c.model, c.subagent, c.launch, c.originator, c.main_model),
            s.session, s.cwd, coalesce(c.session, ''), coalesce(c.cwd, ''),
-           rank, how, is_sure, run, call_id, tool, abs(started - leads.ts)
-    FROM leads JOIN sessions AS s USING (agent, session)
-    LEFT JOIN spans AS c ON c.context = leads.context AND leads.ts >= starts AND leads.ts < ends
+           rank, how, is_sure, run, call_id, tool, abs(started - candidates.ts)
+    FROM candidates JOIN sessions AS s USING (agent, session)
+    LEFT JOIN spans AS c ON c.context = candidates.context
+        AND candidates.ts >= starts AND candidates.ts < ends
     WHERE c.session IS DISTINCT FROM s.session ORDER BY started, s.session
 """
 
@@ -108,5 +109,5 @@ def find(store: Store) -> list[HandoffCandidate]:
     """List the candidates in the order in which the sessions began. Needs the table `spans`."""
     return [
         HandoffCandidate(Author(*author), Author(*caller) if caller[0] else None, *rest)
-        for author, caller, *rest in store.rows(_LEADS)
+        for author, caller, *rest in store.rows(_CANDIDATES)
     ]

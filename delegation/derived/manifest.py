@@ -78,8 +78,8 @@ def load(store: Store, settings: Settings, is_trusted: bool) -> CacheManifest:
     now = (policy, store.id, store.commit, files.signature(paths.history_file()))
     if is_trusted and (content := files.read_cached(paths.cache("ledger"))):
         with suppress(msgspec.DecodeError):
-            stamp = msgspec.msgpack.decode(content, type=CacheManifest)
-            if (stamp.policy, stamp.store, stamp.commit, stamp.history) == now:
+            manifest = msgspec.msgpack.decode(content, type=CacheManifest)
+            if (manifest.policy, manifest.store, manifest.commit, manifest.history) == now:
                 store.changes = Changes()
-                return stamp
+                return manifest
     return CacheManifest(policy)

@@ -105,7 +105,7 @@ def format_drift(ledger: Ledger, selection: Selection) -> Check:
     return Check("format drift", status, "; ".join(map(_describe_sign, signs)), step)
 
 
-def _describe_sign(sign: drift.Sign) -> str:
+def _describe_sign(sign: drift.DriftSign) -> str:
     silent = sign.silent_sessions
     where = f", in {plural(silent, 'session')} with no lines" if silent else ""
     return " ".join(filter(None, (sign.agent, sign.client_version, sign.kind, sign.tool))) + where

@@ -35,7 +35,7 @@ class PastCall(NamedTuple):
         return not path or is_inside(path, self.root) or is_inside(path, self.cwd)
 
 
-class Evidence(NamedTuple):
+class PastUsage(NamedTuple):
     calls: int
     days_with_data: int
     delegate_lines: int
@@ -56,7 +56,7 @@ def would_have_denied(calls: list[PastCall], settings: Settings) -> int:
     return sum(map(len, denials.values()))
 
 
-def objection(evidence: Evidence, settings: Settings) -> str:
+def objection(evidence: PastUsage, settings: Settings) -> str:
     """Say why the gate should not be armed yet, or nothing."""
     if evidence.days_with_data < _MIN_DAYS:
         days = plural(evidence.days_with_data, "day")

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
     from delegation.cache.snapshot import Rates
-    from delegation.config.schema import GateSettings as Limits
+    from delegation.config.schema import GateSettings
     from delegation.counting.exclusions import Exclusions
     from delegation.counting.writes import Write
 
@@ -74,7 +74,7 @@ def size_of(
 
 
 def decide(
-    role: str, size: Size, rates: Rates, limits: Limits, situation: Situation
+    role: str, size: Size, rates: Rates, limits: GateSettings, situation: Situation
 ) -> tuple[str, str]:
     """Return SILENT, WARN or DENY, and the reason why it is no stricter."""
     level = level_of(rates, limits)

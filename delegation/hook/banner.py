@@ -24,12 +24,12 @@ if TYPE_CHECKING:
     from delegation.gate.caller import Caller
     from delegation.gate.roles import Rules
     from delegation.hook.dialect import Dialect, Payload
-    from delegation.hook.records import Answer
+    from delegation.hook.records import HookReply
 
 _SECONDS_TO_REFRESH = 1.0
 
 
-def answer(dialect: Dialect, payload: Payload) -> Answer:
+def answer(dialect: Dialect, payload: Payload) -> HookReply:
     caller = dialect.caller(payload)
     if caller.role(_rules()) != SUPERVISOR:
         return {}

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from delegation.cache.snapshot import Supervisor
     from delegation.gate.caller import Caller
     from delegation.hook.dialect import Payload
-    from delegation.hook.records import Answer, ToolCall
+    from delegation.hook.records import HookReply, ToolCall
 
 
 class _Codex(Dialect):
@@ -39,7 +39,7 @@ class _Codex(Dialect):
             call["tool"] = "PowerShell"
         return call
 
-    def reply(self, event: str, answer: Answer) -> dict[str, object]:
+    def reply(self, event: str, answer: HookReply) -> dict[str, object]:
         # Codex cannot put a call to the user, and would let it through.
         if answer.get("decision") == "ask":
             reason = "Only the user may do this while the delegation gate is armed. Ask them to."

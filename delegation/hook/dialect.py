@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
     from delegation.cache.snapshot import Supervisor
     from delegation.gate.caller import Caller
-    from delegation.hook.records import Answer, ToolCall
+    from delegation.hook.records import HookReply, ToolCall
 
     Payload = Mapping[str, object]
 
@@ -62,7 +62,7 @@ class Dialect:
             "in_background": isinstance(fields, dict) and fields.get("run_in_background") is True,
         }
 
-    def reply(self, event: str, answer: Answer) -> dict[str, object]:
+    def reply(self, event: str, answer: HookReply) -> dict[str, object]:
         specific = {
             "hookEventName": next(name for name, ours in EVENTS.items() if ours == event),
             "permissionDecision": answer.get("decision"),

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from delegation.cache.snapshot import Snapshot
     from delegation.counting.writes import Write
     from delegation.gate.caller import Caller
-    from delegation.hook.records import Answer, ToolCall
+    from delegation.hook.records import HookReply, ToolCall
 
 _SECONDS_TO_CONFIRM = 2.0
 
@@ -30,7 +30,7 @@ class LargeCall:
         self._session = call["session"]
         self._id = call["id"]
 
-    def answer(self, latest: Snapshot) -> Answer:
+    def answer(self, latest: Snapshot) -> HookReply:
         gate, size = self._assess(latest)
         action, _ = gate.decide(size, self._is_capped(gate), is_current=False)
         doubt, current = "", None
@@ -62,7 +62,7 @@ class LargeCall:
         ]
         return is_capped(denials, gate.limits["max_denials"], time.time())
 
-    def _speak(self, gate: Gate, action: str, reason: str, size: Size) -> Answer:
+    def _speak(self, gate: Gate, action: str, reason: str, size: Size) -> HookReply:
         past, now = gate_log.events(session=self._session), time.time()
         # After a denial, the model and the user both hear at once why the next call passes.
         denied_at = max((event["at"] for event in past if event["action"] == DENY), default=0)
@@ -89,11 +89,11 @@ class LargeCall:
         return _warning(gate, size, reason, tells_user=not warnings)
 
 
-def _warning(gate: Gate, size: Size, reason: str, tells_user: bool) -> Answer:
+def _warning(gate: Gate, size: Size, reason: str, tells_user: bool) -> HookReply:
     facts = advice.facts(gate, size.counted, gate.limits["warn_below"])
     if why := reason if gate.state["armed"] else gate.obstacle:
         facts += f" It goes through, as {why}."
-    answer: Answer = {
+    answer: HookReply = {
         "for_model": f"{facts} {advice.how_to_delegate(gate, 'the next one')}".strip()
     }
     if tells_user:
@@ -101,7 +101,7 @@ def _warning(gate: Gate, size: Size, reason: str, tells_user: bool) -> Answer:
     return answer
 
 
-def _denial(gate: Gate, lines: int) -> Answer:
+def _denial(gate: Gate, lines: int) -> HookReply:
     facts = advice.facts(gate, lines, gate.limits["block_below"])
     return {
         "decision": DENY,

@@ -9,10 +9,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from delegation.counting.writes import Write
     from delegation.hook.dialect import Dialect, Payload
-    from delegation.hook.records import Answer, ToolCall
+    from delegation.hook.records import HookReply, ToolCall
 
 
-def answer(dialect: Dialect, payload: Payload) -> Answer:
+def answer(dialect: Dialect, payload: Payload) -> HookReply:
     call = dialect.tool_call(payload)
     try:
         review = _review_command(call)
@@ -33,7 +33,7 @@ def writes_of(call: ToolCall) -> list[Write]:
     return count_call(call["tool"], call["fields"], normalize(call["cwd"]))
 
 
-def _review_command(call: ToolCall) -> Answer:
+def _review_command(call: ToolCall) -> HookReply:
     fields, dialect = call["fields"], SHELL_TOOLS.get(call["tool"])
     command = fields.get("command") if isinstance(fields, dict) else None
     if not dialect or not isinstance(command, str):
@@ -47,7 +47,7 @@ def _review_command(call: ToolCall) -> Answer:
     return review.answer(command, plain, dialect, call["in_background"])
 
 
-def _judge(call: ToolCall, dialect: Dialect, payload: Payload) -> Answer:
+def _judge(call: ToolCall, dialect: Dialect, payload: Payload) -> HookReply:
     latest = figures.if_rate_may_be_low()
     if not latest:
         return {}

@@ -11,12 +11,12 @@ from delegation.system import files
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from delegation.hook.dialect import Dialect, Payload
-    from delegation.hook.records import Answer
+    from delegation.hook.records import HookReply
 
 _INTERVAL_SECONDS = 1800
 
 
-def answer(dialect: Dialect, payload: Payload) -> Answer:
+def answer(dialect: Dialect, payload: Payload) -> HookReply:
     latest = figures.if_rate_may_be_low()
     if not latest:
         return {}

@@ -13,7 +13,7 @@ class ToolCall(TypedDict):
     in_background: bool
 
 
-class Answer(TypedDict, total=False):
+class HookReply(TypedDict, total=False):
     # `deny` or `ask`. Never `allow`, which would skip the user's own prompt.
     decision: str
     reason: str

@@ -5,7 +5,7 @@ from delegation.counting import shell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.hook.records import Answer
+    from delegation.hook.records import HookReply
 
 # Changing the history changes the rate.
 _LOOSENING = (
@@ -24,14 +24,14 @@ _LOOSENING = (
 _WORDS = ("--allow", *(words[0] for words in _LOOSENING))
 
 
-def answer(command: str, unquoted: str, dialect: str, in_background: bool) -> Answer:
+def answer(command: str, unquoted: str, dialect: str, in_background: bool) -> HookReply:
     may_loosen = "delegation" in unquoted and any(word in unquoted for word in _WORDS)
     named = (name for name in agents.NAMES if name in command)
     if not may_loosen and not any(agents.get(name).hanging_commands for name in named):
         return {}
     from delegation.gate import advice, state
 
-    found: Answer = {}
+    found: HookReply = {}
     for started in shell.analyze(command, "", dialect).invocations:
         if (
             "delegation run --allow" in started.wrappers or _loosens_gate(started.argv)

@@ -9,19 +9,19 @@ from delegation.errors import DelegationError
 from delegation.jobs import saved_work
 from delegation.jobs.records import Job
 from delegation.trees import merging
-from delegation.trees.snapshots import Snapshots
+from delegation.trees.recorder import CheckoutRecorder
 from delegation.trees.tree_folder import TreeFolder
 
 
-def with_earlier_work(earlier: Job, snapshots: Snapshots, base: str) -> str:
-    """Return the latest snapshot with the earlier run's work in it."""
-    plan, store = earlier.isolation, snapshots.store
+def with_earlier_work(earlier: Job, recorder: CheckoutRecorder, base: str) -> str:
+    """Return the latest recording with the earlier run's work in it."""
+    plan, store = earlier.isolation, recorder.store
     if not plan or not plan.has_changes or earlier.is_applied:
         return base
     changes = saved_work.changes_of(earlier, plan)
     store.copy_from(earlier.file("objects"), (s.id for _, *sides in changes for s in sides if s))
     try:
-        return store.with_changes(base, merging.merge(store, changes, snapshots.entries))
+        return store.with_changes(base, merging.merge(store, changes, recorder.entries))
     except merging.ConflictError as error:
         cause = f"the work of run {earlier.id} no longer fits your files: {error}"
         raise DelegationError(f"{cause}. Set your own edit aside, and try again") from None

@@ -19,8 +19,8 @@ from delegation.trees import delegate_changes
 from delegation.trees.checkout import Checkout
 from delegation.trees.delegate_changes import Start
 from delegation.trees.outside_changes import CheckoutState
+from delegation.trees.recorder import CheckoutRecorder
 from delegation.trees.scratch import Scratch
-from delegation.trees.snapshots import Snapshots
 from delegation.trees.tree import Tree
 
 _AGAINST = "the tree that the run began with"
@@ -40,11 +40,11 @@ class _Run:
         self._earlier = records.read(plan.continues) if plan.continues else None
         self._checkout = checkout = Checkout(plan.root)
         # Until it is claimed, this names the set that an earlier run's session knows.
-        snapshots = Snapshots(checkout, scratch.claim_trees(checkout.root, plan.tree_set))
-        plan.tree_set, plan.branch = os.path.basename(snapshots.folder), storable(checkout.branch())
-        snapshot = snapshots.take()
-        snapshots.prune_if_grown([snapshot])
-        base, has_stored_answers = snapshots.without(snapshot, held_out.contents())
+        recorder = CheckoutRecorder(checkout, scratch.claim_trees(checkout.root, plan.tree_set))
+        plan.tree_set, plan.branch = os.path.basename(recorder.folder), storable(checkout.branch())
+        recording = recorder.record()
+        recorder.prune_if_grown([recording])
+        base, has_stored_answers = recorder.without(recording, held_out.contents())
         card = locked_card.in_folder(plan.root, checked=plan.verifies)
         card = (
             locked_card.require_verifiable(card, plan.checks, plan.goals) if plan.verifies else card
@@ -53,13 +53,13 @@ class _Run:
             card or locked_card.LockedCard(Card()),
             Progress(self._tell, monitor.check),
         )
-        self._trees = CleanTrees(snapshots, scratch, self._locked.card, base)
+        self._trees = CleanTrees(recorder, scratch, self._locked.card, base)
         self._trees.shares_history = not has_stored_answers
         self._comparison = Comparison(
             self._trees, self._locked, self._locked.items(), self._progress, plan.allowed
         )
-        self._checkout_state = CheckoutState(snapshots, self._trees.dependencies.ignored)
-        self._tree = Tree(snapshots, saved_work.TREE_NAME, self._trees.dependencies)
+        self._checkout_state = CheckoutState(recorder, self._trees.dependencies.ignored)
+        self._tree = Tree(recorder, saved_work.TREE_NAME, self._trees.dependencies)
 
     def _tell(self, step: str) -> None:
         self._job.step = step
@@ -113,7 +113,7 @@ class _Run:
         tree, base = self._tree, self._trees.base
         first = base
         if self._earlier:
-            first = continuing.with_earlier_work(self._earlier, tree.snapshots, base)
+            first = continuing.with_earlier_work(self._earlier, tree.recorder, base)
         workspace = self._trees.prepare(tree, first, self._progress)
         self._plan.tree = storable(tree.path)
         # Packages that an earlier run's work failed to name rightly are the delegate's to mend.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from delegation.config import paths
 from delegation.jobs import output
-from delegation.jobs.output import Output
+from delegation.jobs.output import OutputReader
 from delegation.jobs.own_logs import LogFinder
 from delegation.jobs.records import DEAD, DONE, FAILED, INTERRUPTED, STALLED, Job
 from delegation.phrases import duration
@@ -64,7 +64,7 @@ class Monitor:
             code = 127 if isinstance(error, FileNotFoundError) else 126
             return Ending(FAILED, code, f"{job.program} could not be started: {error.strerror}")
         assert child.stdout and child.stderr
-        printed = Output(job, child.stdout, child.stderr)
+        printed = OutputReader(job, child.stdout, child.stderr)
         try:
             job.process, job.step = processes.identify(child.pid), ""
             job.note_progress()
@@ -99,7 +99,9 @@ class Monitor:
                 start_new_session=True,
             )
 
-    def _watch(self, child: subprocess.Popen[bytes], printed: Output, logs: LogFinder) -> Ending:
+    def _watch(
+        self, child: subprocess.Popen[bytes], printed: OutputReader, logs: LogFinder
+    ) -> Ending:
         job, size = self._job, 0
         progressed = looked = time.monotonic()
         while True:

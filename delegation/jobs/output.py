@@ -45,7 +45,7 @@ class _Capped:
             self._add(b"\n[delegation: too much output to keep; its end follows]\n" + self._end)
 
 
-class Output:
+class OutputReader:
     def __init__(self, job: Job, printed: IO[bytes], errors: IO[bytes]) -> None:
         self.size = 0
         # Any agent's, since a wrapper script can hide which one runs.

@@ -17,8 +17,8 @@ from delegation.trees.delegate_changes import Found, Start
 from delegation.trees.file_index import folders_of, statuses_of
 from delegation.trees.merging import ConflictError
 from delegation.trees.object_store import Change, ObjectStore
+from delegation.trees.recorder import CheckoutRecorder
 from delegation.trees.scratch import Scratch
-from delegation.trees.snapshots import Snapshots
 from delegation.trees.tree_folder import TreeFolder
 
 TREE_NAME = "work"
@@ -38,7 +38,7 @@ def changes_of(job: Job, plan: Isolation) -> list[Change]:
 
 def mark_unsaved(job: Job, tree: TreeFolder) -> None:
     """Keep the tree from being reused or removed until `save` has succeeded."""
-    files.replace(os.path.join(tree.snapshots.folder, paths.UNSAVED), job.id.encode())
+    files.replace(os.path.join(tree.recorder.folder, paths.UNSAVED), job.id.encode())
 
 
 def save(job: Job, plan: Isolation, tree: TreeFolder, start: Start) -> str:
@@ -59,7 +59,7 @@ def save(job: Job, plan: Isolation, tree: TreeFolder, start: Start) -> str:
     job.save()
     if plan.continues:
         _take_over(job, plan.continues)
-    files.remove(os.path.join(tree.snapshots.folder, paths.UNSAVED))
+    files.remove(os.path.join(tree.recorder.folder, paths.UNSAVED))
     return changed
 
 
@@ -132,7 +132,7 @@ def save_if_left_in_tree(job: Job, plan: Isolation) -> None:
     if job.unsaved_tree:
         with Scratch() as scratch:
             folder = tree_sets.adopt(plan.tree_set, scratch.name)
-            tree = TreeFolder(Snapshots(Checkout(plan.root), folder), TREE_NAME)
+            tree = TreeFolder(CheckoutRecorder(Checkout(plan.root), folder), TREE_NAME)
             save(job, plan, tree, delegate_changes.noted_start(tree))
 
 

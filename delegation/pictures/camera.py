@@ -46,7 +46,7 @@ _EXTENT = """() => {
 }"""
 
 
-class Settings(NamedTuple):
+class CameraSettings(NamedTuple):
     # For a subject with no design. With neither, the whole page is taken.
     size: Size | None
     scale: int
@@ -55,7 +55,7 @@ class Settings(NamedTuple):
 
 
 class Camera:
-    def __init__(self, browser: Browser, settings: Settings) -> None:
+    def __init__(self, browser: Browser, settings: CameraSettings) -> None:
         self._browser, self._settings = browser, settings
 
     def fetch(self, url: str) -> bytes:
@@ -125,7 +125,7 @@ def _launch(chromium: BrowserType) -> Browser:
 
 
 @contextmanager
-def opened(settings: Settings) -> Iterator[Camera]:
+def opened(settings: CameraSettings) -> Iterator[Camera]:
     try:
         with sync_playwright() as playwright, _launch(playwright.chromium) as browser:
             yield Camera(browser, settings)

@@ -11,7 +11,7 @@ from delegation.queries.rate import Selection, Totals
 PASS, FAIL, TOO_LITTLE_DATA = "pass", "fail", "too little data"
 
 
-class Outcome(NamedTuple):
+class CheckResult(NamedTuple):
     """The result of a check. It holds no clock time, so one history always gives the same one."""
 
     result: str
@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
 
 def evaluate(
     ledger: Ledger, selection: Selection, minimum: float, min_lines: int | None
-) -> Outcome:
+) -> CheckResult:
     gate = ledger.settings["gate"]
     metric, needed = gate["metric"], gate["min_lines"] if min_lines is None else min_lines
     rate, lines = ledger.totals(selection, metric).rate, ledger.totals(selection)
@@ -43,4 +43,4 @@ def evaluate(
         result, relation = (PASS, "at or above") if level == GOOD else (FAIL, "under")
         reason = f"the delegation rate is {percent(rate)}, {relation} {threshold(minimum)}"
     command, largest = gate["delegate_command"], top.largest_writes(ledger, selection)
-    return Outcome(result, reason, selection, minimum, metric, rate, lines, command, largest)
+    return CheckResult(result, reason, selection, minimum, metric, rate, lines, command, largest)

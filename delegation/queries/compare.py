@@ -30,7 +30,7 @@ class Day(Struct):
     divergence: Rates
 
 
-class Comparison(Struct):
+class MetricComparison(Struct):
     selection: Selection
     metrics: dict[str, Measured]
     # Or weeks or months.
@@ -38,7 +38,7 @@ class Comparison(Struct):
     period: str
 
 
-def build(ledger: Ledger, selection: Selection, period: str = "day") -> Comparison:
+def build(ledger: Ledger, selection: Selection, period: str = "day") -> MetricComparison:
     """Work out every metric over the window. The ledger must have been made with usage."""
     metrics: dict[str, Measured] = {}
     daily: dict[str, Rates] = defaultdict(lambda: dict.fromkeys((*METRICS, LANDED)))
@@ -60,7 +60,7 @@ def build(ledger: Ledger, selection: Selection, period: str = "day") -> Comparis
         Day(key, rates, {name: _difference(rate, rates["lines"]) for name, rate in rates.items()})
         for key, rates in sorted(daily.items())
     ]
-    return Comparison(selection, metrics, compared, period)
+    return MetricComparison(selection, metrics, compared, period)
 
 
 def _difference(rate: float | None, real: float | None) -> float | None:

@@ -9,7 +9,7 @@ from delegation.queries.ledger import Ledger
 from delegation.queries.rate import IN_RATE
 
 
-class Sign(Struct):
+class DriftSign(Struct):
     agent: str
     role: str
     kind: str
@@ -27,7 +27,7 @@ class Versions(NamedTuple):
     seen: int
 
 
-def signs(ledger: Ledger, since: int) -> list[Sign]:
+def signs(ledger: Ledger, since: int) -> list[DriftSign]:
     """List the signs of drift, by agent, role, kind and tool."""
     query = f"""
         WITH latest AS (SELECT role, max(ts) AS last_line FROM lines GROUP BY ALL),
@@ -40,7 +40,7 @@ def signs(ledger: Ledger, since: int) -> list[Sign]:
                bool_or(silent AND after_last_line AND {IN_RATE}) AS zeroes_side
         FROM marked WHERE silent OR kind <> '{PATCH_IN_CODE}' GROUP BY ALL ORDER BY ALL
     """
-    return ledger.store.records(Sign, query)
+    return ledger.store.records(DriftSign, query)
 
 
 def client_versions(ledger: Ledger) -> list[Versions]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from delegation.counting.writes import Write
-from delegation.gate.arming import DAYS_REPLAYED, Evidence, PastCall
+from delegation.gate.arming import DAYS_REPLAYED, PastCall, PastUsage
 from delegation.queries.gate_figures import gate_window, rate_columns, rates_from
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import IN_RATE, Selection, gate_facts
@@ -12,7 +12,7 @@ from delegation.queries.window import Window
 _FOLLOW_UP_MS = 30 * 60_000
 
 
-def evidence(ledger: Ledger) -> Evidence:
+def evidence(ledger: Ledger) -> PastUsage:
     window = gate_window(ledger)
     typed = (
         f"FROM lines WHERE role = 'supervisor' AND {Window.of(window.zone, DAYS_REPLAYED).sql()}"
@@ -22,7 +22,7 @@ def evidence(ledger: Ledger) -> Evidence:
         SELECT (SELECT count(DISTINCT call_id) {typed}), count(DISTINCT day) FROM ({every_day})
     """)
     totals = ledger.totals(Selection(window))
-    return Evidence(calls, days, totals.delegate, totals.supervisor, _large_calls(ledger, typed))
+    return PastUsage(calls, days, totals.delegate, totals.supervisor, _large_calls(ledger, typed))
 
 
 def _large_calls(ledger: Ledger, typed: str) -> list[PastCall]:

@@ -16,7 +16,7 @@ class Details(NamedTuple):
     trends: list[scores.Trend]
     files: list[top.TypedFile]
     largest_writes: list[top.LargeWrite]
-    comparison: compare.Comparison | None
+    comparison: compare.MetricComparison | None
 
 
 def details(ledger: Ledger, selection: Selection, metric: str) -> Details:

@@ -35,7 +35,7 @@ class Saving(Struct):
     denied_cost: float
 
 
-class Group(Saving):
+class GroupSaving(Saving):
     key: str
     supervisor_cost: float | None
 
@@ -59,7 +59,7 @@ class Savings(Struct):
     total: Saving
     roles: dict[str, Spent]
     by: str
-    groups: list[Group]
+    groups: list[GroupSaving]
     delegates: list[Delegate]
     verified: Verified
     unpriced_models: list[str]
@@ -131,7 +131,9 @@ def build(ledger: Ledger, selection: Selection, by: str) -> Savings:
     )
 
 
-def _total_and_groups(ledger: Ledger, selection: Selection, by: str) -> tuple[Saving, list[Group]]:
+def _total_and_groups(
+    ledger: Ledger, selection: Selection, by: str
+) -> tuple[Saving, list[GroupSaving]]:
     rows = f"FROM {selection.spending} WHERE {IN_RATE} AND {selection.sql()}"
     by_date = by in CALENDAR_GROUPINGS
     dated = ledger.with_days(rows, selection.window) if by_date else rows
@@ -141,7 +143,7 @@ def _total_and_groups(ledger: Ledger, selection: Selection, by: str) -> tuple[Sa
     )
     order = f"key IS NOT NULL, {'' if by_date else 'size DESC NULLS LAST,'} key"
     overall, *groups = ledger.store.rows(f"{query} ORDER BY {order}")
-    return Saving(*overall[:-3]), [Group(*row[:-1]) for row in groups]
+    return Saving(*overall[:-3]), [GroupSaving(*row[:-1]) for row in groups]
 
 
 def _delegates(ledger: Ledger, selection: Selection) -> list[Delegate]:

@@ -12,12 +12,12 @@ from delegation.queries.window import Window, Zone
 _PLAIN_TYPES = ("VARCHAR", "BOOLEAN", "FLOAT", "DOUBLE", "INTEGER")
 
 
-class Table(NamedTuple):
+class QueryResult(NamedTuple):
     columns: list[str]
     rows: list[tuple[object, ...]]
 
 
-def run(ledger: Ledger, query: str, zone: Zone) -> Table:
+def run(ledger: Ledger, query: str, zone: Zone) -> QueryResult:
     """Run a user's query. Afterwards the ledger still answers, but can never reach a file."""
     import duckdb
 
@@ -57,7 +57,7 @@ def run(ledger: Ledger, query: str, zone: Zone) -> Table:
             else f"#{number}::{'DOUBLE' if str(kind).startswith('DECIMAL') else 'VARCHAR'}"
             for number, kind in enumerate(result.types, 1)
         ]
-        return Table(result.columns, result.project(", ".join(columns)).fetchall())
+        return QueryResult(result.columns, result.project(", ".join(columns)).fetchall())
     except duckdb.Error as error:
         cause = str(error).partition("\n")[0]
         raise UsageError(f"{cause} (the views are writes, days, log_days and usage)") from None

@@ -17,7 +17,7 @@ import msgspec
 
 from delegation import __version__
 from delegation.scorecard import measuring
-from delegation.scorecard.card import Command, Estimate, Item
+from delegation.scorecard.card import CommandItem, Estimate, Item
 from delegation.scorecard.clean_trees import CleanTrees
 from delegation.scorecard.locked_card import LockedCard, definition
 from delegation.scorecard.results import Measurement
@@ -35,9 +35,9 @@ class Baseline:
         self._trees, self._locked = trees, locked
         # Items that are repeated take turns with the work, and so are not measured here.
         self._items = [item for item in items if item.times == 1]
-        self._commands = [item for item in self._items if isinstance(item, Command)]
-        self._others = [i for i in items if not isinstance(i, Command | Estimate)]
-        self._folder = os.path.join(trees.snapshots.folder, "results")
+        self._commands = [item for item in self._items if isinstance(item, CommandItem)]
+        self._others = [i for i in items if not isinstance(i, CommandItem | Estimate)]
+        self._folder = os.path.join(trees.recorder.folder, "results")
         self._found: Measurements = {}
         # Whether the commands' results are from an earlier run, or from beside the delegate's work.
         self.is_reused = self.is_provisional = False

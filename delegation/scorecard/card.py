@@ -58,7 +58,7 @@ class Item(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True,
         return []
 
 
-class Command(Item, kw_only=True, tag="command"):
+class CommandItem(Item, kw_only=True, tag="command"):
     run: Text
     # A file, a folder or a pattern; or else the runner whose own output has the results.
     junit: str = ""
@@ -175,7 +175,8 @@ class Estimate(Item, kw_only=True, tag="estimate"):
 
 
 KINDS: dict[str, type[Item]] = {
-    str(kind.__struct_config__.tag): kind for kind in (Command, Number, Design, Object, Estimate)
+    str(kind.__struct_config__.tag): kind
+    for kind in (CommandItem, Number, Design, Object, Estimate)
 }
 
 

@@ -10,8 +10,8 @@ from delegation.scorecard.workspace import Progress, Workspace
 from delegation.system import files
 from delegation.trees import installing
 from delegation.trees.dependencies import Dependencies
+from delegation.trees.recorder import CheckoutRecorder
 from delegation.trees.scratch import Scratch
-from delegation.trees.snapshots import Snapshots
 from delegation.trees.tree import Tree
 
 _SETUP_SECONDS = 3600
@@ -20,10 +20,10 @@ _SETUP_SECONDS = 3600
 class CleanTrees:
     """The trees in which a base, and any changes to it, are measured."""
 
-    def __init__(self, snapshots: Snapshots, scratch: Scratch, card: Card, base: str) -> None:
-        self.snapshots, self.scratch, self.card, self.base = snapshots, scratch, card, base
+    def __init__(self, recorder: CheckoutRecorder, scratch: Scratch, card: Card, base: str) -> None:
+        self.recorder, self.scratch, self.card, self.base = recorder, scratch, card, base
         commands = [card.setup, *(item.run for item in card.items)]
-        self.dependencies = Dependencies(snapshots, card.copy, commands, bool(card.setup))
+        self.dependencies = Dependencies(recorder, card.copy, commands, bool(card.setup))
         # False where the user's history holds answers that whatever runs in a tree must not see.
         self.shares_history = True
         # The tree whose manifests the user's packages may follow, if that is not the base.
@@ -46,7 +46,7 @@ class CleanTrees:
             files.replace(self._ready_mark, b"", durable=False)
 
     def _measuring_tree(self, number: int) -> Tree:
-        return Tree(self.snapshots, f"measure-{number}", self.dependencies)
+        return Tree(self.recorder, f"measure-{number}", self.dependencies)
 
     def prepare(
         self, folder: Tree, tree: str, progress: Progress, is_ready: bool = False

@@ -10,7 +10,7 @@ from delegation import runners
 from delegation.phrases import plural, storable
 from delegation.runners import junit
 from delegation.runners.runner import Case, Output
-from delegation.scorecard.card import Command
+from delegation.scorecard.card import CommandItem
 from delegation.scorecard.results import FAIL, PASS, SKIPPED, Measurement, UnmeasurableError
 from delegation.scorecard.workspace import Workspace
 from delegation.system import files
@@ -22,7 +22,7 @@ _LIBRARY_FRAMES = re.compile(
 )
 
 
-def measure(item: Command, workspace: Workspace) -> Measurement:
+def measure(item: CommandItem, workspace: Workspace) -> Measurement:
     earlier = {path: files.signature(path) for path in _reports(item, workspace)}
     ran = workspace.run(item.run, item.seconds)
     found = Measurement(FAIL if ran.code else PASS, reason=f"exit {ran.code}" if ran.code else "")
@@ -54,7 +54,7 @@ def summarize(found: Measurement) -> None:
         found.reason = f"{len(failing):,} of {plural(len(outcomes), 'test')} fail"
 
 
-def _reports(item: Command, workspace: Workspace) -> list[str]:
+def _reports(item: CommandItem, workspace: Workspace) -> list[str]:
     """List the files that `junit` names, as a file, a folder or a pattern."""
     path = workspace.path(item.junit) if item.junit else ""
     if not path or os.path.isfile(path):
@@ -67,7 +67,7 @@ def _reports(item: Command, workspace: Workspace) -> list[str]:
     return sorted(filter(os.path.isfile, glob.glob(pattern, recursive=True)))
 
 
-def _from_junit(item: Command, workspace: Workspace, report: str) -> Iterator[Case]:
+def _from_junit(item: CommandItem, workspace: Workspace, report: str) -> Iterator[Case]:
     # In a workspace, the report's folder tells one package's tests from another's.
     folders = os.path.dirname(report).split(os.sep)
     given = re.split(r"[/\\]", workspace.path(item.junit))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from delegation.scorecard import locked_card as rulers
 from delegation.scorecard import measuring, patterns, protection, verdict
 from delegation.scorecard.baseline import Baseline, Measurements
-from delegation.scorecard.card import NAME, Command, Item
+from delegation.scorecard.card import NAME, CommandItem, Item
 from delegation.scorecard.clean_trees import CleanTrees
 from delegation.scorecard.locked_card import LOCK, LockedCard
 from delegation.scorecard.protection import EXAMPLES, Edit, Protection
@@ -42,7 +42,7 @@ class Comparison:
         allowed: Sequence[str] = (),
     ) -> None:
         self._trees, self._locked, self._items, self._progress = trees, locked, items, progress
-        self._store = trees.snapshots.store
+        self._store = trees.recorder.store
         self._protection = Protection(self._store, locked, allowed)
         self.baseline = Baseline(trees, locked, items)
 
@@ -50,7 +50,7 @@ class Comparison:
         self, changed: str, against: str, checks: Sequence[str] = (), goals: Sequence[str] = ()
     ) -> Result:
         """Give the verdict on a tree. `checks` are commands, and `goals` items, that must pass."""
-        extra = [Command(id=f"check {n}", run=check) for n, check in enumerate(checks, 1)]
+        extra = [CommandItem(id=f"check {n}", run=check) for n, check in enumerate(checks, 1)]
         edits = self._protection.edits(self._store.changes(self._trees.base, changed))
         before = dict(self.baseline.results(self._progress))
         edits = [edit for edit in edits if edit.role != EXAMPLES or _are_run(edit, before)]
@@ -78,8 +78,8 @@ class Comparison:
             else []
         )
         for item in evidence.items:
-            sites = [*earlier, after] if item.times > 1 else [after]
-            *was, evidence.now[item.id] = measuring.measure(item, self._locked.lock, sites)
+            workspaces = [*earlier, after] if item.times > 1 else [after]
+            *was, evidence.now[item.id] = measuring.measure(item, self._locked.lock, workspaces)
             evidence.before |= {item.id: was[0]} if was else {}
 
     def _measure(self, tree: str, side: str, items: list[Item]) -> Measurements:
@@ -98,7 +98,7 @@ class Comparison:
     ) -> None:
         """Run the commands that would condemn the work once more, and note what is flaky."""
         commands: list[Item] = [
-            i for i in evidence.items if isinstance(i, Command) and i.id in found
+            i for i in evidence.items if isinstance(i, CommandItem) and i.id in found
         ]
         suspects = [item for item in commands if _may_be_flaky(judge(item))]
         if suspects:
@@ -131,7 +131,7 @@ class Comparison:
             return False
         if item in self._items:
             return (
-                isinstance(item, Command)
+                isinstance(item, CommandItem)
                 or item.id in evidence.required
                 or any(not e.is_new for e in edits)
             )

@@ -8,7 +8,7 @@ from collections.abc import Sequence, Set
 from delegation.phrases import listing, threshold
 from delegation.pictures import PictureError
 from delegation.scorecard import commands, designs, estimates, numbers, objects
-from delegation.scorecard.card import Bounded, Command, Design, Estimate, Item, Number, Object
+from delegation.scorecard.card import Bounded, CommandItem, Design, Estimate, Item, Number, Object
 from delegation.scorecard.locked_card import CardLock, LockedCard, Waiver
 from delegation.scorecard.results import (
     BETTER,
@@ -32,13 +32,13 @@ GONE = "gone"
 _RANKS = {UNMEASURABLE: 0, FAIL: 1, DOCUMENTED: 1, PASS: 2}
 
 
-def measure(item: Item, lock: CardLock, sites: Sequence[Workspace]) -> list[Measurement]:
+def measure(item: Item, lock: CardLock, workspaces: Sequence[Workspace]) -> list[Measurement]:
     """Measure an item in each workspace. They take turns at going first, against any drift."""
-    samples: dict[Workspace, list[Measurement]] = {workspace: [] for workspace in sites}
+    samples: dict[Workspace, list[Measurement]] = {workspace: [] for workspace in workspaces}
     for rounds in range(1, numbers.MAX_ROUNDS + 1):
         turns = rounds * item.times
         for turn in range(turns - item.times, turns):
-            for workspace in sites[:: -1 if turn % 2 else 1]:
+            for workspace in workspaces[:: -1 if turn % 2 else 1]:
                 if not any(sample.status == UNMEASURABLE for sample in samples[workspace]):
                     workspace.progress.tell(
                         item.id + (f" ({turn + 1} of {turns})" if turns > 1 else "")
@@ -80,7 +80,7 @@ def _sample(item: Item, lock: CardLock, workspace: Workspace) -> Measurement:
 
 
 def _by_kind(item: Item, lock: CardLock, workspace: Workspace) -> Measurement:
-    if isinstance(item, Command):
+    if isinstance(item, CommandItem):
         return commands.measure(item, workspace)
     if isinstance(item, Design):
         return designs.measure(item, workspace, lock.approved.get(item.id, {}))
@@ -169,7 +169,7 @@ def _broken_parts(item: Item, before: Measurement, now: Measurement) -> dict[str
         name: now.parts.get(name, GONE) for name, was in before.parts.items() if was != SKIPPED
     }
     broken = {n: outcome for n, outcome in outcomes.items() if before.parts[n] == PASS != outcome}
-    if not isinstance(item, Command):
+    if not isinstance(item, CommandItem):
         return broken
     # A failing test can be hidden too. An error may be a file's, which rightly goes once it loads.
     hidden = {n: o for n, o in outcomes.items() if before.parts[n] == FAIL and o in (GONE, SKIPPED)}

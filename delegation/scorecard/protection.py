@@ -8,7 +8,7 @@ from typing import NamedTuple
 from delegation import runners
 from delegation.runners import SETUP, SNAPSHOT, TEST, embedded
 from delegation.scorecard import patterns
-from delegation.scorecard.card import Command
+from delegation.scorecard.card import CommandItem
 from delegation.scorecard.locked_card import LOCK, LockedCard
 from delegation.trees.object_store import Change, Entry, ObjectStore
 
@@ -65,7 +65,9 @@ class Protection:
         self._store, self._locked, self._allowed = store, locked, allowed
         self._contents: dict[str, bytes] = {}
         # The usual files of test runners matter wherever a command may start one.
-        self._runs_tests = not locked.source or any(isinstance(i, Command) for i in locked.items())
+        self._runs_tests = not locked.source or any(
+            isinstance(i, CommandItem) for i in locked.items()
+        )
 
     def role_of(self, path: str) -> str:
         """Return the role of a file that is protected whole, or nothing."""

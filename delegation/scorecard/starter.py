@@ -12,7 +12,7 @@ from delegation.runners.node_scripts import MANIFEST
 from delegation.runners.projects import Candidate
 from delegation.runners.runner import Project, Runner, Suite
 from delegation.scorecard import measuring
-from delegation.scorecard.card import Card, Command
+from delegation.scorecard.card import Card, CommandItem
 from delegation.scorecard.clean_trees import CleanTrees
 from delegation.scorecard.locked_card import CardLock
 from delegation.scorecard.results import FAIL, PASS, Measurement
@@ -20,8 +20,8 @@ from delegation.scorecard.workspace import Progress
 from delegation.system import files
 from delegation.trees.dependencies import Dependencies
 from delegation.trees.file_index import is_under
+from delegation.trees.recorder import CheckoutRecorder
 from delegation.trees.scratch import Scratch
-from delegation.trees.snapshots import Snapshots
 
 _BUILT = ("lib", "es", "esm", "cjs", "umd")
 _MAX_COPIED_BYTES = 200_000_000
@@ -31,7 +31,7 @@ class Attempt(NamedTuple):
     """A way to run a project's tests, and what came of it in a clean tree."""
 
     runner: Runner
-    item: Command
+    item: CommandItem
     found: Measurement
     copied: list[str]
 
@@ -47,15 +47,15 @@ class Attempt(NamedTuple):
 
 
 class Starter:
-    def __init__(self, snapshots: Snapshots, scratch: Scratch, progress: Progress) -> None:
-        self._snapshots, self._scratch, self._progress = snapshots, scratch, progress
-        self._tree = snapshots.take()
-        self._root = snapshots.checkout.root
+    def __init__(self, recorder: CheckoutRecorder, scratch: Scratch, progress: Progress) -> None:
+        self._recorder, self._scratch, self._progress = recorder, scratch, progress
+        self._tree = recorder.record()
+        self._root = recorder.checkout.root
 
     def attempts(self) -> list[Attempt]:
         """Return the best way that was found to test each project."""
         found: list[tuple[Candidate, Attempt]] = []
-        for candidate in projects.find(Project(self._root, "", set(self._snapshots.entries))):
+        for candidate in projects.find(Project(self._root, "", set(self._recorder.entries))):
             if not any(above.covers(candidate) and tried.has_results for above, tried in found):
                 found.append((candidate, self._settle(candidate)))
         is_single = sum(attempt.has_results for _, attempt in found) == 1
@@ -73,7 +73,7 @@ class Starter:
         with_all = self._best([(best.runner, best.item)] if best.has_results else ways, ignored)
         return self._with_fewer_files(with_all) if with_all.rank > best.rank else best
 
-    def _best(self, ways: list[tuple[Runner, Command]], copied: list[str]) -> Attempt:
+    def _best(self, ways: list[tuple[Runner, CommandItem]], copied: list[str]) -> Attempt:
         tried: list[Attempt] = []
         for runner, item in ways:
             working = [attempt for attempt in tried if measuring.can_vouch(attempt.found)]
@@ -83,21 +83,19 @@ class Starter:
             tried.append(self._try(runner, item, copied))
         return max(tried, key=lambda attempt: attempt.rank)
 
-    def _try(self, runner: Runner, item: Command, copied: list[str]) -> Attempt:
+    def _try(self, runner: Runner, item: CommandItem, copied: list[str]) -> Attempt:
         card = Card([item], copy=list(map(glob.escape, copied)))
-        trees = CleanTrees(self._snapshots, self._scratch, card, self._tree)
+        trees = CleanTrees(self._recorder, self._scratch, card, self._tree)
         workspace = trees.workspace(self._tree, f"trying {runner.name}", self._progress)
         return Attempt(runner, item, measuring.measure(item, CardLock(1), [workspace])[0], copied)
 
     def _ignored_files(self, folder: str) -> list[str]:
         """List the ignored files that a project's tests could need."""
         found = []
-        for path in Dependencies(self._snapshots, [], [], has_setup=False).left_out():
+        for path in Dependencies(self._recorder, [], [], has_setup=False).left_out():
             parent, name = posixpath.split(path)
             # A copy of compiled code would hide every change to its source.
-            is_built = (
-                name in _BUILT and posixpath.join(parent, MANIFEST) in self._snapshots.entries
-            )
+            is_built = name in _BUILT and posixpath.join(parent, MANIFEST) in self._recorder.entries
             if not is_built and (not folder or not parent or is_under(path, [folder])):
                 found.append(path)
         return [p for p in found if files.disk_usage(f"{self._root}/{p}") < _MAX_COPIED_BYTES]
@@ -123,11 +121,11 @@ def _id_of(project: Candidate, every: list[Candidate]) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", text)[-64:].strip("-") or project.language
 
 
-def _item(folder: str, suite: Suite) -> Command:
+def _item(folder: str, suite: Suite) -> CommandItem:
     separator = " || exit\n" if "\n" in suite.run else " && "
     run = f"cd {quote(folder)}{separator}{suite.run}" if folder else suite.run
     junit = suite.junit if suite.junit[:1] in ("", "$") else posixpath.join(folder, suite.junit)
-    return Command(id="tests", run=run, junit=junit, runner=suite.runner)
+    return CommandItem(id="tests", run=run, junit=junit, runner=suite.runner)
 
 
 def card_text(attempts: list[Attempt]) -> str:

@@ -16,8 +16,8 @@ from delegation.scorecard.workspace import Progress
 from delegation.system import files
 from delegation.system.lock import Lock
 from delegation.trees.checkout import Checkout
+from delegation.trees.recorder import CheckoutRecorder
 from delegation.trees.scratch import Scratch
-from delegation.trees.snapshots import Snapshots
 
 MAX_RETURNS = 3
 _KEEP_SECONDS = 14 * 86400
@@ -31,7 +31,7 @@ class _State(msgspec.Struct):
     returns: int = 0
 
 
-class Answer(msgspec.Struct):
+class TurnFeedback(msgspec.Struct):
     # The report with which to send the agent back.
     for_agent: str = ""
     # A verdict that is not the agent's to mend, such as a change to tests that needs a review.
@@ -48,7 +48,7 @@ def _load(file: str) -> _State:
 
 class Turn:
     def __init__(self, root: str, session: str) -> None:
-        # A checkout's sessions share their snapshots, so that each costs only what has changed.
+        # A checkout's sessions share their recordings, so that each costs only what has changed.
         self._folder = paths.cache("turns", _short_name(root))
         self._file = os.path.join(self._folder, f"{_short_name(session)}.session")
         self._checkout, self._state = Checkout(root), _load(self._file)
@@ -62,11 +62,11 @@ class Turn:
         if self._state.is_open:
             return
         with self._lock:
-            snapshots = Snapshots(self._checkout, self._folder)
-            self._save(_State(snapshots.take(), is_open=True))
+            recorder = CheckoutRecorder(self._checkout, self._folder)
+            self._save(_State(recorder.record(), is_open=True))
             self._remove_old()
             sessions = files.matching(self._folder, ["*.session"])
-            snapshots.prune_if_grown(filter(None, (_load(file).base for file in sessions)))
+            recorder.prune_if_grown(filter(None, (_load(file).base for file in sessions)))
 
     def _remove_old(self) -> None:
         for folder, pattern, seconds in (
@@ -76,29 +76,29 @@ class Turn:
             found = files.matching(folder, [pattern])
             files.remove_all([p for p in found if time.time() - files.modified(p) > seconds])
 
-    def end(self) -> Answer:
+    def end(self) -> TurnFeedback:
         """Judge the turn's work, if it has changed anything and the card is trusted."""
         state = self._state
         with self._lock:
-            snapshots = Snapshots(self._checkout, self._folder)
-            now, head = snapshots.take(), self._checkout.commit()
-            base = state.base or (snapshots.of_commit(head, now) if head else now)
+            recorder = CheckoutRecorder(self._checkout, self._folder)
+            now, head = recorder.record(), self._checkout.commit()
+            base = state.base or (recorder.of_commit(head, now) if head else now)
         is_due = base != now and state.returns < MAX_RETURNS
-        result = self._judge(snapshots, base, now) if is_due else None
+        result = self._judge(recorder, base, now) if is_due else None
         # A return that cannot be counted could repeat without end.
         if result and result.faults and self._save(_State(base, True, state.returns + 1)):
             again = f"Mend it, or say why it cannot be ({state.returns + 1} of {MAX_RETURNS})."
             lead = f"Your changes made the scorecard worse. {again}"
-            return Answer(
+            return TurnFeedback(
                 f"{lead}\nVerdict: {report.outcome(result)}\n{report.faults(result.faults)}"
             )
         self._save(_State(now))
         if not result or result.verdict == PASS:
-            return Answer()
+            return TurnFeedback()
         lines = [f"Scorecard verdict: {report.outcome(result)}", *report.reasons(result)]
-        return Answer(for_user=report.plain("\n".join([*lines, result.changed_lines])))
+        return TurnFeedback(for_user=report.plain("\n".join([*lines, result.changed_lines])))
 
-    def _judge(self, noted: Snapshots, base: str, now: str) -> Result | None:
+    def _judge(self, noted: CheckoutRecorder, base: str, now: str) -> Result | None:
         root = self._checkout.root
         locked, allowed = comparison.card_to_judge_by(noted.store, base, now, ())
         if not locked or not trust.is_trusted(root, locked.source):
@@ -107,11 +107,11 @@ class Turn:
         if not (items := [item for item in locked.items() if not isinstance(item, Estimate)]):
             return None
         with Scratch() as scratch:
-            snapshots = Snapshots(self._checkout, scratch.claim_trees(root))
-            now, entries = snapshots.take(), noted.store.entries(base)
-            snapshots.prune_if_grown([now])
-            snapshots.store.copy_from(noted.store.folder, (e.id for e in entries.values()))
-            trees = CleanTrees(snapshots, scratch, locked.card, snapshots.store.write_tree(entries))
+            recorder = CheckoutRecorder(self._checkout, scratch.claim_trees(root))
+            now, entries = recorder.record(), noted.store.entries(base)
+            recorder.prune_if_grown([now])
+            recorder.store.copy_from(noted.store.folder, (e.id for e in entries.values()))
+            trees = CleanTrees(recorder, scratch, locked.card, recorder.store.write_tree(entries))
             trees.installed_for = now
             judging = comparison.Comparison(trees, locked, items, Progress(), allowed)
             result = judging.judge(now, "this turn")

@@ -6,7 +6,7 @@ from delegation import runners
 from delegation.phrases import listing, plural, storable
 from delegation.runners import SETUP, SNAPSHOT, TEST
 from delegation.scorecard import excerpts, measuring
-from delegation.scorecard.card import Command, Item
+from delegation.scorecard.card import CommandItem, Item
 from delegation.scorecard.locked_card import LockedCard
 from delegation.scorecard.measuring import GONE
 from delegation.scorecard.protection import CARD, EXAMPLES, Edit
@@ -157,7 +157,7 @@ def remarks(result: Result) -> list[str]:
 def _counts(evidence: Evidence) -> str:
     """Count the tests, or the items where no tests are known by name."""
     tally: Counter[str] = Counter()
-    for item in (item for item in evidence.items if isinstance(item, Command)):
+    for item in (item for item in evidence.items if isinstance(item, CommandItem)):
         now = evidence.now[item.id]
         before = evidence.before[item.id].parts if item.id in evidence.before else {}
         tally["gone"] += len(before.keys() - now.parts.keys() - set(now.flaky)) if now.parts else 0

@@ -74,7 +74,7 @@ def collect(tree: TreeFolder, start: Start) -> tuple[str, Found]:
         old, new = before.get(path), found.entries.get(path)
         if new != old and new != start.prepared.get(path, old):
             changes.append(Change(path, old, new and _with_users_paths(tree, start, path, new)))
-    now, root = _signatures(tree, found.others), tree.snapshots.checkout.root
+    now, root = _signatures(tree, found.others), tree.recorder.checkout.root
     changed = (path for path in now if now[path] != start.prepared_ignored.get(path))
     found.others = [path for path in changed if not _is_same(tree.at(path), f"{root}/{path}")]
     changed_tree = tree.store.with_changes(start.tree, changes)
@@ -103,7 +103,7 @@ def _find(tree: TreeFolder, tracked: Collection[str], start: Start) -> Found:
     candidates = [
         path for path in new if ".git" not in path.split("/") and not is_under(path, apart)
     ]
-    ignored = tree.snapshots.checkout.ignored_among(candidates, tree.path) - staged
+    ignored = tree.recorder.checkout.ignored_among(candidates, tree.path) - staged
     found.entries = tree.index.read([*present, *(p for p in candidates if p not in ignored)])
     for path in new:
         if path not in found.entries and not generated.may_be_build_output(tree.at(path)):
@@ -128,7 +128,7 @@ def files_in(tree: TreeFolder, path: str, staged: Collection[str], found: Found)
         return
     is_packages = generated.is_dependency_folder(full, is_ignored=True)
     is_output = generated.may_be_build_output(full) and path not in staged
-    if (is_packages or is_output) and tree.snapshots.checkout.ignored_among([path], tree.path):
+    if (is_packages or is_output) and tree.recorder.checkout.ignored_among([path], tree.path):
         found.build_output += [f"{path}/"] if is_output else []
         return
     for entry in os.scandir(full):

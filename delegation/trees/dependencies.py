@@ -16,7 +16,7 @@ from delegation.system import files
 from delegation.trees import generated, pythons
 from delegation.trees.file_index import folders_of, is_under
 from delegation.trees.mirror import Original
-from delegation.trees.snapshots import Snapshots
+from delegation.trees.recorder import CheckoutRecorder
 
 # From a tree's root, the folder for copies of what lies outside the checkout.
 OUTSIDE = "../../environments"
@@ -42,20 +42,24 @@ _PNPM_VARIABLES = dict.fromkeys(
 
 
 class Dependencies:
-    """The dependency folders and other ignored files of the latest snapshot's checkout."""
+    """The dependency folders and other ignored files of the latest recording's checkout."""
 
     def __init__(
-        self, snapshots: Snapshots, copied: Sequence[str], commands: Sequence[str], has_setup: bool
+        self,
+        recorder: CheckoutRecorder,
+        copied: Sequence[str],
+        commands: Sequence[str],
+        has_setup: bool,
     ) -> None:
         """Find the dependencies. `copied`, `commands` and `has_setup` come from the card."""
-        self._snapshots, self._root = snapshots, snapshots.checkout.root
+        self._recorder, self._root = recorder, recorder.checkout.root
         # Each original, by its place in a tree.
         self.originals: dict[str, Original] = {}
         # The place of the virtual environment that `python` means, and whether tools are told so.
         self.active, self.is_activated = "", False
-        self.ignored = snapshots.list_ignored()
-        self._names = {posixpath.basename(path) for path in snapshots.entries}
-        for path in () if has_setup else (*self.ignored, *snapshots.unignored_dependencies):
+        self.ignored = recorder.list_ignored()
+        self._names = {posixpath.basename(path) for path in recorder.entries}
+        for path in () if has_setup else (*self.ignored, *recorder.unignored_dependencies):
             if generated.is_dependency_folder(self._at(path), is_ignored=True):
                 self._add(path, self._at(path))
         for pattern in copied:
@@ -102,7 +106,7 @@ class Dependencies:
         if not found:
             raise UsageError(f"scorecard.toml: copy: {pattern} is not there; make it, or unlist it")
         for match in (posixpath.normpath(path.replace(os.sep, "/")) for path in found):
-            if is_under(match, (*self.ignored, *self._snapshots.unignored_dependencies)):
+            if is_under(match, (*self.ignored, *self._recorder.unignored_dependencies)):
                 yield match
             else:
                 yield from (path for path in self.ignored if is_under(path, [match]))
@@ -114,7 +118,7 @@ class Dependencies:
             if original.path == real:
                 return place
         place = real.removeprefix(self._root + os.sep).replace(os.sep, "/")
-        if os.path.isabs(place) or real.startswith(self._snapshots.folder):
+        if os.path.isabs(place) or real.startswith(self._recorder.folder):
             place = f"{OUTSIDE}/{zlib.crc32(os.fsencode(real)):08x}"
         self._add(place, real)
         return place
@@ -122,7 +126,7 @@ class Dependencies:
     def _add_managed_environments(self) -> None:
         """Add the environments that Poetry and Pipenv keep elsewhere, as the tree's `.venv`."""
         finders = {}
-        for path in self._snapshots.entries:
+        for path in self._recorder.entries:
             folder, _, name = path.rpartition("/")
             if name == "pyproject.toml" and b"[tool.poetry" in files.read(self._at(path)):
                 name = "poetry.lock"
@@ -172,7 +176,7 @@ class Dependencies:
         if generated.is_virtual_environment(python.prefix):
             self.active = self._add_environment(python.prefix)
         else:
-            pythons.make_layer(python, layer := os.path.join(self._snapshots.folder, "python"))
+            pythons.make_layer(python, layer := os.path.join(self._recorder.folder, "python"))
             self.active = self._add_environment(layer)
             # Poetry and uv install into an active Conda environment, unless another is named.
             self.is_activated = os.getenv("CONDA_DEFAULT_ENV", "base") != "base"

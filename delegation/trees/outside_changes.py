@@ -5,26 +5,26 @@ from collections.abc import Iterable
 from delegation.errors import DelegationError
 from delegation.trees import generated
 from delegation.trees.file_index import signature, statuses_of
-from delegation.trees.snapshots import Snapshots
+from delegation.trees.recorder import CheckoutRecorder
 
 
 class CheckoutState:
-    def __init__(self, snapshots: Snapshots, ignored: Iterable[str]) -> None:
-        """Note the latest snapshot, and the single ignored files, such as `.env`."""
-        self._snapshots, self._entries = snapshots, snapshots.entries
+    def __init__(self, recorder: CheckoutRecorder, ignored: Iterable[str]) -> None:
+        """Note the latest recording, and the single ignored files, such as `.env`."""
+        self._recorder, self._entries = recorder, recorder.entries
         self._ignored = self._signatures(ignored)
 
     def _signatures(self, paths: Iterable[str]) -> dict[str, int]:
-        statuses = statuses_of(self._snapshots.checkout.root, paths)
+        statuses = statuses_of(self._recorder.checkout.root, paths)
         paths = (path for path in statuses if not generated.may_be_build_output(path))
         return {path: signature(statuses[path]) for path in paths}
 
     def changed_paths(self) -> list[str]:
         """List the files that have changed since. A checkout that cannot be read has none."""
         try:
-            self._snapshots.read_files()
-            ignored = self._signatures(self._snapshots.list_ignored())
+            self._recorder.read_files()
+            ignored = self._signatures(self._recorder.list_ignored())
         except OSError, DelegationError:
             return []
-        before, now = {**self._entries, **self._ignored}, {**self._snapshots.entries, **ignored}
+        before, now = {**self._entries, **self._ignored}, {**self._recorder.entries, **ignored}
         return sorted(path for path in {*before, *now} if before.get(path) != now.get(path))

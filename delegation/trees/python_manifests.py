@@ -14,7 +14,7 @@ _REQUIREMENTS = re.compile(r"(.*/)?(requirements/[^/]*|[^/]*requirements[^/]*)\.
 _NAME = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~;@#\\])")
 
 
-class Group(NamedTuple):
+class DependencyGroup(NamedTuple):
     """A list of requirements that is installed as one."""
 
     kind: str
@@ -22,7 +22,7 @@ class Group(NamedTuple):
 
 
 class Manifest(NamedTuple):
-    groups: dict[Group, list[str]]
+    groups: dict[DependencyGroup, list[str]]
     # All else that decides what is installed, and what the project's own installation looks like.
     sources: object = None
     packaging: object = None
@@ -52,7 +52,9 @@ def parse(path: str, content: bytes) -> Manifest:
         return Manifest({}, packaging=re.sub(r"(?m)^\s*version\s*=.*", "", text))
     if name != PROJECT:
         lines = (line.partition(" #")[0].strip() for line in text.splitlines())
-        return Manifest({Group(FILE, path): [line for line in lines if line and line[0] != "#"]})
+        return Manifest(
+            {DependencyGroup(FILE, path): [line for line in lines if line and line[0] != "#"]}
+        )
     try:
         return _parse_project(tomllib.loads(text))
     except tomllib.TOMLDecodeError:
@@ -72,17 +74,19 @@ def _strings(value: object) -> list[str]:
 def _parse_project(document: dict[str, object]) -> Manifest:
     project, poetry = _table(document, "project"), _table(document, "tool", "poetry")
     uv = _table(document, "tool", "uv")
-    groups = {Group(MAIN, ""): _strings(project.get("dependencies"))}
+    groups = {DependencyGroup(MAIN, ""): _strings(project.get("dependencies"))}
     for kind, table in (
         (EXTRA, _table(project, "optional-dependencies")),
         (GROUP, _table(document, "dependency-groups")),
     ):
-        groups |= {Group(kind, name): _strings(lines) for name, lines in table.items()}
+        groups |= {DependencyGroup(kind, name): _strings(lines) for name, lines in table.items()}
     if "dev-dependencies" in uv:
-        groups.setdefault(Group(GROUP, "dev"), []).extend(_strings(uv["dev-dependencies"]))
-    tables = {Group(MAIN, ""): _table(poetry, "dependencies")}
+        groups.setdefault(DependencyGroup(GROUP, "dev"), []).extend(
+            _strings(uv["dev-dependencies"])
+        )
+    tables = {DependencyGroup(MAIN, ""): _table(poetry, "dependencies")}
     for name in _table(poetry, "group"):
-        tables[Group(GROUP, name)] = _table(poetry, "group", name, "dependencies")
+        tables[DependencyGroup(GROUP, name)] = _table(poetry, "group", name, "dependencies")
     for group, table in tables.items():
         groups.setdefault(group, []).extend(name for name in table if name != "python")
     sources = (tables, poetry.get("dev-dependencies"), uv.get("sources"))

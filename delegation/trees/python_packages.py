@@ -12,7 +12,15 @@ from delegation.system import files
 from delegation.trees import generated, python_manifests, pythons
 from delegation.trees.file_index import is_under
 from delegation.trees.object_store import Change
-from delegation.trees.python_manifests import EXTRA, FILE, GROUP, MAIN, Group, Manifest, name_of
+from delegation.trees.python_manifests import (
+    EXTRA,
+    FILE,
+    GROUP,
+    MAIN,
+    DependencyGroup,
+    Manifest,
+    name_of,
+)
 from delegation.trees.pythons import Package
 from delegation.trees.tree import Tree
 
@@ -80,7 +88,7 @@ class _Environment:
 
     def _own_package(self, manifest: str) -> Package | None:
         """Return the installed package that is the manifest's own project, if there is one."""
-        roots = (self._tree.path, self._tree.snapshots.checkout.root)
+        roots = (self._tree.path, self._tree.recorder.checkout.root)
         urls = [Path(root, posixpath.dirname(manifest)).as_uri() for root in roots]
         return next((p for p in self._packages.values() if p.url.rstrip("/") in urls), None)
 
@@ -91,7 +99,7 @@ class _Environment:
         is_installed = bool(edit.old.names()) and edit.old.names() <= self._packages.keys()
         return is_usual or is_installed or bool(self._own_package(edit.path))
 
-    def _groups_in_use(self, edit: _Edit) -> dict[Group, list[str]]:
+    def _groups_in_use(self, edit: _Edit) -> dict[DependencyGroup, list[str]]:
         """Return the groups that the user has installed, and any that are new."""
         found = {}
         for group, lines in edit.new.groups.items():
@@ -127,7 +135,7 @@ class _Environment:
         }
 
     def _is_projects(self, package: Package) -> bool:
-        roots = (self._tree.path, self._tree.snapshots.checkout.root)
+        roots = (self._tree.path, self._tree.recorder.checkout.root)
         return is_under(package.url, [Path(root).as_uri() for root in roots]) and not (
             package.url.endswith((".whl", ".tar.gz"))
         )

@@ -12,7 +12,7 @@ from delegation.trees.git import GitError
 from delegation.trees.mirror import Mirror
 from delegation.trees.object_store import LINK, Entry
 from delegation.trees.path_map import PathMap
-from delegation.trees.snapshots import Snapshots
+from delegation.trees.recorder import CheckoutRecorder
 from delegation.trees.tree_folder import TreeFolder
 
 _GUARD = os.path.join(os.path.dirname(__file__), "guard")
@@ -20,12 +20,12 @@ _PATH_VARIABLES = ("PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV", "UV_PROJECT
 
 
 class Tree(TreeFolder):
-    def __init__(self, snapshots: Snapshots, name: str, dependencies: Dependencies) -> None:
-        super().__init__(snapshots, name)
+    def __init__(self, recorder: CheckoutRecorder, name: str, dependencies: Dependencies) -> None:
+        super().__init__(recorder, name)
         self.dependencies = dependencies
         # The place of each folder's copy.
         self.copies = {o.path: self.at(place) for place, o in dependencies.originals.items()}
-        self.copies[snapshots.checkout.root] = self.path
+        self.copies[recorder.checkout.root] = self.path
         self.paths = PathMap(self.copies)
 
     def check_out(self, tree: str, shares_history: bool, has_dependencies: bool = False) -> bool:
@@ -109,6 +109,6 @@ class Tree(TreeFolder):
         return variables | {
             "PWD": self.path,
             "PYTHONPATH": os.pathsep.join(filter(None, (_GUARD, variables.get("PYTHONPATH")))),
-            "DELEGATION_CHECKOUT": self.snapshots.checkout.root,
+            "DELEGATION_CHECKOUT": self.recorder.checkout.root,
             "DELEGATION_TREE": self.path,
         }

@@ -5,17 +5,17 @@ from collections.abc import Collection
 
 from delegation.system import copying
 from delegation.trees.file_index import FileIndex, folders_of
-from delegation.trees.snapshots import Snapshots
+from delegation.trees.recorder import CheckoutRecorder
 
 
 class TreeFolder:
     """Where a tree lies, and what is known of its files."""
 
-    def __init__(self, snapshots: Snapshots, name: str) -> None:
-        self.snapshots, self.store = snapshots, snapshots.store
-        self._home = os.path.join(snapshots.folder, name)
+    def __init__(self, recorder: CheckoutRecorder, name: str) -> None:
+        self.recorder, self.store = recorder, recorder.store
+        self._home = os.path.join(recorder.folder, name)
         # Tools take a project's name from its folder's.
-        self.path = os.path.join(self._home, "files", os.path.basename(snapshots.checkout.root))
+        self.path = os.path.join(self._home, "files", os.path.basename(recorder.checkout.root))
         self.index = FileIndex(self.store, self.path, self.state_file("file-index"))
 
     def state_file(self, name: str) -> str:

@@ -14,7 +14,7 @@ _BRANCHES = "refs/heads/"
 
 def create(tree: TreeFolder, tree_id: str, shares_history: bool) -> None:
     """Make the repository, on the user's branch and with the tree's files as its latest commit."""
-    checkout, store, own = tree.snapshots.checkout, tree.store, tree.at(".git")
+    checkout, store, own = tree.recorder.checkout, tree.store, tree.at(".git")
     options = ("--template=", f"--object-format={store.hash_name}")
     run_git(tree.path, "init", "-q", *options, variables={"GIT_DEFAULT_REF_FORMAT": "files"})
     refs, head = (checkout.refs(), checkout.commit()) if shares_history else ({}, "")

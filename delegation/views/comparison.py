@@ -1,11 +1,11 @@
 """The metrics side by side, on a terminal."""
 
-from delegation.queries.compare import Comparison
+from delegation.queries.compare import MetricComparison
 from delegation.views import wording
 from delegation.views.terminal import Terminal
 
 
-def render(comparison: Comparison) -> str:
+def render(comparison: MetricComparison) -> str:
     terminal, metrics = Terminal(), comparison.metrics
     terminal.line(
         ("Metrics side by side", "bold"), "  ", (wording.window(comparison.selection), "dim")

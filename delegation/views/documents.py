@@ -9,8 +9,8 @@ from delegation.queries.rate import MILLION, SHARES
 
 if TYPE_CHECKING:
     from delegation.ingest.summary import ScanSummary
-    from delegation.queries.check import Outcome
-    from delegation.queries.compare import Comparison, Measured
+    from delegation.queries.check import CheckResult
+    from delegation.queries.compare import Measured, MetricComparison
     from delegation.queries.handoffs import Handoff, Session
     from delegation.queries.rate import Selection, Totals
     from delegation.queries.report import Group, Report
@@ -123,13 +123,13 @@ def _measured(metric: Measured) -> Document:
     return {metric.against if key == "other" else key: value for key, value in fields.items()}
 
 
-def comparison(answer: Comparison) -> Document:
+def comparison(answer: MetricComparison) -> Document:
     metrics = {name: _measured(metric) for name, metric in answer.metrics.items()}
     days = to_builtins(answer.days)
     return {"schema": 1, **_scope(answer.selection), "metrics": metrics, "days": days}
 
 
-def check(outcome: Outcome) -> Document:
+def check(outcome: CheckResult) -> Document:
     return {
         "schema": 1,
         "result": outcome.result,

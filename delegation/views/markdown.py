@@ -1,11 +1,11 @@
 """A check's outcome as Markdown."""
 
 from delegation.phrases import code_span
-from delegation.queries.check import FAIL, Outcome
+from delegation.queries.check import FAIL, CheckResult
 from delegation.views import wording
 
 
-def summary(outcome: Outcome) -> str:
+def summary(outcome: CheckResult) -> str:
     """Return markdown for a person or an agent to act on."""
     lines = [
         f"# Delegation check: {outcome.result}",

@@ -32,7 +32,7 @@ def test_another_programs_database_is_left_as_it_is(home):
         "outcomes": rows.Outcome,
         "replies": rows.Reply,
         "main_models": rows.MainModel,
-        "quotas": rows.Quota,
+        "quotas": rows.QuotaRow,
         "signs": rows.Sign,
         "activity": rows.Activity,
         "launches": rows.Launch,

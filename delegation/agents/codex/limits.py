@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from delegation.agents.collector import milliseconds
-from delegation.agents.rows import Quota
+from delegation.agents.rows import QuotaRow
 
 # Its shortest limit, which stands in where a record names none.
 _USUAL_MINUTES = 300
@@ -25,11 +25,11 @@ class RateLimits(Struct, gc=False):
     rate_limit_reached_type: Any = None
 
 
-def refusal(context: int, at: int) -> Quota:
-    return Quota(context, at, 0, 100, at + _USUAL_MINUTES * 60_000)
+def refusal(context: int, at: int) -> QuotaRow:
+    return QuotaRow(context, at, 0, 100, at + _USUAL_MINUTES * 60_000)
 
 
-def readings(limits: RateLimits, context: int, at: int) -> list[Quota]:
+def readings(limits: RateLimits, context: int, at: int) -> list[QuotaRow]:
     found = [refusal(context, at)] if limits.rate_limit_reached_type else []
     for window in (limits.primary, limits.secondary):
         if window and window.used_percent is not None:
@@ -38,6 +38,6 @@ def readings(limits: RateLimits, context: int, at: int) -> list[Quota]:
             resets = milliseconds(given * 1000 if type(given) is int else given)
             seconds = min(abs(window.resets_in_seconds or minutes * 60), minutes * 60)
             found.append(
-                Quota(context, at, minutes, window.used_percent, resets or at + seconds * 1000)
+                QuotaRow(context, at, minutes, window.used_percent, resets or at + seconds * 1000)
             )
     return found

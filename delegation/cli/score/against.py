@@ -6,8 +6,8 @@ from delegation.scorecard.clean_trees import CleanTrees
 from delegation.scorecard.results import Result
 from delegation.scorecard.workspace import Progress
 from delegation.trees.checkout import Checkout
+from delegation.trees.recorder import CheckoutRecorder
 from delegation.trees.scratch import Scratch
-from delegation.trees.snapshots import Snapshots
 
 
 def compare(
@@ -22,14 +22,14 @@ def compare(
     checkout = Checkout(root)
     if not (commit := checkout.commit(against)):
         raise UsageError(f"--against: no commit is named {against!r}")
-    snapshots = Snapshots(checkout, scratch.claim_trees(checkout.root))
-    changed = snapshots.take()
-    snapshots.prune_if_grown([changed])
-    base = snapshots.of_commit(commit, changed)
-    found, allowed = comparison.card_to_judge_by(snapshots.store, base, changed, allowed)
+    recorder = CheckoutRecorder(checkout, scratch.claim_trees(checkout.root))
+    changed = recorder.record()
+    recorder.prune_if_grown([changed])
+    base = recorder.of_commit(commit, changed)
+    found, allowed = comparison.card_to_judge_by(recorder.store, base, changed, allowed)
     locked = locked_card.require_card(found, root)
     trust.note_run(root, locked.source)
-    trees = CleanTrees(snapshots, scratch, locked.card, base)
+    trees = CleanTrees(recorder, scratch, locked.card, base)
     trees.installed_for = changed
     judging = comparison.Comparison(trees, locked, locked.items(only), progress, allowed)
     return judging.judge(changed, against)

@@ -58,7 +58,7 @@ def capture(
     faults = 0
     with (
         subjects.served(storybook) if storybook else nullcontext("") as address,
-        camera.opened(camera.Settings(size, scale, dark, hide)) as taker,
+        camera.opened(camera.CameraSettings(size, scale, dark, hide)) as taker,
     ):
         if page:
             chosen = [subjects.of_page(page, designs)]

@@ -16,8 +16,8 @@ from delegation.scorecard.workspace import Progress
 from delegation.system import repository
 from delegation.trees.checkout import Checkout
 from delegation.trees.git import run_git
+from delegation.trees.recorder import CheckoutRecorder
 from delegation.trees.scratch import Scratch
-from delegation.trees.snapshots import Snapshots
 
 
 @click.command()
@@ -52,8 +52,8 @@ def freeze(tag: bool) -> None:
 def _try_in_clean_tree(root: str, locked: locked_card.LockedCard) -> None:
     checkout = Checkout(root)
     with Scratch() as scratch, status_line() as tell:
-        snapshots = Snapshots(checkout, scratch.claim_trees(checkout.root))
-        trees = CleanTrees(snapshots, scratch, locked.card, snapshots.take())
+        recorder = CheckoutRecorder(checkout, scratch.claim_trees(checkout.root))
+        trees = CleanTrees(recorder, scratch, locked.card, recorder.record())
         baseline = Baseline(trees, locked, locked.items())
         failures = baseline.failures(Progress(tell), trusts_earlier_runs=False)
     idle_trees.trim()

@@ -13,8 +13,8 @@ from delegation.scorecard.results import PASS
 from delegation.scorecard.starter import Attempt, Starter, card_text
 from delegation.scorecard.workspace import Progress
 from delegation.trees.checkout import Checkout
+from delegation.trees.recorder import CheckoutRecorder
 from delegation.trees.scratch import Scratch
-from delegation.trees.snapshots import Snapshots
 
 
 @click.command()
@@ -29,8 +29,8 @@ def init() -> None:
         raise click.UsageError(f"{path} is there already; edit it")
     checkout = Checkout(root)
     with Scratch() as scratch, status_line() as tell:
-        snapshots = Snapshots(checkout, scratch.claim_trees(checkout.root))
-        attempts = Starter(snapshots, scratch, Progress(tell)).attempts()
+        recorder = CheckoutRecorder(checkout, scratch.claim_trees(checkout.root))
+        attempts = Starter(recorder, scratch, Progress(tell)).attempts()
     idle_trees.trim()
     if not attempts:
         example = 'write it yourself: [[item]], then id = "tests" and run = "YOUR COMMAND"'

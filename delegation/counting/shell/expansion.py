@@ -15,7 +15,7 @@ _ALIASES = {"HOME": "~", "TMP": "$TMPDIR", "TEMP": "$TMPDIR"}
 _STEP_COST = 8
 
 
-class Scope:
+class ShellState:
     """The working directory and variables, and a budget that keeps the work linear."""
 
     def __init__(

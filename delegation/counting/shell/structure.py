@@ -3,7 +3,7 @@
 from delegation.counting.paths import resolve
 from delegation.counting.shell import bash
 from delegation.counting.shell.arguments import Text
-from delegation.counting.shell.expansion import Scope
+from delegation.counting.shell.expansion import ShellState
 from delegation.counting.shell.tree import Command, Pipeline, Redirect, Substitution
 from delegation.counting.writes import Write, check_nesting
 
@@ -38,7 +38,7 @@ class Walker:
     def __init__(self, cwd: str, size: int) -> None:
         self.writes: list[Write] = []
         self._typed: list[Text] = []
-        self._scope = Scope(cwd, size, self._substitute)
+        self._scope = ShellState(cwd, size, self._substitute)
         self._functions: dict[str, list[Pipeline]] = {}
         self._uncalled: dict[str, list[Pipeline]] = {}
         self._left_open: list[Stream] = []

@@ -19,20 +19,20 @@ from delegation.trees.object_store import LINK, SUBMODULE, Entry, ObjectStore
 _BYTES_BETWEEN_PRUNES = 256 << 20
 
 
-class Snapshots:
-    """Takes snapshots of one checkout. Each costs only what has changed since the last."""
+class CheckoutRecorder:
+    """Records a checkout's files as Git trees. Each costs only what has changed since the last."""
 
     def __init__(self, checkout: Checkout, folder: str) -> None:
-        """Open `folder`, which holds the store and what is remembered between snapshots."""
+        """Open `folder`, which holds the store and what is remembered between recordings."""
         self.checkout, self.folder = checkout, folder
         self.store = ObjectStore(os.path.join(folder, "objects"), checkout.hash_name)
         self._index = FileIndex(self.store, checkout.root, os.path.join(folder, "checkout-index"))
-        # These describe the latest snapshot.
+        # These describe the latest recording.
         self.entries: dict[str, Entry] = {}
         self.listed = FileList([], [], {}, {})
         self.unignored_dependencies: list[str] = []
 
-    def take(self) -> str:
+    def record(self) -> str:
         """Store the working tree, with its staged, unstaged and new files. Returns its id."""
         try:
             return self.store.write_tree(self.read_files())
@@ -72,7 +72,7 @@ class Snapshots:
         return [path for path in untracked if not is_under(path, left_out)]
 
     def list_ignored(self) -> list[str]:
-        """List the ignored paths, also those of the nested repositories of the latest snapshot."""
+        """List the ignored paths, also those of the nested repositories of the latest recording."""
         found = self.checkout.list_ignored()
         for folder, inner in self.listed.nested.items():
             found += [f"{folder}/{path}" for path in inner.list_ignored()]
@@ -88,7 +88,7 @@ class Snapshots:
         files.write_cached(counter, added if added <= _BYTES_BETWEEN_PRUNES else 0)
 
     def without(self, tree: str, secrets: list[bytes]) -> tuple[str, bool]:
-        """Take the files with any of these contents out of a snapshot.
+        """Take the files with any of these contents out of a recording.
 
         Returns the new tree, and whether the user's repository has ever stored such a file.
         """
@@ -101,10 +101,10 @@ class Snapshots:
         gone = dict.fromkeys(path for path, entry in self.entries.items() if entry.id in blobs)
         return self.store.write_tree(gone, tree), any(map(self.checkout.has_object, blobs))
 
-    def of_commit(self, commit: str, snapshot: str) -> str:
-        """Store a commit's files. `snapshot` must be the latest one.
+    def of_commit(self, commit: str, recording: str) -> str:
+        """Store a commit's files. `recording` must be the latest one.
 
-        Files that Git finds unchanged since then keep their bytes from the snapshot, so that the
+        Files that Git finds unchanged since then keep their bytes from the recording, so that the
         user's filters and line endings make no difference between the two trees.
         """
         entries: dict[str, Entry | None] = dict.fromkeys(self.listed.untracked)
@@ -117,7 +117,7 @@ class Snapshots:
             raise DelegationError(
                 f"this partial clone lacks some files of that commit; {fix}"
             ) from error
-        return self.store.write_tree(entries, snapshot)
+        return self.store.write_tree(entries, recording)
 
     def _differences(self, checkout: Checkout, commit: str, prefix: str) -> dict[str, Entry | None]:
         """Return the commit's version of each tracked file that is different now."""
