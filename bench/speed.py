@@ -34,10 +34,11 @@ import sys, time
 from delegation import agents
 from delegation.agents.listing import Listing
 from delegation.agents.position import Position
-from delegation.ingest.reading import Reading, Task
+from delegation.ingest.reading import ParallelReader, ReadTask
 since = (time.time() // 86400 + 1 - int(sys.argv[1])) * 86400e9
 logs = [log for log in Listing(agents.roots({})).logs.values() if log.modified_ns >= since]
-reading = Reading([Task(log.agent, log.path, Position.start_of(log), False) for log in logs], True)
+tasks = [ReadTask(log.agent, log.path, Position.start_of(log), False) for log in logs]
+reading = ParallelReader(tasks, True)
 # While the workers read, as in a report.
 if "libraries" in sys.argv:
     import click, _duckdb, genai_prices.data

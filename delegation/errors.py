@@ -13,7 +13,7 @@ class UsageError(DelegationError):
     exit_code = 2
 
 
-def frames(error: BaseException) -> list[str]:
+def error_locations(error: BaseException) -> list[str]:
     """Return each `file:line` that the error passed through, innermost last."""
     found = []
     trace = error.__traceback__
@@ -23,9 +23,9 @@ def frames(error: BaseException) -> list[str]:
     return found
 
 
-def name_bug(error: BaseException) -> str:
+def describe_bug(error: BaseException) -> str:
     """Name an error by its type and place, since its message could quote a command or code."""
-    return f"{type(error).__name__} at {frames(error)[-1]}"
+    return f"{type(error).__name__} at {error_locations(error)[-1]}"
 
 
 def show_if_debugging(error: BaseException) -> None:

@@ -3,7 +3,7 @@
 import time
 
 from delegation.config import paths
-from delegation.errors import DelegationError, frames
+from delegation.errors import DelegationError, error_locations
 from delegation.system import files
 
 TYPE_CHECKING = False
@@ -31,7 +31,8 @@ def describe(error: BaseException) -> str:
 
 def record(where: str, error: BaseException, disables_gate: bool = True) -> None:
     fault: Fault = {"at": time.time(), "where": where, "what": describe(error)[:500]}
-    line = f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} {where}: {fault['what']} {frames(error)[-6:]}"
+    when = time.strftime("%Y-%m-%dT%H:%M:%S%z")
+    line = f"{when} {where}: {fault['what']} {error_locations(error)[-6:]}"
     try:
         files.append_capped(log_file(), line.encode(errors="replace"), MAX_LOG_BYTES)
     except OSError:
@@ -45,7 +46,7 @@ def latest() -> Fault | None:
     return fault
 
 
-def clear(where: str) -> None:
+def clear_latest(where: str) -> None:
     if (fault := latest()) and fault["where"] == where:
         try:
             files.remove(paths.cache("fault"))

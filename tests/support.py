@@ -182,7 +182,7 @@ class Home:
     def hook(self, event, payload, **more):
         """Run the hook's own process, and return its reply, if any."""
         given = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
-        command = detached.python("delegation.hook", *event.split())
+        command = detached.python_command("delegation.hook", *event.split())
         done = subprocess.run(command, input=given, capture_output=True, timeout=120, **more)
         assert (done.returncode, done.stderr) == (0, b"")
         assert done.stdout.isascii()

@@ -31,13 +31,13 @@ def every() -> list[Agent]:
     return [get(name) for name in NAMES]
 
 
-def variables(chosen: Homes) -> list[str]:
+def log_location_variables(chosen: Homes) -> list[str]:
     """List the environment variables that decide where logs are looked for."""
     unlisted = [agent for agent in every() if agent.name not in chosen]
     return [name for agent in unlisted for name in (agent.variable, agent.log_variable) if name]
 
 
-def usual_variables() -> str:
+def describe_home_variables() -> str:
     return " or ".join(get(name).variable for name in USUAL)
 
 

@@ -38,7 +38,7 @@ class Author:
         self.main_model = main_model
 
 
-def tier(model: str) -> int:
+def price_tier(model: str) -> int:
     """Rank by price: not Claude, Haiku, Sonnet, any other Claude. A hidden one is the top."""
     name = model.lower()
     if "haiku" in name:

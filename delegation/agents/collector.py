@@ -16,11 +16,11 @@ from msgspec.structs import astuple
 from delegation.agents import launching, rows
 from delegation.agents.adapter import MCP
 from delegation.agents.position import Position
-from delegation.agents.rows import PATCHED, RAN, REFUSED, SUCCEEDED, Context
+from delegation.agents.rows import PATCHED, RAN, REFUSED, SUCCEEDED, SessionContext
 from delegation.counting import COUNTING_VERSION, mcp
-from delegation.counting.calls import SHELL_TOOLS, WRITING_TOOLS, count_call, shape_of
+from delegation.counting.calls import SHELL_TOOLS, WRITING_TOOLS, as_known_tool, count_call
 from delegation.counting.writes import LimitError, ShapeError
-from delegation.errors import name_bug, show_if_debugging
+from delegation.errors import describe_bug, show_if_debugging
 from delegation.phrases import storable
 
 PATCH_SUCCESS = "Success. Updated the following files"
@@ -45,7 +45,7 @@ _AS_STORED = attrgetter(
     *("context", "agent", "log", "log_started", "session", "cwd", "model", "subagent", "launch"),
     *("client_version", "originator", "parent", "forked_from"),
 )
-_LOGGED_FIELDS = Context._fields.index("context")
+_LOGGED_FIELDS = SessionContext._fields.index("context")
 
 
 class BadRecordError(ValueError):
@@ -75,12 +75,12 @@ def canonical_remote(url: str) -> str:
     return f"{match[1]}/{match[2]}".rstrip("/").removesuffix(".git").lower()
 
 
-def looks_like_writer(tool: str, fields: object) -> bool:
+def may_be_writing_tool(tool: str, fields: object) -> bool:
     keys = fields.keys() if isinstance(fields, dict) else set[str]()
     return bool(re.search(_WRITER_NAME, tool) or (keys & _PATH_KEYS and keys & _TEXT_KEYS))
 
 
-def digest_of(fields: object) -> int:
+def hash_call_input(fields: object) -> int:
     """Hash a call's input to a number above 0, without the switches that a copy may fill in."""
     if isinstance(fields, dict):
         fields = {key: value for key, value in fields.items() if type(value) is not bool}
@@ -104,17 +104,17 @@ class Collector:
         self.stop = stop
         # The log's start, in milliseconds. It is the time of any record that has none.
         self.started = 0
-        self.writes: list[rows.Typed] = []
-        self.outcomes: list[rows.Outcome] = []
+        self.writes: list[rows.WriteRow] = []
+        self.outcomes: list[rows.CallOutcome] = []
         self.main_models: list[rows.MainModel] = []
         self.quotas: list[rows.QuotaRow] = []
-        self.signs: list[rows.Sign] = []
-        self.folders: set[rows.Folder] = set()
+        self.signs: list[rows.UncountedEvent] = []
+        self.folders: set[rows.WorkingFolder] = set()
         self.unreadable: set[str] = set()
-        self._replies: dict[str, rows.Reply] = {}
-        self._launches: list[rows.Launch] = []
+        self._replies: dict[str, rows.ReplyUsage] = {}
+        self._launches: list[rows.AgentLaunch] = []
         self._hours: dict[tuple[int, int], list[int]] = {}
-        self._contexts: dict[Context, Context] = {}
+        self._contexts: dict[SessionContext, SessionContext] = {}
         # When a known log is read from its start, each call replaces its earlier rows.
         self._replaces = replaces
         self.continued = False
@@ -125,7 +125,7 @@ class Collector:
         bytes_read: int = import_module(f"{__package__}.{self.agent}.reader").read(self)
         return bytes_read
 
-    def contexts(self) -> list[Context]:
+    def contexts(self) -> list[SessionContext]:
         return list(self._contexts.values())
 
     def tables(self) -> dict[str, Sequence[Sequence[object]]]:
@@ -133,7 +133,7 @@ class Collector:
         # Signs that belong to no call are filed under an empty id.
         again = ["", *self._called] if self._replaces and not self.continued else []
         found: dict[str, Iterable[rows.Row]] = {
-            "replaced": [rows.Replaced(self.log, call_id) for call_id in again],
+            "replaced": [rows.RereadCall(self.log, call_id) for call_id in again],
             "typed": self.writes,
             "outcomes": self.outcomes,
             "replies": self._replies.values(),
@@ -142,7 +142,7 @@ class Collector:
             "signs": self.signs,
             "launches": self._launches,
             "activity": [
-                rows.Activity(context, at)
+                rows.CallTime(context, at)
                 for (context, _), times in self._hours.items()
                 for at in {min(times), max(times)}
             ],
@@ -169,12 +169,14 @@ class Collector:
             self.position.bad_lines += 1
             return
         show_if_debugging(error)
-        context = context or self.context(Context("", ""))
+        context = context or self.context(SessionContext("", ""))
         # With no time of its own, it may be as recent as the log.
         at = milliseconds(timestamp) or self.position.modified_ns // 1_000_000
-        self.sign(context, call_id, at, rows.OUR_FAULT, name_bug(error))
+        self.sign(context, call_id, at, rows.OUR_FAULT, describe_bug(error))
 
-    def context(self, context: Context, launch_cwd: str = "", remote: str | None = None) -> int:
+    def context(
+        self, context: SessionContext, launch_cwd: str = "", remote: str | None = None
+    ) -> int:
         """Return the number under which rows name this context. Folders come normalized."""
         if context not in self._contexts:
             identity = orjson.dumps((self.agent, self.log, self.started, *context[:_LOGGED_FIELDS]))
@@ -182,7 +184,7 @@ class Collector:
             self._contexts[context] = context._replace(
                 context=number, agent=self.agent, log=self.log, log_started=self.started
             )
-            self.folders.add(rows.Folder(context.cwd, launch_cwd, remote))
+            self.folders.add(rows.WorkingFolder(context.cwd, launch_cwd, remote))
         return self._contexts[context].context
 
     def time(self, timestamp: object) -> int:
@@ -205,13 +207,13 @@ class Collector:
         """
         self._called.append(call_id)
         try:
-            shape, given, cwd = shape_of(tool, fields, cwd)
+            shape, given, cwd = as_known_tool(tool, fields, cwd)
             if shape not in WRITING_TOOLS:
                 return self.other_call(context, call_id, timestamp, tool, fields)
             dialect = SHELL_TOOLS.get(shape)
             writes, started = count_call(shape, given, cwd), _NONE_STARTED
             if dialect and isinstance(given, dict):
-                started = launching.started_by(given["command"], dialect)
+                started = launching.agents_started_by(given["command"], dialect)
         except ShapeError:
             needs = RAN if dialect else SUCCEEDED
             self.sign(context, call_id, timestamp, rows.UNREADABLE_CALL, tool, needs)
@@ -222,16 +224,16 @@ class Collector:
             return 0
         if not (writes or started):
             return 0
-        digest, at = digest_of(fields), self.time(timestamp)
+        digest, at = hash_call_input(fields), self.time(timestamp)
         # An event does not hold the input as it was typed.
         stored = 0 if from_event else digest
         for part, write in enumerate(writes):
             needs = RAN if not write.must_apply else PATCHED if dialect else SUCCEEDED
             where = (context, call_id, stored, at, from_event, part)
             what = (write.channel, "\n".join(write.paths), write.added, write.removed)
-            self.writes.append(rows.Typed(*where, *what, write.visible, needs, COUNTING_VERSION))
+            self.writes.append(rows.WriteRow(*where, *what, write.visible, needs, COUNTING_VERSION))
         self._launches += [
-            rows.Launch(context, call_id, stored, began or at, at, how, program)
+            rows.AgentLaunch(context, call_id, stored, began or at, at, how, program)
             for how, program in sorted(started)
         ]
         return digest
@@ -241,21 +243,21 @@ class Collector:
     ) -> int:
         """Note a tool that is not counted, if it looks as though it writes."""
         is_foreign = tool.startswith("mcp_") or "__" in tool
-        if mcp.may_write_unseen(fields) or (not is_foreign and looks_like_writer(tool, fields)):
+        if mcp.may_write_unseen(fields) or (not is_foreign and may_be_writing_tool(tool, fields)):
             self.sign(context, call_id, timestamp, rows.UNKNOWN_TOOL, tool, RAN)
             return ANY_CALL
         return 0
 
     def bridged(self, call_id: str, call: tuple[int, int, str], ended: int, result: str) -> None:
         """Note the ids in the result of an MCP call, given its context, time and tool."""
-        for name in launching.ids_in(result):
+        for name in launching.session_ids_in_result(result):
             named = hashlib.md5(name.encode(), usedforsecurity=False).hexdigest()
             self._launches.append(
-                rows.Launch(call[0], call_id, 0, call[1], ended, MCP, call[2][:80], named)
+                rows.AgentLaunch(call[0], call_id, 0, call[1], ended, MCP, call[2][:80], named)
             )
 
     def outcome(self, call_id: str, digest: int, level: int) -> None:
-        self.outcomes.append(rows.Outcome(self.agent, call_id, digest, level, COUNTING_VERSION))
+        self.outcomes.append(rows.CallOutcome(self.agent, call_id, digest, level, COUNTING_VERSION))
 
     def sign(
         self,
@@ -267,7 +269,7 @@ class Collector:
         needs: int = REFUSED,
     ) -> None:
         at = self.time(timestamp)
-        self.signs.append(rows.Sign(context, call_id, at, kind, tool[:80], needs))
+        self.signs.append(rows.UncountedEvent(context, call_id, at, kind, tool[:80], needs))
 
     def active(self, context: int, at: int) -> None:
         """Note a tool call of any kind."""
@@ -282,7 +284,7 @@ class Collector:
         if re.search(_OUR_DENIAL, reason[:400]):
             self.sign(context, call_id, timestamp, rows.OUR_DENIAL)
 
-    def reply(self, reply: rows.Reply) -> None:
+    def reply(self, reply: rows.ReplyUsage) -> None:
         # With any of them negative, so is this.
         bits = reply.input | reply.cache_read | reply.cache_write | reply.output
         if 0 < bits | reply.long_cache_write | reply.searches <= _MAX_TOKENS:

@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 import msgspec
 from stringzilla import Str
 
-from delegation.agents import lenient
+from delegation.agents import lenient_json
 from delegation.agents.collector import Collector, milliseconds
 from delegation.agents.pending_calls import PendingCalls
 from delegation.agents.position import Position
@@ -36,7 +36,7 @@ _UNPARSED = (ValueError, RecursionError, msgspec.DecodeError)
 Marks = tuple[list[int], list[int]]
 
 
-def offsets(text: Str, key: bytes) -> list[int]:
+def find_all(text: Str, key: bytes) -> list[int]:
     found = []
     find = text.find
     at = find(key)
@@ -258,7 +258,7 @@ class _Pass:
         rows, at = [], 0
         while (blanks := _BLANKS.match(text, at)) and (at := blanks.end()) < len(text):
             try:
-                clean, end = lenient.repair(text, at)
+                clean, end = lenient_json.repair(text, at)
             except ValueError:
                 break
             if not clean.startswith(b"{"):

@@ -39,7 +39,7 @@ _SEARCHED_CHARACTERS = 20_000
 _MAX_IDS = 16
 
 
-def started_by(command: str, dialect: str) -> set[tuple[str, str]]:
+def agents_started_by(command: str, dialect: str) -> set[tuple[str, str]]:
     """Find the agents that a command starts, each as how it is started and its name."""
     if not _may_start(command):
         return set()
@@ -87,14 +87,14 @@ def _program(argv: list[str]) -> str:
     return ""
 
 
-def asks_for_writing(argv: list[str]) -> bool:
+def starts_writing_delegate(argv: list[str]) -> bool:
     """Say whether these words start a delegate that is meant to write, as a review is not."""
     if argv[:2] == ["delegation", "delegate"]:
         return _ASKS_FOR_NO_WORK.isdisjoint(argv)
     return bool(_program(argv)) and _ONLY_READS.isdisjoint(argv)
 
 
-def ids_in(result: str) -> list[str]:
+def session_ids_in_result(result: str) -> list[str]:
     """List the session ids at the start and the end of a result, where a bridge puts them."""
     ends = result[:_SEARCHED_CHARACTERS] + " " + result[_SEARCHED_CHARACTERS:][-1000:]
     ids = list(dict.fromkeys(bare or labelled for bare, labelled in re.findall(_SESSION_ID, ends)))

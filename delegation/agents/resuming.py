@@ -4,7 +4,7 @@ from delegation.agents.adapter import Agent
 from delegation.counting.shell.arguments import program_name
 
 
-def command(agent: Agent, first: list[str], session: str) -> list[str]:
+def resume_command(agent: Agent, first: list[str], session: str) -> list[str]:
     """Return the first command with the same options, and the session in place of its prompt.
 
     Returns nothing if the agent cannot resume, or if a wrapper hides it from the command.

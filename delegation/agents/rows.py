@@ -30,7 +30,7 @@ class Row(Struct, gc=False):
     """A row of the history. It is a struct, which is made far sooner than a named tuple."""
 
 
-class Context(NamedTuple):
+class SessionContext(NamedTuple):
     """Who made a call, and where."""
 
     session: str
@@ -49,7 +49,7 @@ class Context(NamedTuple):
     log_started: int = 0
 
 
-class Typed(Row):
+class WriteRow(Row):
     """One write of a call, whether or not it took effect."""
 
     context: int
@@ -69,7 +69,7 @@ class Typed(Row):
     counting_version: int
 
 
-class Outcome(Row):
+class CallOutcome(Row):
     agent: str
     call_id: str
     digest: int
@@ -77,7 +77,7 @@ class Outcome(Row):
     counting_version: int
 
 
-class Reply(Row):
+class ReplyUsage(Row):
     """A reply's usage. A later row may repeat it with larger counts."""
 
     context: int
@@ -98,7 +98,7 @@ class Reply(Row):
     calls: str = ""
 
 
-class Activity(Row):
+class CallTime(Row):
     """A tool call of any kind. Only the first and the last in each hour are kept."""
 
     context: int
@@ -124,7 +124,7 @@ class MainModel(Row):
     model: str
 
 
-class Sign(Row):
+class UncountedEvent(Row):
     context: int
     call_id: str
     ts: int
@@ -134,14 +134,14 @@ class Sign(Row):
     needs: int
 
 
-class Replaced(Row):
+class RereadCall(Row):
     """A call that was read again, whose earlier rows from that log must go."""
 
     log: str
     call_id: str
 
 
-class Folder(Struct, frozen=True):
+class WorkingFolder(Struct, frozen=True):
     cwd: str
     # Where the session began.
     launch_cwd: str
@@ -149,7 +149,7 @@ class Folder(Struct, frozen=True):
     remote: str | None
 
 
-class Launch(Row):
+class AgentLaunch(Row):
     context: int
     call_id: str
     digest: int

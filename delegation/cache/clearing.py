@@ -26,14 +26,14 @@ def contents() -> list[str]:
 
 
 def clear() -> None:
-    files.remove_all(contents())
+    files.remove_paths(contents())
     for folder in idle_trees.every():
         idle_trees.remove(folder)
 
 
 def drop_answers() -> None:
     with suppress(OSError):
-        files.remove_all(files.matching(paths.cache(), _ANSWERS))
+        files.remove_paths(files.matching(paths.cache(), _ANSWERS))
 
 
 def drop_derived() -> None:

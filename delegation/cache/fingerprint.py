@@ -30,12 +30,12 @@ if TYPE_CHECKING:
         ends: float
 
 
-def release() -> list[object]:
+def package_signature() -> list[object]:
     """Return a value that changes when the package is upgraded or installed again."""
     return [delegation.__version__, COUNTING_VERSION, signature(delegation.__file__)]
 
 
-def folders(variables: Iterable[str]) -> list[str]:
+def folder_variables(variables: Iterable[str]) -> list[str]:
     temporary = folder_in("TMPDIR")
     # Sandboxes move TMPDIR about inside folders that count as temporary anyway.
     if temporary.removeprefix("/private").startswith(("/tmp/", "/var/folders/")):
@@ -43,12 +43,12 @@ def folders(variables: Iterable[str]) -> list[str]:
     return [temporary, *map(folder_in, (*variables, "HOME"))]
 
 
-def setup(variables: Iterable[str]) -> list[object]:
+def setup_signature(variables: Iterable[str]) -> list[object]:
     """Describe the package, the settings file and the environment."""
     # Two zones can share their offsets and abbreviations, and differ in name and in history.
     zone = [os.environ.get("TZ"), signature("/etc/localtime"), time.timezone, *time.tzname]
     config = paths.config_file()
-    return [release(), config, signature(config), folders(variables), zone]
+    return [package_signature(), config, signature(config), folder_variables(variables), zone]
 
 
 def store_signature() -> Signature:
@@ -59,7 +59,7 @@ def store_signature() -> Signature:
 def same_setup(taken: Fingerprint) -> bool:
     """Say whether the date, the settings and the environment still match. Cheap."""
     same_day = taken["starts"] <= time.time() < taken["ends"]
-    return same_day and taken["setup"] == setup(taken["variables"])
+    return same_day and taken["setup"] == setup_signature(taken["variables"])
 
 
 def is_current(taken: Fingerprint, listed: Listing | None = None) -> bool:

@@ -24,7 +24,7 @@ def remove(folder: str) -> None:
     try:
         files.make_folder(os.path.dirname(aside))
         files.rename(folder, aside)
-        files.remove_all([aside])
+        files.remove_paths([aside])
     except FileNotFoundError:
         # Another command has just taken it, or removed it.
         pass

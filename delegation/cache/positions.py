@@ -34,7 +34,7 @@ def _mark(log: LogFile) -> int:
     return hash(log.signature)
 
 
-class Known(msgspec.Struct):
+class LogChanges(msgspec.Struct):
     """How the listed logs stand against their last reads."""
 
     # In the order of the listing, and with those that were never read.
@@ -74,8 +74,8 @@ class Positions(msgspec.Struct):
     def _listed(self, listing: Listing) -> dict[str, _Folder]:
         return {root["folder"]: self._folder(root["folder"]) for root in listing.roots}
 
-    def of(self, listing: Listing) -> Known:
-        known, folders = Known(), self._listed(listing)
+    def of(self, listing: Listing) -> LogChanges:
+        known, folders = LogChanges(), self._listed(listing)
         for path, log in listing.logs.items():
             folder, key = folders[log.root], _key(path)
             if folder.marks.get(key) != _mark(log):
@@ -114,7 +114,7 @@ class Positions(msgspec.Struct):
             folders[root] = _Folder(folder.only(folder.marks.keys() - flawed).marks)
         return Positions(store, self.commit, folders=folders)
 
-    def drop_vanished(self, listing: Listing, known: Known) -> bool:
+    def drop_vanished(self, listing: Listing, known: LogChanges) -> bool:
         """Drop the logs that have left the listed folders, and say whether there were any."""
         folders = self._listed(listing)
         still_there = len(listing.logs) - len(known.never_read)

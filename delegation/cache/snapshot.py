@@ -114,7 +114,11 @@ def path() -> str:
 
 def load() -> Snapshot | None:
     snapshot: Snapshot | None = files.read_cached(path())
-    return snapshot if snapshot and snapshot.get("release") == fingerprint.release() else None
+    return (
+        snapshot
+        if snapshot and snapshot.get("release") == fingerprint.package_signature()
+        else None
+    )
 
 
 def save(snapshot: Snapshot) -> None:
@@ -134,12 +138,12 @@ def is_current(snapshot: Snapshot, listed: Listing | None = None) -> bool:
     )
 
 
-def vouch(watched: Snapshot | None) -> None:
+def mark_as_watched(watched: Snapshot | None) -> None:
     """Record that the watcher keeps snapshots of that set-up current, or that it has failed to."""
     files.write_cached(paths.cache("watched"), watched and watched["fingerprint"]["setup"])
 
 
-def vouched_for() -> Snapshot | None:
+def load_if_watched() -> Snapshot | None:
     """Return a snapshot that a watcher keeps current, if a look at every log would be slow."""
     from delegation.system.lock import is_held
 
@@ -158,7 +162,7 @@ def vouched_for() -> Snapshot | None:
     )
 
 
-def confirm() -> None:
+def mark_as_current() -> None:
     """Record that the snapshot was just found to be current."""
     try:
         os.utime(path())

@@ -5,7 +5,7 @@ import os
 import sys
 
 from delegation.config import paths
-from delegation.errors import DelegationError, name_bug, show_if_debugging
+from delegation.errors import DelegationError, describe_bug, show_if_debugging
 from delegation.phrases import printable
 
 TYPE_CHECKING = False
@@ -88,4 +88,4 @@ def _explain(error: BaseException) -> tuple[str, int]:
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else str(error), 1
     advice = "Please report it; DELEGATION_DEBUG=1 shows the traceback"
-    return f"a fault of ours ({name_bug(error)}). {advice}", 1
+    return f"a fault of ours ({describe_bug(error)}). {advice}", 1

@@ -6,7 +6,7 @@ import sys
 import click
 
 from delegation.cli.output import json_option, output_file, print_json, say, to_json
-from delegation.cli.query_options import Scope, scope_options
+from delegation.cli.query_options import WindowOptions, window_options
 from delegation.queries.check import FAIL, PASS, TOO_LITTLE_DATA, evaluate
 from delegation.views import documents, markdown
 
@@ -36,10 +36,10 @@ def _rate(text: str) -> float:
 @click.option(
     "--out", type=click.Path(file_okay=False), help="Write summary.md and metrics.json here."
 )
-@scope_options
+@window_options
 @json_option
 def check(
-    scope: Scope, minimum: float, min_lines: int | None, out: str | None, as_json: bool
+    scope: WindowOptions, minimum: float, min_lines: int | None, out: str | None, as_json: bool
 ) -> None:
     """Hold the rate to a minimum, for pre-push hooks and scripts.
 

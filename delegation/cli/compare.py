@@ -5,21 +5,21 @@ import sys
 import click
 
 from delegation.cli.output import json_option, print_json
-from delegation.cli.query_options import Scope, scope_options
-from delegation.queries.compare import build
+from delegation.cli.query_options import WindowOptions, window_options
+from delegation.queries.metric_comparison import build
 from delegation.views import documents
 
 
 @click.command()
-@scope_options
+@window_options
 @json_option
-def compare(scope: Scope, as_json: bool) -> None:
+def compare(scope: WindowOptions, as_json: bool) -> None:
     """Set the real rate beside the measures that mislead."""
     ledger, selection = scope.select(usage=True)
     comparison = build(ledger, selection, "day" if as_json else ledger.period_for(selection))
     if as_json:
         print_json(documents.comparison(comparison))
     else:
-        from delegation.views.comparison import render
+        from delegation.views.metric_comparison import render
 
         sys.stdout.write(render(comparison))

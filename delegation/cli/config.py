@@ -7,7 +7,7 @@ import click
 
 from delegation import agents, faults
 from delegation.agents.claude import AGENT as CLAUDE
-from delegation.cli.output import json_option, print_json, say, show
+from delegation.cli.output import json_option, print_json, print_verbatim, say
 from delegation.config import paths
 from delegation.config.settings import load
 from delegation.queries.window import Zone
@@ -35,11 +35,11 @@ def config(as_json: bool) -> None:
         print_json({"schema": 1, "paths": places, "settings": settings})
         return
     for name, path in places.items():
-        show(f"# {name + ':':17}{path}{'' if os.path.exists(path) else '  (not there)'}")
+        print_verbatim(f"# {name + ':':17}{path}{'' if os.path.exists(path) else '  (not there)'}")
     say()
     for name, value in settings.items():
         if isinstance(value, str):
-            show(f"{name} = {json.dumps(value)}")
+            print_verbatim(f"{name} = {json.dumps(value)}")
             continue
         header = f"[[{name}]]" if isinstance(value, list) else f"[{name}]"
         for table in value if isinstance(value, list) else [value]:
@@ -47,4 +47,4 @@ def config(as_json: bool) -> None:
             say()
             say(header)
             for key, setting in table.items():
-                show(f"{key} = {json.dumps(setting, ensure_ascii=False)}")
+                print_verbatim(f"{key} = {json.dumps(setting, ensure_ascii=False)}")

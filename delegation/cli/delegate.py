@@ -5,7 +5,7 @@ import shutil
 
 import click
 
-from delegation.cli import figures
+from delegation.cli import gate_snapshot
 from delegation.cli.run import run
 from delegation.gate import routes
 from delegation.install import effective_verdict
@@ -19,8 +19,10 @@ def delegate(context: click.Context, source: str | None) -> None:
 
     It starts nothing else, so a permission or sandbox rule for it lets no other command through.
     """
-    latest = figures.current()
-    gate = effective_verdict.gate_for(effective_verdict.in_use(latest)[0], latest, os.getcwd())
+    latest = gate_snapshot.current()
+    gate = effective_verdict.gate_for(
+        effective_verdict.clients_in_use(latest)[0], latest, os.getcwd()
+    )
     if chosen := routes.chosen_command(latest["settings"]):
         command = [shutil.which("sh") or "bash", "-c", chosen]
     else:

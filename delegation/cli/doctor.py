@@ -6,7 +6,7 @@ from contextlib import closing
 import click
 
 from delegation.cli.output import json_option, print_json
-from delegation.cli.query_options import Scope, scope_options, updated
+from delegation.cli.query_options import WindowOptions, updated, window_options
 from delegation.doctor import checklist
 from delegation.doctor.fresh_read import FreshRead
 from delegation.doctor.result import FAIL, PASS, WARN
@@ -16,9 +16,9 @@ _STYLES = {PASS: "green", WARN: "bold yellow", FAIL: "bold red"}
 
 
 @click.command()
-@scope_options
+@window_options
 @json_option
-def doctor(scope: Scope, as_json: bool) -> None:
+def doctor(scope: WindowOptions, as_json: bool) -> None:
     """Check the number and the setup on your own logs. Exits 1 on a failure."""
     window = scope.window()
     with closing(FreshRead()) as fresh:

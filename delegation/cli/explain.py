@@ -59,7 +59,7 @@ def _explain_session(session: str, as_json: bool) -> None:
     from delegation.views import documents
     from delegation.views.handoffs import explain
 
-    found = handoffs.session(updated().ledger, session)
+    found = handoffs.explain_session(updated().ledger, session)
     if as_json:
         print_json(documents.session(found))
     else:

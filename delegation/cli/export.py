@@ -5,7 +5,7 @@ import io
 import click
 
 from delegation.cli.output import output_file, say
-from delegation.cli.query_options import Scope, scope_options
+from delegation.cli.query_options import WindowOptions, window_options
 from delegation.phrases import plural
 from delegation.queries import exports
 from delegation.views.spreadsheet import write_csv
@@ -14,7 +14,7 @@ _FORMATS = ("parquet", "csv", "json")
 
 
 @click.command()
-@scope_options
+@window_options
 @click.option(
     "--format",
     "form",
@@ -31,7 +31,7 @@ _FORMATS = ("parquet", "csv", "json")
     "--anonymize", is_flag=True, help="Drop paths, and the names of projects and of this machine."
 )
 @click.option("--usage", is_flag=True, help="Write tokens and their cost instead, as a table.")
-def export(scope: Scope, form: str | None, out: str, anonymize: bool, usage: bool) -> None:
+def export(scope: WindowOptions, form: str | None, out: str, anonymize: bool, usage: bool) -> None:
     """Write the counted lines to a file, a row per call and file.
 
     With no window it exports all of the history. A Parquet file also carries usage, for --include.

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from delegation.cli.output import confirm, say, yes_option
-from delegation.cli.query_options import DATE, Scope
+from delegation.cli.query_options import DATE, WindowOptions
 from delegation.history import purge
-from delegation.history.forget import Named
+from delegation.history.forget import ForgetScope
 from delegation.history.forget import forget as remove
 from delegation.jobs import records
 from delegation.phrases import plural
@@ -29,7 +29,7 @@ def forget(before: datetime | None, yes: bool, **options: Any) -> None:
 
     Reading the logs again does not bring it back. The logs themselves are not touched.
     """
-    scope = Scope(days=None, **options)
+    scope = WindowOptions(days=None, **options)
     if before and scope.until:
         raise click.UsageError("choose one of --before and --until")
     if before:
@@ -38,13 +38,13 @@ def forget(before: datetime | None, yes: bool, **options: Any) -> None:
         raise click.UsageError("say what to forget: --before, --since, --until, --project or --all")
     dated = scope.since or scope.until
     ledger, selection = (scope if dated else scope._replace(all_time=True)).select()
-    extent, window = calls.extent(ledger, selection), selection.window
+    extent, window = calls.count_calls_and_lines(ledger, selection), selection.window
     what = f"{plural(extent.lines, 'line')} in {plural(extent.calls, 'call')}"
     what += f": {wording.window(selection)}"
     # A folder with no history is named by its path, and can still have runs.
     project = selection.project
     folders = (ledger.projects.folders_of(project) or [project]) if project else None
-    named = Named(window.starts, window.ends, folders)
+    named = ForgetScope(window.starts, window.ends, folders)
     spare = "".join(f" {path} goes too, whole." for path in purge.spare_copies())
     if loss := records.warning_of_loss(purge.jobs_between(*named)):
         say(loss, err=True)

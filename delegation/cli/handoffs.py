@@ -5,15 +5,15 @@ import sys
 import click
 
 from delegation.cli.output import json_option, print_json
-from delegation.cli.query_options import Scope, scope_options
+from delegation.cli.query_options import WindowOptions, window_options
 from delegation.queries.handoffs import listed
 from delegation.views import documents
 
 
 @click.command()
-@scope_options
+@window_options
 @json_option
-def handoffs(scope: Scope, as_json: bool) -> None:
+def handoffs(scope: WindowOptions, as_json: bool) -> None:
     """List what supervisors handed over, to whom, and what came of it."""
     ledger, selection = scope.select(usage=True)
     found = listed(ledger, selection)

@@ -6,8 +6,8 @@ import click
 
 from delegation.agents.claude.setup import Setup, project_of
 from delegation.cache import snapshot
-from delegation.cli import figures
-from delegation.cli.output import agrees, say, show
+from delegation.cli import gate_snapshot
+from delegation.cli.output import accepts_offer, print_verbatim, say
 from delegation.config import paths
 from delegation.errors import DelegationError, UsageError
 from delegation.hook import dialects
@@ -76,7 +76,7 @@ def install(
     say()
     if isinstance(file, SettingsFile):
         _set_status_line(file, project, with_status_line)
-        offers = claude_settings.offers(Setup(folder), found.command)
+        offers = claude_settings.suggested_rules(Setup(folder), found.command)
         for offer in offers if found.is_by_command else ():
             say(f"The advice needs this in {'.'.join(offer.keys)}: {offer.entry}")
             say(f"  It lets Claude start your delegate, and no other program, {offer.allows}")
@@ -91,7 +91,7 @@ def install(
     hook_file.note_installed(file.path, True)
     if dialect is not CLAUDE:
         codex_trust.note_change(before, file)
-    if (now := health.of(dialect, folder)).status == health.BROKEN:
+    if (now := health.check_hooks(dialect, folder)).status == health.BROKEN:
         say(f"The hooks will not run yet: {now.detail}. {now.next_step}")
     if with_score:
         say("The Stop hook runs a card only after you have run `delegation score` there.")
@@ -101,14 +101,14 @@ def install(
 def _figures() -> snapshot.Snapshot | None:
     """Return current figures, or None: the hooks are worth having even with unreadable logs."""
     try:
-        return figures.current()
+        return gate_snapshot.current()
     except (DelegationError, click.ClickException) as error:
         say(f"Your logs were not read: {error}")
         return None
 
 
 def _accepts(dry_run: bool, yes: bool) -> bool:
-    accepted = yes if dry_run else agrees("Add it?", yes)
+    accepted = yes if dry_run else accepts_offer("Add it?", yes)
     if not accepted:
         say("  Not added. Run this again on a terminal, or with --yes, to add it.")
     return accepted
@@ -118,7 +118,7 @@ def _offer_role(dry_run: bool, yes: bool) -> None:
     say("Codex in a terminal counts as independent, and hears nothing from the gate. This rule")
     say(f"in {paths.config_file()} makes it a supervisor, also in past days:")
     for line in codex_role.RULE.splitlines()[1:]:
-        show(f"    {line}")
+        print_verbatim(f"    {line}")
     if _accepts(dry_run, yes) and not dry_run:
         codex_role.add()
         shadowed = "" if codex_role.is_in_force() else " An earlier rule there overrules it."
@@ -141,7 +141,7 @@ def save_or_show(file: HookFile, dry_run: bool, done: str) -> bool:
         return False
     if dry_run:
         for line in file.diff():
-            show(line.expandtabs())
+            print_verbatim(line.expandtabs())
     else:
         backup = file.save()
         say(f"{done} {file.path}")

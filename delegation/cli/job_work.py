@@ -6,10 +6,17 @@ import sys
 import click
 
 from delegation.cli import run
-from delegation.cli.output import allow_option, confirm, from_root, print_output, say, yes_option
+from delegation.cli.output import (
+    allow_option,
+    confirm,
+    print_output,
+    relative_to_root,
+    say,
+    yes_option,
+)
 from delegation.config import paths
-from delegation.jobs import brief, control, records, request
-from delegation.jobs.records import Isolation, Job
+from delegation.jobs import brief, control, records, saved_command
+from delegation.jobs.records import Job, TreeRun
 from delegation.phrases import listing
 from delegation.system import files
 from delegation.views.run_summary import left_out, next_steps
@@ -22,8 +29,8 @@ _any_branch_option = click.option(
 )
 
 
-def _ended_run(job_id: str) -> tuple[Job, Isolation]:
-    job = records.inspect(job_id)
+def _ended_run(job_id: str) -> tuple[Job, TreeRun]:
+    job = records.read_with_live_status(job_id)
     if not job.isolation:
         raise click.UsageError(f"run {job.id} had no tree of its own, so its work is in yours")
     if not job.ended:
@@ -34,7 +41,7 @@ def _ended_run(job_id: str) -> tuple[Job, Isolation]:
     return job, job.isolation
 
 
-def _saved_run(job_id: str) -> tuple[Job, Isolation]:
+def _saved_run(job_id: str) -> tuple[Job, TreeRun]:
     from delegation.jobs import saved_work
 
     job, plan = _ended_run(job_id)
@@ -71,7 +78,7 @@ def apply(job_id: str, any_branch: bool, allowed: tuple[str, ...]) -> None:
     from delegation.trees.scratch import Scratch
 
     job, plan = _saved_run(job_id)
-    given = [from_root(plan.root, path) for path in allowed]
+    given = [relative_to_root(plan.root, path) for path in allowed]
     if changed := [path for path in plan.card_changes if not patterns.names_any(given, path)]:
         fix = "if the user agrees to that, name each file with --allow"
         raise click.UsageError(
@@ -96,7 +103,7 @@ def apply(job_id: str, any_branch: bool, allowed: tuple[str, ...]) -> None:
 @run.rounds_option
 @run.no_apply_option
 @_any_branch_option
-def go_on(
+def continue_run(
     job_id: str,
     words: tuple[str, ...],
     source: str | None,
@@ -124,15 +131,17 @@ def go_on(
         raise click.ClickException(f"{error}; switch back, or add --any-branch") from None
     if words and source:
         raise click.UsageError("give the brief either as an argument or with --stdin")
-    text, warning = (brief.of_text(" ".join(words)), "") if words else brief.take(source, job.idle)
+    text, warning = (brief.of_text(" ".join(words)), "") if words else brief.read(source, job.idle)
     if not text or not os.fstat(text.fileno()).st_size:
         raise click.UsageError("give the further brief as an argument, or on standard input")
-    plan = Isolation(old.root, old.applies and not no_apply, old.verifies, old.checks, old.goals)
+    plan = TreeRun(old.root, old.applies and not no_apply, old.verifies, old.checks, old.goals)
     plan.allowed, plan.rounds = old.allowed, rounds or 1
     plan.continues, plan.tree_set = job.id, old.tree_set
-    command = request.load(job).command
+    command = saved_command.load(job).command
     os.chdir(job.cwd if os.path.isdir(job.cwd) else old.root)
-    run.follow(control.start(command, text, job.timeout, job.idle, detach, plan), warning, detach)
+    run.wait_and_summarize(
+        control.start(command, text, job.timeout, job.idle, detach, plan), warning, detach
+    )
 
 
 def _has_work(job_id: str) -> bool:
@@ -157,4 +166,4 @@ def discard(job_ids: tuple[str, ...], every_run: bool, yes: bool) -> None:
     say(f"Discarded the work of {listing(ids, 20)}." if ids else "There is no unapplied work.")
 
 
-COMMANDS = (diff, apply, go_on, discard)
+COMMANDS = (diff, apply, continue_run, discard)

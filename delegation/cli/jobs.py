@@ -8,7 +8,7 @@ import click
 from delegation.cli import job_work
 from delegation.cli.output import idle_option, json_option, print_json, print_output, say
 from delegation.cli.run_lines import LineCounter, lines_of
-from delegation.jobs import control, records, strays
+from delegation.jobs import control, records, stuck_delegates
 from delegation.phrases import duration, listing
 from delegation.system import files
 from delegation.views.run_summary import still_running
@@ -24,7 +24,7 @@ def jobs(context: click.Context, idle: float, as_json: bool) -> None:
     """List runs, and stuck delegates that were started elsewhere."""
     if context.invoked_subcommand:
         return
-    runs, stuck = records.prune(), strays.find(idle)
+    runs, stuck = records.prune(), stuck_delegates.find(idle)
     lines = lines_of(runs)
     if as_json:
         listed = [
@@ -86,7 +86,7 @@ def _row(job: records.Job, lines: int | None) -> list[str]:
 @click.argument("job_id", metavar="ID")
 def log(job_id: str) -> None:
     """Print a run's output."""
-    job = records.inspect(job_id)
+    job = records.read_with_live_status(job_id)
     print_output(files.read(job.output))
     if job.ended:
         job.flag("seen")

@@ -35,7 +35,7 @@ allow_option = click.option(
 )
 
 
-def from_root(root: str, path: str) -> str:
+def relative_to_root(root: str, path: str) -> str:
     """Return a path that the user typed, as the repository's root has it."""
     typed = os.path.realpath(path)
     # One that is not found from here is taken to be from the root already.
@@ -49,7 +49,7 @@ def from_root(root: str, path: str) -> str:
 
 
 @contextmanager
-def status_line() -> Iterator[Callable[[str], object]]:
+def spinner() -> Iterator[Callable[[str], object]]:
     """Yield a function that says what is going on, which shows only on a terminal."""
     if not sys.stderr.isatty():
         yield str
@@ -87,7 +87,7 @@ def say(text: str = "", err: bool = False) -> None:
     click.echo(text, err=err)
 
 
-def show(line: str) -> None:
+def print_verbatim(line: str) -> None:
     """Print a line of a file or of a program's output, which must keep its shape."""
     click.echo(printable(line))
 
@@ -96,7 +96,7 @@ def print_output(content: bytes) -> None:
     """Print a program's output as it is, but made inert on a terminal."""
     if sys.stdout.isatty():
         for line in click.unstyle(content.decode(errors="replace")).expandtabs().splitlines():
-            show(line)
+            print_verbatim(line)
     else:
         sys.stdout.buffer.write(content)
 
@@ -115,7 +115,7 @@ def confirm(question: str, yes: bool) -> None:
         raise click.ClickException("nothing was changed")
 
 
-def agrees(question: str, yes: bool) -> bool:
+def accepts_offer(question: str, yes: bool) -> bool:
     """Ask whether the user accepts an offer. With no one to ask, it is declined."""
     return yes or (sys.stdin.isatty() and click.confirm(printable(question), err=True))
 

@@ -24,7 +24,7 @@ _BYTES_WORTH_A_BAR = 50 << 20
 _latest: list[Update] = []
 
 
-class Scope(NamedTuple):
+class WindowOptions(NamedTuple):
     """The window and project that a command was given."""
 
     days: int | None
@@ -46,7 +46,7 @@ class Scope(NamedTuple):
         return ledger, ledger.select(window, self.project)
 
 
-def scope_options(command: Callable[..., object]) -> Callable[..., object]:
+def window_options(command: Callable[..., object]) -> Callable[..., object]:
     """Add the shared options, which reach the command as `scope`."""
 
     @click.option(
@@ -59,20 +59,20 @@ def scope_options(command: Callable[..., object]) -> Callable[..., object]:
     @click.option("--project", metavar="NAME|PATH", help="One project only.")
     @functools.wraps(command)
     def with_scope(**options: Any) -> object:
-        scope = Scope(*(options.pop(name) for name in Scope._fields))
+        scope = WindowOptions(*(options.pop(name) for name in WindowOptions._fields))
         return command(scope=scope, **options)
 
     return with_scope
 
 
-def with_exports(command: Callable[..., object]) -> Callable[..., object]:
+def include_option(command: Callable[..., object]) -> Callable[..., object]:
     """Add --include. The paths after it are included too, so that a shell pattern works."""
     words = "Add other machines' Parquet exports: files, or folders of them."
     option = click.option("--include", multiple=True, type=click.Path(), help=words)
     return option(click.argument("more", nargs=-1, type=click.Path(), metavar="[PATH]...")(command))
 
 
-def included(include: tuple[str, ...], more: tuple[str, ...]) -> tuple[str, ...]:
+def included_paths(include: tuple[str, ...], more: tuple[str, ...]) -> tuple[str, ...]:
     if more and not include:
         raise click.UsageError(
             f"unexpected argument {more[0]!r}; did you mean --project or --include?"

@@ -10,12 +10,12 @@ import click
 from delegation.cache import answers
 from delegation.cli.output import json_option, output_file, say, to_json
 from delegation.cli.query_options import (
-    Scope,
-    included,
+    WindowOptions,
+    include_option,
+    included_paths,
     notes_of,
-    scope_options,
     updated,
-    with_exports,
+    window_options,
 )
 from delegation.config.metrics import METRICS, needs_usage
 from delegation.ingest.summary import ScanSummary
@@ -31,16 +31,16 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@scope_options
+@window_options
 @click.option("--by", type=click.Choice(list(GROUPINGS)), help="How to group.  [default: by date]")
 @click.option("--metric", type=click.Choice(list(METRICS)), default="lines", help="What to count.")
-@with_exports
+@include_option
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print the groups as CSV.")
 @click.option("--html", type=click.Path(dir_okay=False), help="Write a self-contained page.")
 @click.option("--open", "opens", is_flag=True, help="Open that page in the browser.")
 def report(
-    scope: Scope,
+    scope: WindowOptions,
     by: str | None,
     metric: str,
     include: tuple[str, ...],
@@ -54,7 +54,7 @@ def report(
 
     Paths after --include are included too, so that a shell pattern works.
     """
-    include = included(include, more)
+    include = included_paths(include, more)
     if as_json and as_csv:
         raise click.UsageError("choose one of --json and --csv")
     if opens and not html:
@@ -94,7 +94,7 @@ def _render(
     from delegation.views.report import render
 
     saved = savings.total(ledger, answer.selection)
-    return render(answer, scan, saved, savings.verified(ledger, answer.selection))
+    return render(answer, scan, saved, savings.count_verified_runs(ledger, answer.selection))
 
 
 def _write_page(

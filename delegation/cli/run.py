@@ -7,13 +7,13 @@ import sys
 import click
 
 from delegation.cli import sweep_trees
-from delegation.cli.output import allow_option, from_root, idle_option, say, status_line
+from delegation.cli.output import allow_option, idle_option, relative_to_root, say, spinner
 from delegation.cli.run_lines import LineCounter
 from delegation.counting import run_flags
 from delegation.durations import to_seconds
 from delegation.gate.place import Place
 from delegation.jobs import brief, control
-from delegation.jobs.records import DEAD, Isolation, Job
+from delegation.jobs.records import DEAD, Job, TreeRun
 from delegation.system.processes import ENDING_SIGNALS
 
 stdin_option = click.option(
@@ -72,15 +72,17 @@ def run(
     values = click.get_current_context().params
     given = {option.opts[0] for option in run.params if values[option.name or ""]}
     verifies = not given.isdisjoint(run_flags.VERIFYING)
-    asked = Isolation("", not no_apply, verifies, [*checks], [*goals], [*allowed], rounds or 1)
+    asked = TreeRun("", not no_apply, verifies, [*checks], [*goals], [*allowed], rounds or 1)
     isolation = _plan(asked, not given.isdisjoint(run_flags.ISOLATING))
-    text, warning = brief.take(source, patience=min(idle, timeout))
+    text, warning = brief.read(source, patience=min(idle, timeout))
     if at_root:
         os.chdir(Place(os.getcwd()).worktree)
-    follow(control.start(list(command), text, timeout, idle, detach, isolation), warning, detach)
+    wait_and_summarize(
+        control.start(list(command), text, timeout, idle, detach, isolation), warning, detach
+    )
 
 
-def follow(job: Job, warning: str, detach: bool) -> None:
+def wait_and_summarize(job: Job, warning: str, detach: bool) -> None:
     """Print a new run's id. Unless it is detached, wait for it, print its summary and exit."""
     received: list[int] = []
 
@@ -95,7 +97,7 @@ def follow(job: Job, warning: str, detach: bool) -> None:
         say(f"delegation: {warning}", err=True)
     if not detach:
         counter = LineCounter()
-        with status_line() as tell:
+        with spinner() as tell:
 
             def on_look(now: Job) -> None:
                 tell(now.step or "the delegate is at work")
@@ -112,7 +114,7 @@ def follow(job: Job, warning: str, detach: bool) -> None:
         sys.exit(128 + received[0] if received else ended.exit_code)
 
 
-def _plan(isolation: Isolation, is_asked_for: bool) -> Isolation | None:
+def _plan(isolation: TreeRun, is_asked_for: bool) -> TreeRun | None:
     """Check the terms of a run in a tree, and its card, before any token is spent."""
     if not is_asked_for:
         if not isolation.applies or isolation.allowed:
@@ -121,7 +123,7 @@ def _plan(isolation: Isolation, is_asked_for: bool) -> Isolation | None:
     if not (repository := Place(os.getcwd()).repository):
         raise click.UsageError("--worktree and --verify need a Git repository")
     isolation.root = os.path.normpath(repository.worktree)
-    isolation.allowed = [from_root(isolation.root, path) for path in isolation.allowed]
+    isolation.allowed = [relative_to_root(isolation.root, path) for path in isolation.allowed]
     if isolation.verifies:
         from delegation.scorecard import locked_card
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from delegation import faults
-from delegation.cli.output import say, show
+from delegation.cli.output import print_verbatim, say
 from delegation.errors import DelegationError
 from delegation.jobs import records
 from delegation.jobs.records import Job
@@ -59,7 +59,7 @@ class LineCounter:
     def print_summary(self, job: Job) -> None:
         """Print the summary of an ended run."""
         for line in run_summary.render(job, self._describe(job)):
-            (show if isinstance(line, run_summary.Verbatim) else say)(line)
+            (print_verbatim if isinstance(line, run_summary.Verbatim) else say)(line)
 
     def _describe(self, job: Job) -> list[str]:
         if not job.logs:

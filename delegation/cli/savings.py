@@ -6,11 +6,11 @@ import click
 
 from delegation.cli.output import json_option, print_json
 from delegation.cli.query_options import (
-    Scope,
-    included,
-    scope_options,
+    WindowOptions,
+    include_option,
+    included_paths,
     updated,
-    with_exports,
+    window_options,
 )
 from delegation.queries import team
 from delegation.queries.groupings import USAGE_GROUPINGS
@@ -19,15 +19,19 @@ from delegation.views import documents
 
 
 @click.command()
-@scope_options
+@window_options
 @click.option("--by", type=click.Choice(USAGE_GROUPINGS), help="How to group.  [default: by date]")
-@with_exports
+@include_option
 @json_option
 def savings(
-    scope: Scope, by: str | None, include: tuple[str, ...], more: tuple[str, ...], as_json: bool
+    scope: WindowOptions,
+    by: str | None,
+    include: tuple[str, ...],
+    more: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """Estimate what delegating saved, at API prices."""
-    window, sources = scope.window(), included(include, more)
+    window, sources = scope.window(), included_paths(include, more)
     ledger = updated(usage=True).ledger
     selection = team.select(ledger, window, scope.project, sources)
     answer = build(ledger, selection, by or ("day" if as_json else ledger.period_for(selection)))

@@ -5,13 +5,13 @@ import sys
 import click
 
 from delegation.cli.output import json_option, print_json
-from delegation.cli.query_options import Scope, scope_options
+from delegation.cli.query_options import WindowOptions, window_options
 from delegation.queries.top import largest_writes, typed_files
 from delegation.views import documents
 
 
 @click.command()
-@scope_options
+@window_options
 @click.option(
     "-n",
     "--limit",
@@ -22,7 +22,7 @@ from delegation.views import documents
     help="How many.",
 )
 @json_option
-def top(scope: Scope, limit: int, as_json: bool) -> None:
+def top(scope: WindowOptions, limit: int, as_json: bool) -> None:
     """List the supervisor's largest hand-typed writes."""
     ledger, selection = scope.select()
     writes = largest_writes(ledger, selection, limit)

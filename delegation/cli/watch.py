@@ -36,7 +36,7 @@ def start() -> None:
     """Start the watcher in the background."""
     settings.load()
     news = "Started the watcher" if control.start() else "The watcher is already running"
-    say(f"{news} (pid {(control.status() or control.Status()).pid}).")
+    say(f"{news} (pid {(control.status() or control.WatcherProcess()).pid}).")
 
 
 @watch.command()

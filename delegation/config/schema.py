@@ -40,7 +40,7 @@ ReferenceName = Annotated[str, _one_of(*METRICS, LANDED)]
 
 
 @with_config(_STRICT)
-class Rule(TypedDict):
+class RoleRule(TypedDict):
     role: Literal["supervisor", "delegate", "independent"]
     agent: NotRequired[Name]
     model: NotRequired[Name]
@@ -50,7 +50,7 @@ class Rule(TypedDict):
 
 
 @with_config(_STRICT)
-class Count(TypedDict):
+class CountSettings(TypedDict):
     exclude: list[Name]
 
 
@@ -80,7 +80,7 @@ class GateSettings(TypedDict):
 
 
 @with_config(_STRICT)
-class Trees(TypedDict):
+class TreeSettings(TypedDict):
     max_gb: Annotated[float, Field(ge=0)]
     days: Amount
 
@@ -89,20 +89,20 @@ class Trees(TypedDict):
 class Settings(TypedDict):
     timezone: Annotated[str, AfterValidator(_known_zone)]
     logs: dict[str, list[Name]]
-    count: Count
-    roles: list[Rule]
+    count: CountSettings
+    roles: list[RoleRule]
     prices: dict[str, Price]
     gate: GateSettings
-    trees: Trees
+    trees: TreeSettings
 
 
 _SECTIONS: dict[str, type] = {
     "": Settings,
-    "count": Count,
+    "count": CountSettings,
     "gate": GateSettings,
-    "roles": Rule,
+    "roles": RoleRule,
     "prices": Price,
-    "trees": Trees,
+    "trees": TreeSettings,
 }
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 SHELL_TOOLS = {"Bash": "bash", "Monitor": "bash", "PowerShell": "powershell"}
 
 
-def shape_of(tool: str, tool_input: object, cwd: str) -> tuple[str, object, str]:
+def as_known_tool(tool: str, tool_input: object, cwd: str) -> tuple[str, object, str]:
     """Translate an MCP call to a tool that we count, if it is like one. Others stay as given."""
     if tool.startswith("mcp__"):
         from delegation.counting import mcp
@@ -30,7 +30,7 @@ def count_call(tool: str, tool_input: object, cwd: str = "") -> list[Write]:
 
     Raises ShapeError if the input lacks the tool's fields and LimitError past a limit.
     """
-    tool, tool_input, cwd = shape_of(tool, tool_input, cwd)
+    tool, tool_input, cwd = as_known_tool(tool, tool_input, cwd)
     if tool not in WRITING_TOOLS:
         return []
     if not isinstance(tool_input, dict):
@@ -72,19 +72,19 @@ def _pairs(fields: Input, cwd: str) -> list[Write]:
 
 
 def _envelope(fields: Input, cwd: str) -> list[Write]:
-    from delegation.counting.patches import count_envelope
+    from delegation.counting.patches import count_apply_patch
 
-    return count_envelope(_text(fields, "input"), cwd)
+    return count_apply_patch(_text(fields, "input"), cwd)
 
 
 def _diff(fields: Input, cwd: str) -> list[Write]:
-    from delegation.counting.patches import count_diff
+    from delegation.counting.patches import count_unified_diff
 
-    return count_diff(_text(fields, "input"), cwd)
+    return count_unified_diff(_text(fields, "input"), cwd)
 
 
 def _file_change(fields: Input, cwd: str) -> list[Write]:
-    from delegation.counting.patches import count_body
+    from delegation.counting.patches import count_patch_lines
 
     changes = fields.get("changes")
     if not isinstance(changes, dict):
@@ -100,7 +100,7 @@ def _file_change(fields: Input, cwd: str) -> list[Write]:
         elif kind == "delete":
             continue
         else:
-            added, removed = count_body(_text(change, "unified_diff"))
+            added, removed = count_patch_lines(_text(change, "unified_diff"))
             path = _text(change, "move_path") if change.get("move_path") else path
         writes.append(Write("patch", added, removed, (resolve(path, cwd),), origin="patch event"))
     return writes

@@ -9,25 +9,25 @@ _SECTION = re.compile(r"\n\*\*\* (Add File|Update File|Delete File|Move to|End P
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
 
 
-def count_body(body: str) -> tuple[int, int]:
+def count_patch_lines(body: str) -> tuple[int, int]:
     """Return the added and removed lines of hunks that come with no file headers."""
     body = "\n" + body
     return body.count("\n+"), body.count("\n-")
 
 
-def count_envelope(patch: str, cwd: str) -> list[Write]:
+def count_apply_patch(patch: str, cwd: str) -> list[Write]:
     """Count a `*** Begin Patch` text, a write per file."""
     pieces = _SECTION.split("\n" + patch)
     writes = []
     for action, name, body in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
-        added, removed = count_body(body)
+        added, removed = count_patch_lines(body)
         if action not in ("Delete File", "End Patch") and added + removed:
             path = resolve(name.strip(), cwd)
             writes.append(Write("patch", added, removed, (path,), origin="apply_patch"))
     return writes
 
 
-def count_diff(diff: str, cwd: str) -> list[Write]:
+def count_unified_diff(diff: str, cwd: str) -> list[Write]:
     """Count a unified diff, a write per file. Deleting a file is 0."""
     lines = diff.split("\n")
     current = Write("patch", 0, origin="diff", must_apply=False)

@@ -17,12 +17,12 @@ class ShapeError(ValueError):
     """A known tool's input lacks the fields that hold its text."""
 
 
-def check_nesting(depth: int) -> None:
+def check_nesting_limit(depth: int) -> None:
     if depth > MAX_NESTING:
         raise LimitError(f"a command nested more than {MAX_NESTING} deep")
 
 
-def check_pieces(count: int) -> None:
+def check_piece_limit(count: int) -> None:
     if count > MAX_PIECES:
         raise LimitError(f"a command of more than {MAX_PIECES:,} words, quotes and operators")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from delegation.demo.logs import CodexLog
-from delegation.jobs.records import ACCEPTED, DONE, FAILED, REJECTED, Isolation, Job
+from delegation.jobs.records import ACCEPTED, DONE, FAILED, REJECTED, Job, TreeRun
 
 # The card was written after this many hand-offs.
 _UNVERIFIED = 3
@@ -16,7 +16,7 @@ def write_runs(folder: Path, handed: list[tuple[CodexLog, str]]) -> None:
     scores = []
     for number, (log, supervisor) in enumerate(handed[_UNVERIFIED:]):
         name, ended, is_good = f"{number:08x}", log.at.timestamp(), number % 6 != 4
-        plan = Isolation(
+        plan = TreeRun(
             log.cwd, True, True, tree=f"/trees/{name}", verdict=ACCEPTED if is_good else REJECTED
         )
         job = Job(name, "codex", log.cwd, ended - 1, 7200, 600, isolation=plan, ended=ended)

@@ -15,10 +15,15 @@ from delegation.agents.adapter import MCP, Author
 from delegation.agents.rows import OUR_DENIAL, OUR_FAULT
 from delegation.counting.writes import DIFF
 from delegation.derived import origins
-from delegation.derived.authors import AUTHOR, attributed, supervised_periods, supervisor_calls
+from delegation.derived.authors import (
+    AUTHOR,
+    attribution_sql,
+    supervised_periods_sql,
+    supervisor_calls_sql,
+)
 from delegation.derived.cache_database import CacheDatabase
 from delegation.derived.handoff_candidates import AFTER_COMMAND_MS, IS_HELPER, LAUNCHES
-from delegation.derived.manifest import Attribution, CacheManifest, LostCalls
+from delegation.derived.manifest import AttributionSummary, CacheManifest, LostCalls
 from delegation.gate.roles import role_of
 from delegation.history.changes import NEVER
 from delegation.history.projects import FolderRoot, Projects
@@ -81,14 +86,15 @@ _AUTHORS = f"""
     FROM with_roles LEFT JOIN lineages USING (session) LEFT JOIN main_threads USING (agent, session)
 """
 _UNCOUNTED_EVENTS = f"""
-    FROM ({attributed("signs", "supervised")}) AS sign
+    FROM ({attribution_sql("signs", "supervised")}) AS sign
     WHERE kind NOT IN ('{OUR_FAULT}', '{OUR_DENIAL}')
         AND call_id NOT IN (SELECT call_id FROM typed SEMI JOIN signs USING (call_id))
         AND (needs = 0 OR EXISTS (FROM outcomes AS o WHERE o.agent = sign.agent
             AND o.call_id = sign.call_id AND o.level >= sign.needs))
 """
 _AGENT_STARTS = f"""
-    FROM ({attributed(f"({LAUNCHES})", "supervised")}) WHERE role = 'supervisor' AND how <> '{MCP}'
+    FROM ({attribution_sql(f"({LAUNCHES})", "supervised")})
+    WHERE role = 'supervisor' AND how <> '{MCP}'
 """
 _VERDICTS = f"""
     SELECT run, min(ts) AS ts, {origins.LAST_VERDICT} AS verdict,
@@ -153,7 +159,9 @@ def refresh(
 
 def _define_tables(store: Store, rules: Rules, projects: Projects) -> None:
     store.db.execute(f"CREATE TEMP TABLE spans AS {_SPANS}")
-    store.define("memory.origins", origins.COLUMNS, origins.Origins(store, rules, projects).rows())
+    store.define(
+        "memory.origins", origins.COLUMNS, origins.RoleOrigins(store, rules, projects).rows()
+    )
     roles = [
         (*author, inherited, role_of(Author(*author), rules, inherited))
         for *author, inherited in store.rows(
@@ -165,7 +173,7 @@ def _define_tables(store: Store, rules: Rules, projects: Projects) -> None:
     store.define("lineages", "session, lineage", _lineages(store))
     store.db.execute(f"""
         CREATE TABLE memory.authors AS {_AUTHORS};
-        CREATE TEMP TABLE supervised AS {supervised_periods(supervisor_calls())};
+        CREATE TEMP TABLE supervised AS {supervised_periods_sql(supervisor_calls_sql())};
         CREATE TABLE memory.uncounted_events AS {_UNCOUNTED_EVENTS};
         CREATE TABLE memory.agent_starts AS {_AGENT_STARTS};
         CREATE TABLE memory.verdicts AS {_VERDICTS};
@@ -185,10 +193,10 @@ def _lineages(store: Store) -> list[tuple[str, str]]:
     return lineages
 
 
-def _summary(store: Store, places: list[FolderRoot]) -> Attribution:
+def _summary(store: Store, places: list[FolderRoot]) -> AttributionSummary:
     ((first_supervised, last),) = store.rows(_FIRST_AND_LAST)
     last_events = "SELECT role, max(ts) FROM uncounted_events GROUP BY role"
-    return Attribution(
+    return AttributionSummary(
         places=list(places),
         models=[model for (model,) in store.rows("SELECT DISTINCT model FROM authors")],
         faults=store.records(LostCalls, _LOST_CALLS),

@@ -6,21 +6,21 @@ SUPERVISION_MS = 12 * 3_600_000
 AUTHOR = "agent, model, subagent, launch, originator, main_model, inherited"
 
 
-def attributed(rows: str, periods: str) -> str:
+def attribution_sql(rows: str, periods: str) -> str:
     """Return a query for rows that have a context and a time, with their author, role and project.
 
     `periods` is a table of `supervised_periods`. A delegate's row outside them is `unsupervised`.
     """
     return f"""
         SELECT r.*, authors.* EXCLUDE (context, starts, ends) REPLACE (
-            if(role = 'delegate' AND NOT {is_supervised("r.ts")}, 'unsupervised', role) AS role)
+            if(role = 'delegate' AND NOT {is_supervised_sql("r.ts")}, 'unsupervised', role) AS role)
         FROM {rows} AS r
         JOIN authors ON r.context = authors.context AND r.ts >= starts AND r.ts < ends
         LEFT JOIN {periods} ON shift = r.ts // {SUPERVISION_MS}
     """
 
 
-def supervised_periods(calls: str, keys: str = "") -> str:
+def supervised_periods_sql(calls: str, keys: str = "") -> str:
     """Return a query for when supervisors were there, given one for the times of their calls.
 
     Time is cut into shifts as long as supervision lasts. A shift is covered from its first call
@@ -34,12 +34,12 @@ def supervised_periods(calls: str, keys: str = "") -> str:
     """
 
 
-def is_supervised(ts: str) -> str:
+def is_supervised_sql(ts: str) -> str:
     """Return the condition that a time is covered by the shift that it was joined to."""
     return f"coalesce({ts} >= supervised_from OR {ts} <= supervised_until, false)"
 
 
-def supervisor_calls(since: int = 0, condition: str = "true") -> str:
+def supervisor_calls_sql(since: int = 0, condition: str = "true") -> str:
     """Return a query for supervisors' calls, with all that bear on a call from that time on."""
     recent = f"ts >= {since - SUPERVISION_MS}"
     # Context 0 stands for supervisors that were forgotten.
@@ -50,7 +50,7 @@ def supervisor_calls(since: int = 0, condition: str = "true") -> str:
     """
 
 
-def with_authors(rows: str) -> str:
+def with_launch_details_sql(rows: str) -> str:
     """Return the ledger's rows, with what it leaves out of how their sessions were started."""
     more = "context, starts, ends, launch, originator, parent, main_model, inherited"
     return f"""(FROM {rows} JOIN (SELECT {more} FROM authors) USING (context)

@@ -51,7 +51,7 @@ class CacheDatabase:
         try:
             files.make_folder(paths.cache())
             drafts = os.path.basename(self._path) + files.DRAFT
-            files.remove_all(files.matching(paths.cache(), [drafts]))
+            files.remove_paths(files.matching(paths.cache(), [drafts]))
             db.execute(f"ATTACH {quoted(draft)} AS {DRAFT} ({_OPTIONS})")
             os.chmod(draft, 0o600)
             fill()
@@ -64,5 +64,5 @@ class CacheDatabase:
                 with suppress(Error):
                     db.execute(f"DETACH DATABASE IF EXISTS {name}")
             with suppress(OSError):
-                files.remove_all([draft, draft + ".wal"])
+                files.remove_paths([draft, draft + ".wal"])
             return ()

@@ -7,7 +7,7 @@ paths, and are joined back in SQL.
 from delegation.config.settings import Settings, exclusions
 from delegation.counting.exclusions import REVIEW
 from delegation.counting.writes import DIFF
-from delegation.derived.authors import attributed, supervised_periods, supervisor_calls
+from delegation.derived.authors import attribution_sql, supervised_periods_sql, supervisor_calls_sql
 from delegation.derived.file_kinds import kind_of
 from delegation.derived.incremental_table import IncrementalTable
 from delegation.derived.manifest import CachedRows
@@ -70,13 +70,14 @@ def _define_files(store: Store, settings: Settings, projects: Projects, typed: s
 
 def _ledger_rows(typed: str, since: int) -> str:
     results = f"(FROM outcomes SEMI JOIN {typed} USING (call_id))"
+    attempts = schema.distinct_writes_sql(f"FROM {typed}", results)
     return f"""
-        WITH attempts AS (FROM ({schema.attempts(f"FROM {typed}", results)}) WHERE ts >= {since}),
-        periods AS ({supervised_periods(supervisor_calls(since))})
+        WITH attempts AS (FROM ({attempts}) WHERE ts >= {since}),
+        periods AS ({supervised_periods_sql(supervisor_calls_sql(since))})
         SELECT ts, context, call_id, part, channel, added, removed, added + removed AS lines,
                visible, counting_version, took_effect, file, excluded, kind, agent, log, session,
                cwd, model, subagent, role, project, thread, supervisor, handoff, verdict
-        FROM ({attributed("attempts", "periods")}) JOIN files USING (channel, paths, cwd)
+        FROM ({attribution_sql("attempts", "periods")}) JOIN files USING (channel, paths, cwd)
         WHERE channel <> '{DIFF}' OR NOT has_a_log ORDER BY ts
     """
 

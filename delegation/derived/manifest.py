@@ -26,7 +26,7 @@ class LostCalls(Struct):
     latest: int
 
 
-class Attribution(Struct):
+class AttributionSummary(Struct):
     """What is known of the authors as a whole. Times are in milliseconds."""
 
     file: tuple[int, ...] = ()
@@ -54,7 +54,7 @@ class CacheManifest(Struct):
     store: str = ""
     commit: int = 0
     history: tuple[int, ...] = ()
-    attribution: Attribution = msgspec.field(default_factory=Attribution)
+    attribution: AttributionSummary = msgspec.field(default_factory=AttributionSummary)
     lines: CachedRows = msgspec.field(default_factory=CachedRows)
     usage: CachedRows = msgspec.field(default_factory=CachedRows)
     # How many replies the history had when `usage.until` last took them into account.
@@ -74,7 +74,7 @@ def load(store: Store, settings: Settings, is_trusted: bool) -> CacheManifest:
     Call it before adding rows, so that the store follows what they change.
     """
     chosen = (settings["roles"], settings["count"], settings["prices"])
-    policy = ascii((fingerprint.release(), fingerprint.folders(()), chosen))
+    policy = ascii((fingerprint.package_signature(), fingerprint.folder_variables(()), chosen))
     now = (policy, store.id, store.commit, files.signature(paths.history_file()))
     if is_trusted and (content := files.read_cached(paths.cache("ledger"))):
         with suppress(msgspec.DecodeError):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple
 
 from delegation import agents
-from delegation.agents.adapter import DELEGATE, SUBAGENT, SUPERVISOR, TOP_TIER, Author, tier
+from delegation.agents.adapter import DELEGATE, SUBAGENT, SUPERVISOR, TOP_TIER, Author, price_tier
 from delegation.derived.handoff_candidates import SESSIONS, HandoffCandidate, find
 from delegation.gate.roles import role_of, role_when_handed_off
 from delegation.history.projects import Projects
@@ -20,7 +20,7 @@ MAX_ANCESTORS = 64
 LAST_VERDICT = "coalesce(min(nullif(runs.verdict, '')), '')"
 
 
-class Origin(NamedTuple):
+class RoleOrigin(NamedTuple):
     inherited: str = ""
     # The rest is empty unless a supervisor's session asked for it.
     how: str = ""
@@ -39,12 +39,12 @@ class _Family(NamedTuple):
     author: Author
 
 
-class Origins:
+class RoleOrigins:
     """Works out each session's origin from the table `spans`, in the order that they began."""
 
     def __init__(self, store: Store, rules: Rules, projects: Projects) -> None:
         self._rules, self._projects = rules, projects
-        self._handed_off: dict[tuple[str, str], Origin] = {}
+        self._handed_off: dict[tuple[str, str], RoleOrigin] = {}
         self._families: dict[tuple[str, str], _Family] = {}
         self._kept: dict[tuple[str, str], str] = {}
         ((has_candidates, has_parents, has_kept),) = store.rows("""
@@ -75,22 +75,22 @@ class Origins:
         keys = {*self._handed_off, *self._families, *self._kept}
         return [(*key, *origin) for key in keys if (origin := self._of(*key)).inherited]
 
-    def _of(self, agent: str, session: str, depth: int = 0) -> Origin:
+    def _of(self, agent: str, session: str, depth: int = 0) -> RoleOrigin:
         if origin := self._handed_off.get((agent, session)):
             return origin
         family = self._families.get((agent, session))
         parent = self._families.get((agent, family.parent)) if family else None
         if not (family and parent) or depth > MAX_ANCESTORS:
-            return Origin(self._kept.get((agent, session), ""))
+            return RoleOrigin(self._kept.get((agent, session), ""))
         above = self._of(agent, family.parent, depth + 1)
         role = role_of(parent.author, self._rules, above.inherited)
         if role == SUPERVISOR:
-            return Origin(
+            return RoleOrigin(
                 role, SUBAGENT, family.parent, session, supervisor_model=parent.author.model
             )
         return above._replace(inherited=role)
 
-    def _choose(self, candidates: list[HandoffCandidate]) -> Origin | None:
+    def _choose(self, candidates: list[HandoffCandidate]) -> RoleOrigin | None:
         candidates = list(filter(self._is_believable, candidates))
         asked = [candidate for candidate in candidates if self._is_a_supervisors(candidate)]
         if not asked:
@@ -99,13 +99,13 @@ class Origins:
                 bool(candidates)
                 and (candidates[0].author.agent, candidates[0].session) in self._kept
             )
-            return Origin(DELEGATE, run=runs[0]) if runs and not is_kept else None
+            return RoleOrigin(DELEGATE, run=runs[0]) if runs and not is_kept else None
         best = min(candidate.rank for candidate in asked)
         asked = [candidate for candidate in asked if candidate.rank == best]
         nearby = list(filter(self._is_in_project, asked))
         # Among several that are all elsewhere, any choice would be a guess.
         if not nearby and len({candidate.caller_session for candidate in asked}) > 1:
-            return Origin(DELEGATE, run=asked[0].run) if asked[0].run else None
+            return RoleOrigin(DELEGATE, run=asked[0].run) if asked[0].run else None
         candidate = min(
             nearby or asked,
             key=lambda candidate: (candidate.distance, candidate.caller_session, candidate.call_id),
@@ -113,7 +113,7 @@ class Origins:
         model = candidate.caller.model if candidate.caller else ""
         role = role_when_handed_off(candidate.author, model)
         run = candidate.run or next((other.run for other in candidates if other.run), "")
-        return Origin(
+        return RoleOrigin(
             role,
             candidate.how,
             candidate.caller_session,
@@ -130,7 +130,7 @@ class Origins:
         if candidate.is_sure or agent.is_started_by_program(candidate.author):
             return True
         # A Claude that is started from a shell inherits its caller's entrypoint.
-        is_cheap = agent.supervises and tier(candidate.author.model) < TOP_TIER
+        is_cheap = agent.supervises and price_tier(candidate.author.model) < TOP_TIER
         return is_cheap and (bool(candidate.run) or self._is_in_project(candidate))
 
     def _is_a_supervisors(self, candidate: HandoffCandidate) -> bool:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from delegation.config.settings import Settings
 from delegation.derived import attribution, lines, quotas, usage
-from delegation.derived.manifest import Attribution, CacheManifest, QuotaReading
+from delegation.derived.manifest import AttributionSummary, CacheManifest, QuotaReading
 from delegation.history.changes import NEVER
 from delegation.history.projects import Projects
 from delegation.history.store import Store
@@ -14,7 +14,7 @@ class Derived(NamedTuple):
     """What questions need to know besides the tables."""
 
     projects: Projects
-    attribution: Attribution
+    attribution: AttributionSummary
     quotas: list[QuotaReading]
     has_usage: bool
 

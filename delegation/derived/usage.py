@@ -7,9 +7,9 @@ from delegation.config.settings import Settings
 from delegation.counting.exclusions import BRIEF
 from delegation.derived.authors import (
     SUPERVISION_MS,
-    attributed,
-    supervised_periods,
-    supervisor_calls,
+    attribution_sql,
+    supervised_periods_sql,
+    supervisor_calls_sql,
 )
 from delegation.derived.incremental_table import IncrementalTable
 from delegation.derived.manifest import CacheManifest
@@ -121,16 +121,16 @@ def _totals(since: int) -> str:
     purpose = "if(role = 'supervisor', coalesce(r.purpose, ''), '')"
     return f"""
         WITH supervising AS (
-            SELECT ts, max(model) AS latest_model FROM ({supervisor_calls(since, has_tokens)})
+            SELECT ts, max(model) AS latest_model FROM ({supervisor_calls_sql(since, has_tokens)})
             GROUP BY ts),
-        periods AS ({supervised_periods("FROM supervising")}),
+        periods AS ({supervised_periods_sql("FROM supervising")}),
         with_no_handoff AS (
             SELECT DISTINCT ts FROM single_replies JOIN authors USING (context)
             WHERE role = 'delegate' AND supervisor_model = ''),
         with_supervisors AS (
             SELECT r.*, if(role = 'delegate',
                            coalesce(nullif(supervisor_model, ''), latest_model, ''), '') AS instead
-            FROM ({attributed("single_replies", "periods")}) AS r
+            FROM ({attribution_sql("single_replies", "periods")}) AS r
             LEFT JOIN (FROM with_no_handoff ASOF JOIN supervising USING (ts)) USING (ts))
         SELECT min(ts) AS ts, {keys}, {purpose} AS purpose, count(*) AS replies,
                count_if(input::BIGINT + cache_read + cache_write = 0)::BIGINT AS bare_replies,

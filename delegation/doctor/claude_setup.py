@@ -7,7 +7,7 @@ from delegation.install import claude_settings
 from delegation.phrases import plural
 
 
-def retention(window_days: int) -> Check:
+def check_log_retention(window_days: int) -> Check:
     try:
         days = claude_settings.SettingsFile(AGENT.settings_file()).retention_days
     except UsageError:

@@ -8,7 +8,7 @@ from delegation.config import settings
 from delegation.doctor.result import FAIL, PASS, Check
 from delegation.history import audit
 from delegation.history.store import Store
-from delegation.ingest.reading import Reading, Task, packs_of
+from delegation.ingest.reading import ParallelReader, ReadTask, packs_of
 from delegation.phrases import plural, storable
 
 
@@ -18,8 +18,8 @@ class FreshRead:
     def __init__(self) -> None:
         self._listing = Listing(agents.roots(settings.load()["logs"]))
         logs = self._listing.logs.values()
-        tasks = [Task(log.agent, log.path, Position.start_of(log), False) for log in logs]
-        self._reading = Reading(tasks, parallel=True)
+        tasks = [ReadTask(log.agent, log.path, Position.start_of(log), False) for log in logs]
+        self._reading = ParallelReader(tasks, parallel=True)
 
     def close(self) -> None:
         self._reading.close()

@@ -25,9 +25,11 @@ _SECONDS_TO_START = 60
 def checks() -> Iterator[Check]:
     latest = snapshot.load()
     try:
-        clients = effective_verdict.in_use(latest) if latest else []
+        clients = effective_verdict.clients_in_use(latest) if latest else []
         verdicts = [
-            effective_verdict.of(client, latest, os.getcwd()) for client in clients if latest
+            effective_verdict.for_client(client, latest, os.getcwd())
+            for client in clients
+            if latest
         ]
     except DelegationError as error:
         yield Check("gate", FAIL, str(error), "Do as that says.")
@@ -46,7 +48,7 @@ def _other_projects(here: EffectiveVerdict) -> Iterator[Check]:
         project = os.path.dirname(os.path.dirname(path))
         # A project that has been deleted is no fault.
         if os.path.isdir(project) and path == here.dialect.hooks_file(project):
-            there = health.of(here.dialect, project)
+            there = health.check_hooks(here.dialect, project)
             if there.status == health.BROKEN and there != here.hooks:
                 yield Check("hooks", FAIL, there.detail, f"In {project}: {there.next_step}")
 
@@ -88,7 +90,15 @@ def _programs_in(command: str) -> list[str]:
 
 def _start_for_help(command: list[str]) -> str:
     """Ask a delegate for its help, which spends no tokens, and return any cause of failure."""
-    argv = [programs.ours(), "run", "--timeout", f"{_SECONDS_TO_START}s", "--", *command, "--help"]
+    argv = [
+        programs.delegation_command(),
+        "run",
+        "--timeout",
+        f"{_SECONDS_TO_START}s",
+        "--",
+        *command,
+        "--help",
+    ]
     # In a home of its own, so that the run is no part of the user's history.
     with tempfile.TemporaryDirectory() as home:
         try:

@@ -13,7 +13,9 @@ from delegation.queries.rate import Selection
 
 def checks(ledger: Ledger, selection: Selection) -> Iterator[Check]:
     totals = ledger.totals(selection)
-    if unread := [w for w in uncounted.seen(ledger, selection) if w.kind == uncounted.AGENT]:
+    if unread := [
+        w for w in uncounted.tools_and_agents(ledger, selection) if w.kind == uncounted.AGENT
+    ]:
         detail = f"work went to {_listed(unread)}, whose logs cannot be read; the gate only warns"
         step = "Start it with `delegation run --worktree -- COMMAND`, which counts its diff."
         yield Check("unread delegates", WARN, detail, step)
@@ -38,7 +40,7 @@ def _listed(work: list[uncounted.Uncounted]) -> str:
     return ", ".join(f"{item.name} ({plural(item.calls, 'time')})" for item in work)
 
 
-def _independent(person: uncounted.Person) -> Check:
+def _independent(person: uncounted.IndependentWork) -> Check:
     detail = f"{plural(person.lines, 'line')} from {person.agent} look like a person's"
     if person.through_terminal:
         detail += ", but the supervisor started it in a terminal multiplexer"

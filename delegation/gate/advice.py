@@ -19,13 +19,13 @@ def how_to_delegate(gate: Gate, what: str) -> str:
     return gate.advice.text and f"To delegate {what}, {gate.advice.text}. Then review the result."
 
 
-def nudge(gate: Gate) -> str:
-    rate = f"The delegation rate{scope(gate)} is {percent(gate.rates['rate'])}"
+def prompt_reminder(gate: Gate) -> str:
+    rate = f"The delegation rate{describe_scope(gate)} is {percent(gate.rates['rate'])}"
     large = f"a change of over {plural(gate.limits['small_lines'], 'line')}"
     return f"{rate}, so do not type {large} yourself. {how_to_delegate(gate, 'one')}"
 
 
-def open_input(command: str) -> str:
+def open_stdin_warning(command: str) -> str:
     return (
         f"`{command}` waits for ever on an open standard input, and in the background nobody will "
         f"see it. Start it as `delegation run -- {command} ...`, which closes standard input and "
@@ -33,18 +33,19 @@ def open_input(command: str) -> str:
     )
 
 
-def scope(gate: Gate) -> str:
+def describe_scope(gate: Gate) -> str:
     return " in this project" if gate.limits["scope"] == "project" else ""
 
 
-def facts(gate: Gate, lines: int, limit: float) -> str:
+def describe_rate(gate: Gate, lines: int, limit: float) -> str:
     return (
-        f"This call hand-types {plural(lines, 'line')}, and the delegation rate{scope(gate)} is "
-        f"{percent(gate.rates['rate'])}, which is under {threshold(limit)}."
+        f"This call hand-types {plural(lines, 'line')}, and the delegation rate"
+        f"{describe_scope(gate)} is {percent(gate.rates['rate'])}, "
+        f"which is under {threshold(limit)}."
     )
 
 
-def sides(rates: Rates) -> str:
+def describe_line_counts(rates: Rates) -> str:
     delegated = plural(rates["delegate_lines"], "line")
     return f"delegates wrote {delegated} and the supervisor {rates['supervisor_lines']:,}"
 

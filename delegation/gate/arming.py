@@ -8,7 +8,7 @@ from delegation.agents.adapter import SUPERVISOR
 from delegation.config.settings import Settings, exclusions
 from delegation.counting.paths import is_inside
 from delegation.counting.writes import Write
-from delegation.gate import state, tallies, verdict
+from delegation.gate import session_limits, state, verdict
 from delegation.phrases import duration, plural
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def would_have_denied(calls: list[PastCall], settings: Settings) -> int:
     denials: dict[str, list[float]] = defaultdict(list)
     for call in calls:
         size = verdict.size_of(call.writes, excluding, call.cwd, call.root, call.is_delegable)
-        capped = tallies.is_capped(denials[call.session], limits["max_denials"], call.at)
+        capped = session_limits.is_capped(denials[call.session], limits["max_denials"], call.at)
         situation = verdict.Situation(armed=True, ever_delegated=call.ever_delegated, capped=capped)
         action, _ = verdict.decide(SUPERVISOR, size, call.rates, limits, situation)
         if action == verdict.DENY:
@@ -56,7 +56,7 @@ def would_have_denied(calls: list[PastCall], settings: Settings) -> int:
     return sum(map(len, denials.values()))
 
 
-def objection(evidence: PastUsage, settings: Settings) -> str:
+def reason_not_to_arm(evidence: PastUsage, settings: Settings) -> str:
     """Say why the gate should not be armed yet, or nothing."""
     if evidence.days_with_data < _MIN_DAYS:
         days = plural(evidence.days_with_data, "day")
@@ -66,7 +66,7 @@ def objection(evidence: PastUsage, settings: Settings) -> str:
         return f"the {side} side is at zero, so its logs may be missing (see `delegation doctor`)"
     now = state.load()
     waited = time.time() - now["changed_at"]
-    differs = now["changed"] and now["definition"] != state.definition(settings)
+    differs = now["changed"] and now["definition"] != state.rate_definition(settings)
     if differs and waited < _MIN_DAYS * 86400:
         return (
             f"the definition changed {duration(waited)} ago ({', '.join(now['changed'])}); "

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _LIFT_SECONDS = 86400
 
 
-def failure(latest: Snapshot, place: Place, armed_at: float) -> str:
+def why_attempt_failed(latest: Snapshot, place: Place, armed_at: float) -> str:
     """Say why the latest attempt here came to nothing, if it did."""
     project = snapshot.project_of(latest, place.cwd, place.root)
     wrote_at, now = latest["figures"]["last_delegated_in"].get(project, 0), time.time()

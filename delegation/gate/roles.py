@@ -1,7 +1,7 @@
 """Who is a supervisor, who a delegate, and who neither."""
 
 from delegation import agents
-from delegation.agents.adapter import DELEGATE, SUPERVISOR, TOP_TIER, tier
+from delegation.agents.adapter import DELEGATE, SUPERVISOR, TOP_TIER, price_tier
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +27,9 @@ def role_when_handed_off(delegate: Author, supervisor_model: str) -> str:
     # Only for an agent that supervises does an unnamed model mean its default, the dearest.
     is_known = bool(delegate.model) or agents.get(delegate.agent).supervises
     is_same = _plain_model(delegate.model) == _plain_model(supervisor_model)
-    return SUPERVISOR if is_known and (is_same or tier(delegate.model) == TOP_TIER) else DELEGATE
+    return (
+        SUPERVISOR if is_known and (is_same or price_tier(delegate.model) == TOP_TIER) else DELEGATE
+    )
 
 
 def _plain_model(model: str) -> str:

@@ -4,7 +4,7 @@ import os
 import time
 
 from delegation import agents
-from delegation.agents.adapter import COMMAND, DELEGATE, MCP, SUBAGENT, Author, tier
+from delegation.agents.adapter import COMMAND, DELEGATE, MCP, SUBAGENT, Author, price_tier
 from delegation.config.settings import DEFAULTS
 from delegation.errors import DelegationError
 from delegation.gate.caller import Advice
@@ -107,7 +107,7 @@ class Routes:
             if role_when_handed_off(Author(agent, model), supervisor.model) != DELEGATE:
                 return f"your delegate's model is no cheaper than this one ({unnamed})"
             # Another provider's model is reached through variables that no log shows.
-            if not _is_name(model) or (agents.get(agent).supervises and not tier(model)):
+            if not _is_name(model) or (agents.get(agent).supervises and not price_tier(model)):
                 return f"it is not known how you start your delegate ({unnamed})"
         return ""
 
@@ -125,7 +125,10 @@ class Routes:
             move = f"cd {programs.command_line(place.worktree)} && " if place.is_subfolder else ""
             advice = caller.to_run(move + command)
         else:
-            ours, (program, *options) = programs.ours(), self._arguments(route, caller.author)
+            ours, (program, *options) = (
+                programs.delegation_command(),
+                self._arguments(route, caller.author),
+            )
             if not caller.shares_path:
                 ours, program = (programs.find(name) or name for name in (ours, program))
             root = ["--root"] if place.is_subfolder else []

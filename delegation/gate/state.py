@@ -63,7 +63,7 @@ def load(parse: Callable[[bytes], object] = files.parse_json) -> GateState:
     raise DelegationError(f"{state_file()} is damaged; `delegation gate disarm` resets it")
 
 
-class Editing:
+class StateEditor:
     """Change the state under its lock: `with Editing() as state`."""
 
     def __init__(self, reset_if_damaged: bool = False) -> None:
@@ -92,7 +92,7 @@ class Editing:
             self._lock.release()
 
 
-def definition(settings: Settings) -> dict[str, object]:
+def rate_definition(settings: Settings) -> dict[str, object]:
     """Return all that decides what the number means, as opposed to how it is judged."""
     return {
         "counting version": COUNTING_VERSION,
@@ -102,19 +102,19 @@ def definition(settings: Settings) -> dict[str, object]:
     }
 
 
-def changes(state: GateState, settings: Settings) -> list[str]:
+def definition_changes(state: GateState, settings: Settings) -> list[str]:
     """List the parts of the definition that have changed since the gate was armed."""
-    armed_with, in_force = state["definition"], definition(settings)
+    armed_with, in_force = state["definition"], rate_definition(settings)
     now = [part for part in armed_with if armed_with[part] != in_force.get(part)]
     return now or state["changed"]
 
 
-def note_figures(settings: Settings, rate: float | None) -> None:
+def note_definition_change(settings: Settings, rate: float | None) -> None:
     """Keep the rate under the armed definition, or else the time when that changed."""
     if not files.signature(state_file()):
         return
-    with Editing() as state:
-        if changed := changes(state, settings):
+    with StateEditor() as state:
+        if changed := definition_changes(state, settings):
             if changed != state["changed"]:
                 state["changed"], state["changed_at"] = changed, time.time()
         elif state["definition"]:
@@ -127,20 +127,20 @@ def pause_left(state: GateState, root: str) -> float:
 
 
 def pause(seconds: float, root: str = "") -> None:
-    with Editing() as state:
+    with StateEditor() as state:
         running = {place: end for place, end in state["pauses"].items() if end > time.time()}
         state["pauses"] = {**running, root: time.time() + seconds}
 
 
 def resume() -> None:
-    with Editing() as state:
+    with StateEditor() as state:
         state["pauses"] = {}
 
 
 def drop_pauses(is_unwanted: Callable[[str], bool]) -> None:
     """Remove the pauses of the projects that are unwanted."""
     if files.signature(state_file()):
-        with Editing(reset_if_damaged=True) as state:
+        with StateEditor(reset_if_damaged=True) as state:
             pauses = state["pauses"].items()
             state["pauses"] = {
                 root: end for root, end in pauses if not root or not is_unwanted(root)
@@ -148,13 +148,13 @@ def drop_pauses(is_unwanted: Callable[[str], bool]) -> None:
 
 
 def arm(settings: Settings, rate: float | None, programs: dict[str, str]) -> None:
-    with Editing() as state:
+    with StateEditor() as state:
         state.update(initial())
         state["armed_at"], state["programs"] = time.time(), programs
-        state["armed"], state["definition"], state["rate"] = True, definition(settings), rate
+        state["armed"], state["definition"], state["rate"] = True, rate_definition(settings), rate
 
 
 def disarm() -> None:
     if files.signature(state_file()):
-        with Editing(reset_if_damaged=True) as state:
+        with StateEditor(reset_if_damaged=True) as state:
             state["armed"] = False

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from delegation.gate.state import GateState
 
 # A call that is large whatever the settings.
-LARGE_CALL = verdict.Size(1 << 62, 1 << 62, 1 << 62)
+LARGE_CALL = verdict.CallSize(1 << 62, 1 << 62, 1 << 62)
 
 
 class Gate:
@@ -26,7 +26,9 @@ class Gate:
         self.place = Place(cwd)
         self.rates = snapshot.judged_rates(latest, self.place.cwd, self.place.root)
         self.pause_left = gate_state.pause_left(state, self.place.root)
-        self.changes = gate_state.changes(state, latest["settings"]) if state["armed"] else []
+        self.changes = (
+            gate_state.definition_changes(state, latest["settings"]) if state["armed"] else []
+        )
         self.role = caller.role(latest["settings"]["roles"])
         self.routes = Routes(latest, state["programs"], self.place)
         self.advice = self.routes.advice(caller)
@@ -39,13 +41,13 @@ class Gate:
         return self.latest["figures"]["obstacle"] or self.caller.doubt or self.advice.obstacle
 
     def decide(
-        self, size: verdict.Size, capped: bool = False, doubt: str = "", is_current: bool = True
+        self, size: verdict.CallSize, capped: bool = False, doubt: str = "", is_current: bool = True
     ) -> tuple[str, str]:
         """Return the action and its reason. Only a current snapshot can show a failed attempt."""
         repository, armed = self.place.repository, self.state["armed"]
         obstacle = self.obstacle or doubt
         if armed and is_current and not obstacle:
-            obstacle = attempts.failure(self.latest, self.place, self.state["armed_at"])
+            obstacle = attempts.why_attempt_failed(self.latest, self.place, self.state["armed_at"])
         situation = verdict.Situation(
             armed=armed,
             paused=self.pause_left > 0,

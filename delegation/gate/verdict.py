@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 SILENT, WARN, DENY = "silent", "warn", "deny"
 
 
-class Size:
+class CallSize:
     """A call's lines: all that count, the added ones of code, and those a delegate could write."""
 
     __slots__ = ("code", "counted", "path", "sure")
@@ -58,8 +58,8 @@ def size_of(
     cwd: str,
     root: str,
     is_delegable: Callable[[str], bool],
-) -> Size:
-    size = Size()
+) -> CallSize:
+    size = CallSize()
     for write in writes:
         path, excluded = exclusions.judge(write.channel, write.paths, cwd, root)
         if excluded:
@@ -74,7 +74,7 @@ def size_of(
 
 
 def decide(
-    role: str, size: Size, rates: Rates, limits: GateSettings, situation: Situation
+    role: str, size: CallSize, rates: Rates, limits: GateSettings, situation: Situation
 ) -> tuple[str, str]:
     """Return SILENT, WARN or DENY, and the reason why it is no stricter."""
     level = level_of(rates, limits)

@@ -20,7 +20,7 @@ def compare(store: Store, packs: Packs, skipped_logs: list[str]) -> Audit:
     store.define("skipped", "log", [(log,) for log in skipped_logs])
 
     def writes(prefix: str) -> str:
-        return schema.with_effect(
+        return schema.took_effect_sql(
             f"FROM {prefix}typed JOIN {prefix}contexts USING (context)", f"{prefix}outcomes"
         )
 

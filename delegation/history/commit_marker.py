@@ -12,7 +12,7 @@ import msgspec
 from delegation.config import paths
 from delegation.history import location
 from delegation.history.lock import history_lock
-from delegation.history.schema import origin_of
+from delegation.history.schema import stable_store_id
 from delegation.system import files
 
 _DAY_MS = 86_400_000
@@ -47,7 +47,7 @@ class CommitMarker(msgspec.Struct):
 
     def is_reached_by(self, store: str, commit: int) -> bool:
         """Say whether that history holds every commit that was marked."""
-        return origin_of(store) == origin_of(self.store) and commit >= self.commit
+        return stable_store_id(store) == stable_store_id(self.store) and commit >= self.commit
 
     def is_copied(self, store: str, commit: int) -> bool:
         return (store, commit, signature()) == (self.store, self.commit, self.copies)

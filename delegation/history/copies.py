@@ -14,7 +14,7 @@ from delegation.history.store import Store
 from delegation.system import files
 
 
-class Contents(NamedTuple):
+class HistoryFileInfo(NamedTuple):
     """What can be read of one file."""
 
     path: str
@@ -32,21 +32,21 @@ class Contents(NamedTuple):
         return self.version > 0 and len(self.tables) == len(schema.READ_AS[self.version])
 
 
-def identify(database: Database, path: str) -> Contents:
+def identify(database: Database, path: str) -> HistoryFileInfo:
     """Find out which history the attached file is."""
     try:
         rows = database.rows("SELECT format_version, store_id, commit_number FROM meta")
     except MissingError:
-        return Contents(path, is_foreign=True)
-    found = Contents(path, *rows[0]) if rows else Contents(path)
+        return HistoryFileInfo(path, is_foreign=True)
+    found = HistoryFileInfo(path, *rows[0]) if rows else HistoryFileInfo(path)
     if found.version > schema.FORMAT_VERSION:
         raise DelegationError(f"{path} was written by a newer delegation; upgrade this one")
     return found
 
 
-def inspect(path: str) -> Contents:
+def inspect(path: str) -> HistoryFileInfo:
     """Read every value, so that DuckDB holds every block to its checksum."""
-    found = Contents(path)
+    found = HistoryFileInfo(path)
     if not os.path.exists(path):
         return found
     with closing(Database()) as database:
@@ -72,7 +72,7 @@ def inspect(path: str) -> Contents:
 
 
 def _can_read(database: Database, table: str, query: str) -> bool:
-    every_value = f"SELECT max(hash({schema.names(schema.TABLES[table])})) FROM ({query})"
+    every_value = f"SELECT max(hash({schema.column_list(schema.TABLES[table])})) FROM ({query})"
     return _succeeds(lambda: database.rows(every_value))
 
 
@@ -86,7 +86,7 @@ def _succeeds(step: Callable[[], object]) -> bool:
     return True
 
 
-def duplicate(source: str, target: str) -> Contents:
+def duplicate(source: str, target: str) -> HistoryFileInfo:
     """Copy a file that no one has open."""
     if os.path.exists(source + ".wal"):
         raise OSError(f"the write-ahead log of {source} could not be merged into it")
@@ -98,7 +98,7 @@ def copy_privately(source: str, target: str) -> None:
     shutil.copyfile(source, target)
 
 
-def write(store: Store, target: str) -> Contents:
+def write(store: Store, target: str) -> HistoryFileInfo:
     """Write a store that is in memory to a file."""
 
     def fill(draft: str) -> None:
@@ -120,9 +120,9 @@ def write(store: Store, target: str) -> Contents:
     return _replace(target, fill)
 
 
-def _replace(target: str, fill: Callable[[str], None]) -> Contents:
+def _replace(target: str, fill: Callable[[str], None]) -> HistoryFileInfo:
     target = os.path.realpath(target)
-    files.remove_all(location.named_like(target, files.DRAFT))
+    files.remove_paths(location.glob_suffix(target, files.DRAFT))
     draft = files.draft_of(target)
     try:
         fill(draft)
@@ -135,5 +135,5 @@ def _replace(target: str, fill: Callable[[str], None]) -> Contents:
         files.remove(target + ".wal")
         os.replace(draft, target)
     finally:
-        files.remove_all(location.named_like(draft, "*"))
+        files.remove_paths(location.glob_suffix(draft, "*"))
     return contents._replace(path=target)

@@ -12,7 +12,7 @@ from delegation.history.tombstones import Tombstone
 _CLOCK_ERROR_MS = 2 * 86_400_000
 
 
-class Named(NamedTuple):
+class ForgetScope(NamedTuple):
     """A span of time, in these folders or in all."""
 
     starts: int
@@ -20,7 +20,7 @@ class Named(NamedTuple):
     folders: list[str] | None
 
 
-def forget(named: Named, retained_roles: Packs) -> Tombstone:
+def forget(named: ForgetScope, retained_roles: Packs) -> Tombstone:
     """Remove a span of history, and add the rows that keep all other lines' roles as they are."""
     with rewritten_history() as store:
         tombstone = _tombstone(store, named)
@@ -35,7 +35,7 @@ def forget(named: Named, retained_roles: Packs) -> Tombstone:
     return tombstone
 
 
-def _tombstone(store: Store, named: Named) -> Tombstone:
+def _tombstone(store: Store, named: ForgetScope) -> Tombstone:
     now, parameters = int(time.time() * 1000), list(named)
     inside = """JOIN contexts USING (context) WHERE ts >= $1 AND ts < $2
                 AND coalesce(list_contains($3::VARCHAR[], cwd), true)"""

@@ -40,28 +40,28 @@ def before_migration(version: object) -> str:
     return paths.data(f"history.format-{version}")
 
 
-def named_like(path: str, ending: str) -> list[str]:
+def glob_suffix(path: str, ending: str) -> list[str]:
     return sorted(glob.glob(glob.escape(path) + ending))
 
 
 def older_formats() -> list[str]:
-    return named_like(before_migration(""), "[0-9]")
+    return glob_suffix(before_migration(""), "[0-9]")
 
 
-def set_aside() -> list[str]:
-    return [*named_like(paths.history_file(), _DAMAGED), *named_like(backup(), _DAMAGED)]
+def damaged_copies() -> list[str]:
+    return [*glob_suffix(paths.history_file(), _DAMAGED), *glob_suffix(backup(), _DAMAGED)]
 
 
-def leftovers() -> list[str]:
+def leftover_drafts() -> list[str]:
     """List the drafts that a killed process has left."""
     drafted = (paths.history_file(), backup(), tombstones(), paths.history_state())
     real = [*map(os.path.realpath, drafted), before_migration(1)]
-    return [draft for path in real for draft in named_like(path, files.DRAFT)]
+    return [draft for path in real for draft in glob_suffix(path, files.DRAFT)]
 
 
-def spilled() -> list[str]:
+def spill_files() -> list[str]:
     """List the files of what DuckDB had no memory for, in a process that was killed."""
-    return named_like(paths.data("spill", "duckdb_temp_"), "*")
+    return glob_suffix(paths.data("spill", "duckdb_temp_"), "*")
 
 
 def every_file() -> list[str]:
@@ -69,5 +69,5 @@ def every_file() -> list[str]:
     fixed = (paths.history_file(), backup(), journal(), tombstones(), paths.history_state())
     named = [*fixed, *map(os.path.realpath, fixed)]
     logs = [path + ".wal" for path in (paths.history_file(), history())]
-    found = (*named, *logs, *older_formats(), *set_aside(), *leftovers())
+    found = (*named, *logs, *older_formats(), *damaged_copies(), *leftover_drafts())
     return list(dict.fromkeys(filter(os.path.lexists, found)))

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from delegation.history import commit_marker, copies, journal, location, rebuild, schema
 from delegation.history.database import DamageError
 from delegation.history.lock import history_lock
-from delegation.history.store import Added, Packs, Store, new_id
+from delegation.history.store import AddResult, Packs, Store, new_id
 from delegation.system import files
 
 # Under this size, more threads cost more than they save.
@@ -29,7 +29,9 @@ class FileStore(Store):
         self.attach(self._path, "history", schema.FOR_WRITING)
         found = copies.identify(self, self._path)
         self.id, self.commit = found.store, found.commit
-        if found.version == schema.FORMAT_VERSION and rebuild.is_whole(found, commit_marker.load()):
+        if found.version == schema.FORMAT_VERSION and rebuild.has_every_commit(
+            found, commit_marker.load()
+        ):
             return True
         self.detach_file()
         return False
@@ -58,7 +60,7 @@ class FileStore(Store):
             finally:
                 self.detach_file()
 
-    def add(self, packs: Packs) -> Added:
+    def add(self, packs: Packs) -> AddResult:
         marker = commit_marker.load()
         was_copied = marker.is_copied(self.id, self.commit)
         added = super().add(packs)

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from delegation.agents.collector import canonical_remote
-from delegation.agents.rows import Folder
+from delegation.agents.rows import WorkingFolder
 from delegation.counting.paths import is_inside, is_windows
 from delegation.phrases import storable
 from delegation.system import repository
@@ -37,7 +37,7 @@ class FolderRoot(NamedTuple):
     evidence: int
 
 
-def observe(folder: Folder) -> set[FolderRoot]:
+def find_roots(folder: WorkingFolder) -> set[FolderRoot]:
     cwd, launch_cwd, logged_remote = folder.cwd, folder.launch_cwd, folder.remote
     if found := repository.find(cwd):
         remote = canonical_remote(found.origin_url()) or logged_remote or ""

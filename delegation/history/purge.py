@@ -17,18 +17,18 @@ from delegation.system import files, repository
 def remove(stored: list[Tombstone]) -> None:
     done = []
     with suppress(DelegationError):
-        done = tombstones.mirrored()
+        done = tombstones.load_file_copy()
     for tombstone in stored:
         if tombstone.at and tombstone not in done:
             _remove(tombstone)
     # Written last, so that it says which are done.
     if done != stored:
-        tombstones.mirror(stored)
+        tombstones.save_file_copy(stored)
 
 
 def spare_copies() -> list[str]:
     """List the copies of the history that cannot be edited, and so are deleted whole."""
-    return [*location.set_aside(), *location.older_formats()]
+    return [*location.damaged_copies(), *location.older_formats()]
 
 
 def jobs_in(tombstone: Tombstone) -> list[records.Job]:
@@ -48,7 +48,9 @@ def _covers(tombstone: Tombstone, folder: str, seconds: float) -> bool:
 def _remove(tombstone: Tombstone) -> None:
     # Their messages can name a log.
     logs = (faults.log_file(), paths.watcher_log())
-    files.remove_all([*spare_copies(), *location.leftovers(), *logs, *location.spilled()])
+    files.remove_paths(
+        [*spare_copies(), *location.leftover_drafts(), *logs, *location.spill_files()]
+    )
     gate_log.drop(lambda event: _covers(tombstone, event["cwd"], event["at"]))
     if not tombstone.starts:
         gate_state.drop_pauses(lambda root: tombstone.covers(root, tombstone.at / 1000))

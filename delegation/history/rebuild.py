@@ -15,36 +15,36 @@ from delegation.config import paths
 from delegation.errors import DelegationError
 from delegation.history import commit_marker, copies, journal, location, schema, tombstones
 from delegation.history.commit_marker import CommitMarker, Recovery
-from delegation.history.copies import Contents
-from delegation.history.schema import origin_of
+from delegation.history.copies import HistoryFileInfo
+from delegation.history.schema import stable_store_id
 from delegation.history.store import Store, new_id
 from delegation.system import files
 
 
-class Gathered(Struct):
+class RebuiltHistory(Struct):
     store: Store
     # The file that it would replace.
-    main: Contents
+    main: HistoryFileInfo
     damaged: list[str]
     recovery: Recovery | None
 
 
-def is_whole(main: Contents, marker: CommitMarker) -> bool:
+def has_every_commit(main: HistoryFileInfo, marker: CommitMarker) -> bool:
     """Say whether nothing says that the file, if it is sound, lacks a commit."""
     if marker.store:
         return marker.is_reached_by(main.store, main.commit)
     return not os.path.exists(location.backup())
 
 
-def gather() -> Gathered:
+def gather() -> RebuiltHistory:
     marker, main = commit_marker.load(), copies.inspect(location.history())
     is_first = not marker.store and not os.path.exists(location.backup())
     if main.is_foreign and is_first:
         raise DelegationError(f"{main.path} is not a delegation history; move it away")
-    if main.is_sound and is_whole(main, marker):
+    if main.is_sound and has_every_commit(main, marker):
         store = _merged([main], marker)
-        store.apply_tombstones([] if "forgotten" in main.tables else tombstones.mirrored())
-        return Gathered(store, main, [], None)
+        store.apply_tombstones([] if "forgotten" in main.tables else tombstones.load_file_copy())
+        return RebuiltHistory(store, main, [], None)
     backup = copies.inspect(location.backup())
     with _without_wal(main) as bare:
         sources = [main, bare, backup]
@@ -56,7 +56,7 @@ def gather() -> Gathered:
         if commit > backup.commit or not backup.is_sound:
             store.add(entries[commit])
     short = _short_tables(sources, marker, entries)
-    store.apply_tombstones(tombstones.mirrored() if "forgotten" in short else [])
+    store.apply_tombstones(tombstones.load_file_copy() if "forgotten" in short else [])
     damaged = [file.path for file in (main, backup) if not file.is_sound]
     damaged = list(filter(os.path.exists, damaged))
     recovery = None
@@ -64,13 +64,15 @@ def gather() -> Gathered:
         recovery = Recovery(int(time.time() * 1000))
         if short:
             # What the backup holds is safe, if it is the one that the marker names.
-            is_known = backup.is_sound and origin_of(backup.store) == origin_of(marker.store)
+            is_known = backup.is_sound and stable_store_id(backup.store) == stable_store_id(
+                marker.store
+            )
             recovery.short_since = (marker.oldest or recovery.at) if is_known else 0
-    return Gathered(store, main, damaged, recovery)
+    return RebuiltHistory(store, main, damaged, recovery)
 
 
 @contextmanager
-def _without_wal(main: Contents) -> Iterator[Contents]:
+def _without_wal(main: HistoryFileInfo) -> Iterator[HistoryFileInfo]:
     """Inspect a copy without the write-ahead log, which can keep a sound file from opening."""
     bare = files.draft_of(main.path)
     try:
@@ -80,10 +82,10 @@ def _without_wal(main: Contents) -> Iterator[Contents]:
                 copies.copy_privately(main.path, bare)
         yield copies.inspect(bare)
     finally:
-        files.remove_all(location.named_like(bare, ""))
+        files.remove_paths(location.glob_suffix(bare, ""))
 
 
-def _merged(sources: list[Contents], marker: CommitMarker) -> Store:
+def _merged(sources: list[HistoryFileInfo], marker: CommitMarker) -> Store:
     store = Store(one_thread=False)
     known = (marker.store, *(source.store for source in sources))
     # A new id voids the read positions, so that the logs fill in whatever they still can.
@@ -97,7 +99,7 @@ def _merged(sources: list[Contents], marker: CommitMarker) -> Store:
 
 
 def _short_tables(
-    sources: list[Contents], marker: CommitMarker, journaled: Collection[int]
+    sources: list[HistoryFileInfo], marker: CommitMarker, journaled: Collection[int]
 ) -> set[str]:
     """List the tables that no source, with the journal, brings up to the last commit."""
     short = set(schema.TABLES)
@@ -110,7 +112,7 @@ def _short_tables(
     return short
 
 
-def install(gathered: Gathered) -> None:
+def replace_history(gathered: RebuiltHistory) -> None:
     """Put it in the history's place. What is replaced is kept, if it is damaged or of old."""
     marker = commit_marker.load()
     written = _write(gathered, marker)
@@ -121,7 +123,7 @@ def install(gathered: Gathered) -> None:
         )
 
 
-def _write(gathered: Gathered, marker: CommitMarker) -> Contents:
+def _write(gathered: RebuiltHistory, marker: CommitMarker) -> HistoryFileInfo:
     main = gathered.main
     if main.is_sound and main.version < schema.FORMAT_VERSION:
         copies.duplicate(main.path, location.before_migration(main.version))
@@ -137,7 +139,7 @@ def _write(gathered: Gathered, marker: CommitMarker) -> Contents:
 def run() -> None:
     gathered = gather()
     with closing(gathered.store):
-        install(gathered)
+        replace_history(gathered)
 
 
 def _worse(earlier: Recovery | None, latest: Recovery) -> Recovery:

@@ -12,7 +12,7 @@ from delegation.history.store import Store
 
 
 @contextmanager
-def if_unwritable(consequence: str) -> Iterator[None]:
+def explain_if_unwritable(consequence: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -28,9 +28,11 @@ def rewritten_history() -> Iterator[Store]:
         gathered, known = rebuild.gather(), positions.load()
         with closing(gathered.store):
             yield gathered.store
-            with if_unwritable("nothing was changed, as the history cannot be written"):
-                rebuild.install(gathered)
-        with if_unwritable("the history is changed; the next command tries again on its backup"):
+            with explain_if_unwritable("nothing was changed, as the history cannot be written"):
+                rebuild.replace_history(gathered)
+        with explain_if_unwritable(
+            "the history is changed; the next command tries again on its backup"
+        ):
             backup.renew()
         main = gathered.main
         if not gathered.recovery and known.store == main.store and known.commit <= main.commit:

@@ -85,7 +85,7 @@ IS_NUMBERED = f"regexp_matches(call_id, '{NUMBERED_ID}')"
 FULL_ID = "call_id || '#' || lower(hex(digest))"
 
 
-def origin_of(store_id: str) -> str:
+def stable_store_id(store_id: str) -> str:
     """Return the part of a history's id that it keeps through rebuilds."""
     return store_id.partition(":")[0]
 
@@ -95,7 +95,7 @@ def key_of(table: str) -> list[str]:
     return list(columns(_KEYS[table]) if table in _KEYS else TABLES[table])
 
 
-def with_effect(writes: str, outcomes: str) -> str:
+def took_effect_sql(writes: str, outcomes: str) -> str:
     """Return a query for typed writes that have their agent, with whether each `took_effect`."""
     # A result with no digest was read apart from its call. A newer reading overrules an older.
     reached = "max(counting_version * 10 + level)"
@@ -137,7 +137,7 @@ def _each_call_once(typed: str) -> str:
     """
 
 
-def attempts(typed: str = "FROM typed", outcomes: str = "outcomes") -> str:
+def distinct_writes_sql(typed: str = "FROM typed", outcomes: str = "outcomes") -> str:
     """Return a query for each call once, whether or not it took effect, under a unique id.
 
     `typed` must give every row that has an id, or none.
@@ -145,14 +145,14 @@ def attempts(typed: str = "FROM typed", outcomes: str = "outcomes") -> str:
     return f"""
         SELECT context, if(is_repeated, {FULL_ID}, call_id) AS call_id, digest, ts, part, channel,
                paths, added, removed, visible, counting_version, took_effect
-        FROM ({with_effect(_each_call_once(typed), outcomes)})
+        FROM ({took_effect_sql(_each_call_once(typed), outcomes)})
     """
 
 
-ATTEMPTS = attempts()
+ATTEMPTS = distinct_writes_sql()
 
 
-def log_days(dated_writes: str) -> str:
+def log_days_sql(dated_writes: str) -> str:
     return f"""
         SELECT agent, log, day, sum(added)::BIGINT AS added, sum(removed)::BIGINT AS removed,
                sum(added + removed)::BIGINT AS lines FROM ({dated_writes}) GROUP BY ALL
@@ -161,14 +161,14 @@ def log_days(dated_writes: str) -> str:
 
 _DATED = f"""SELECT *, to_timestamp(ts / 1000)::DATE AS day
              FROM ({ATTEMPTS}) JOIN contexts USING (context) WHERE took_effect"""
-VIEWS = f"CREATE VIEW log_days AS {log_days(_DATED)}"
+VIEWS = f"CREATE VIEW log_days AS {log_days_sql(_DATED)}"
 
 
-def names(table: Iterable[str]) -> str:
+def column_list(table: Iterable[str]) -> str:
     return ", ".join(f'"{name}"' for name in table)
 
 
-def declare(table: Columns) -> str:
+def column_definitions(table: Columns) -> str:
     return ", ".join(f'"{name}" {kind}' for name, kind in table.items())
 
 

@@ -11,7 +11,7 @@ from delegation.counting import COUNTING_VERSION
 from delegation.history import schema, tombstones
 from delegation.history.changes import NEVER, Changes
 from delegation.history.database import Database
-from delegation.history.tombstones import Dropped, Tombstone
+from delegation.history.tombstones import DroppedRows, Tombstone
 
 # By table, rows as `schema.pack` gives them.
 Packs = Mapping[str, Sequence[bytes]]
@@ -21,8 +21,8 @@ Packs = Mapping[str, Sequence[bytes]]
 _APART = {"replies", "quotas", "scores"}
 
 
-class Added(Struct):
-    dropped: Dropped
+class AddResult(Struct):
+    dropped: DroppedRows
     # No new write is earlier. 0 if there is none.
     first_write: int
 
@@ -47,7 +47,7 @@ class Store(Database):
 
     @property
     def origin(self) -> str:
-        return schema.origin_of(self.id)
+        return schema.stable_store_id(self.id)
 
     @cached_property
     def tombstones(self) -> list[Tombstone]:
@@ -63,7 +63,7 @@ class Store(Database):
 
     def create_tables(self) -> None:
         tables = "".join(
-            f"CREATE TABLE {name} ({schema.declare(table)});"
+            f"CREATE TABLE {name} ({schema.column_definitions(table)});"
             for name, table in schema.TABLES.items()
         )
         # Every release reads these three columns first, so they never change.
@@ -73,13 +73,13 @@ class Store(Database):
             f" {tables} {schema.VIEWS}"
         )
 
-    def stage(self, packs: Packs, tables: list[str]) -> Dropped:
+    def stage(self, packs: Packs, tables: list[str]) -> DroppedRows:
         """Load rows, less any that are forgotten, as `new_TABLE`."""
         for name in schema.STAGED if self.tombstones else tables:
             self.load(f"new_{name}", schema.STAGED[name], packs.get(name, ()))
         return tombstones.apply(self, self.tombstones, "new_")
 
-    def add(self, packs: Packs) -> Added:
+    def add(self, packs: Packs) -> AddResult:
         """Add rows in one transaction. Adding the same rows again changes nothing."""
         tables = [name for name in schema.STAGED if packs.get(name)]
         dropped = self.stage(packs, tables)
@@ -89,7 +89,7 @@ class Store(Database):
         self.db.execute("UPDATE meta SET commit_number = commit_number + 1; COMMIT")
         self.commit += 1
         self._note({**new, "replaced": replaced})
-        return Added(dropped, min((row.ts for row in new.get("typed", ())), default=0))
+        return AddResult(dropped, min((row.ts for row in new.get("typed", ())), default=0))
 
     def _note(self, new: dict[str, list[_New]]) -> None:
         """Record the tables that grew, and the earliest time that their new rows bear on."""
@@ -111,9 +111,8 @@ class Store(Database):
         """Add the rows of these tables in another history, of any released format."""
         self.attach(path, "other")
         for name in tables:
-            rows = (
-                f"SELECT {schema.names(schema.TABLES[name])} FROM ({schema.READ_AS[version][name]})"
-            )
+            columns = schema.column_list(schema.TABLES[name])
+            rows = f"SELECT {columns} FROM ({schema.READ_AS[version][name]})"
             is_first = not self.rows(f"FROM memory.{name} LIMIT 1")
             # Rows that were stored as they are have been told apart already.
             if is_first and version == schema.FORMAT_VERSION:
@@ -165,10 +164,10 @@ class Store(Database):
 
 
 def _without_repeats(name: str, rows: str, into: str) -> str:
-    key = schema.names(schema.key_of(name))
+    key = schema.column_list(schema.key_of(name))
     return f"""INSERT INTO {into} SELECT DISTINCT ON ({key}) *
                FROM ({rows}) ANTI JOIN {into} USING ({key})"""
 
 
 def new_id(earlier: str = "") -> str:
-    return f"{schema.origin_of(earlier) or os.urandom(16).hex()}:{os.urandom(4).hex()}"
+    return f"{schema.stable_store_id(earlier) or os.urandom(16).hex()}:{os.urandom(4).hex()}"

@@ -46,7 +46,7 @@ class Tombstone(msgspec.Struct, omit_defaults=True):
         return msgspec.structs.replace(self, ends=0, at=0, until=0)
 
 
-class Dropped(Struct):
+class DroppedRows(Struct):
     rows: int
     # Those in which a context is forgotten, and whether rows that stay have its names anyway.
     logs: dict[str, bool]
@@ -57,7 +57,7 @@ def stored_in(store: Database) -> list[Tombstone]:
     return [msgspec.json.decode(text, type=Tombstone) for (text,) in rows]
 
 
-def mirrored() -> list[Tombstone]:
+def load_file_copy() -> list[Tombstone]:
     """Read their copy outside the history, which outlasts the loss of that and of its backup."""
     path = location.tombstones()
     try:
@@ -67,14 +67,14 @@ def mirrored() -> list[Tombstone]:
         raise DelegationError(message) from None
 
 
-def mirror(tombstones: list[Tombstone]) -> None:
+def save_file_copy(tombstones: list[Tombstone]) -> None:
     files.replace(location.tombstones(), msgspec.json.encode(tombstones))
 
 
-def apply(store: Database, tombstones: list[Tombstone], prefix: str) -> Dropped:
+def apply(store: Database, tombstones: list[Tombstone], prefix: str) -> DroppedRows:
     """Take forgotten rows out of the tables whose names begin so."""
     if not tombstones:
-        return Dropped(0, {})
+        return DroppedRows(0, {})
     _define(store, tombstones, prefix)
     in_span = "r.ts >= gone.starts AND r.ts < gone.ends"
     named = f"""md5({schema.FULL_ID}) IN (FROM gone_calls)
@@ -93,7 +93,7 @@ def apply(store: Database, tombstones: list[Tombstone], prefix: str) -> Dropped:
     ]
     rows = sum(store.value(f"DELETE FROM {prefix}{deletion}") for deletion in deletions)
     logs = _drop_unused_names(store, prefix)
-    return Dropped(rows + len(logs), logs)
+    return DroppedRows(rows + len(logs), logs)
 
 
 def _define(store: Database, tombstones: list[Tombstone], prefix: str) -> None:

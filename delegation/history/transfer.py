@@ -6,13 +6,13 @@ from contextlib import closing
 from delegation.errors import UsageError
 from delegation.history import copies, location, rebuild
 from delegation.history.lock import history_lock
-from delegation.history.rewrite import if_unwritable, rewritten_history
+from delegation.history.rewrite import explain_if_unwritable, rewritten_history
 
 
 def save_as(path: str) -> None:
     if os.path.realpath(path) in location.every_file():
         raise UsageError(f"{path} is part of the history itself; choose another name")
-    unwritten = if_unwritable(f"{path} was not written")
+    unwritten = explain_if_unwritable(f"{path} was not written")
     with history_lock(), closing(rebuild.gather().store) as store, unwritten:
         copies.write(store, path)
 

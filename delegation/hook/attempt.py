@@ -17,7 +17,7 @@ def _field(call: ToolCall, key: str) -> str:
     return str(call["fields"].get(key) or "") if isinstance(call["fields"], dict) else ""
 
 
-def is_possible(call: ToolCall, latest: Snapshot) -> bool:
+def may_be_delegating(call: ToolCall, latest: Snapshot) -> bool:
     """Say whether a call could be an attempt to delegate. This imports nothing."""
     routes = latest["figures"]["routes"]
     if call["tool"] not in SHELL_TOOLS:
@@ -27,7 +27,7 @@ def is_possible(call: ToolCall, latest: Snapshot) -> bool:
     return any(name in command for name in names)
 
 
-def note(call: ToolCall, latest: Snapshot) -> None:
+def record_if_delegating(call: ToolCall, latest: Snapshot) -> None:
     from delegation.gate import log as gate_log
     from delegation.gate import state
 
@@ -49,7 +49,7 @@ def note(call: ToolCall, latest: Snapshot) -> None:
 
 
 def _is_attempt(call: ToolCall, latest: Snapshot) -> bool:
-    from delegation.agents.adapter import TOP_TIER, tier
+    from delegation.agents.adapter import TOP_TIER, price_tier
     from delegation.gate import log as gate_log
     from delegation.gate.verdict import DENY
 
@@ -57,7 +57,7 @@ def _is_attempt(call: ToolCall, latest: Snapshot) -> bool:
         # Cheap subagents mostly search, so only one that answers a denial was meant to write.
         past = [event["action"] for event in gate_log.events(session=call["session"])]
         may_write = _field(call, "subagent_type") not in ("Explore", "Plan")
-        return may_write and tier(_field(call, "model")) < TOP_TIER and past[-1:] == [DENY]
+        return may_write and price_tier(_field(call, "model")) < TOP_TIER and past[-1:] == [DENY]
     if call["tool"] not in SHELL_TOOLS:
         return True
     from delegation.agents import launching
@@ -67,6 +67,6 @@ def _is_attempt(call: ToolCall, latest: Snapshot) -> bool:
     chosen = shell.analyze(latest["settings"]["gate"]["delegate_command"], "", dialect).invocations
     wanted = chosen[-1].argv if chosen else [""]
     return any(
-        started.argv[: len(wanted)] == wanted or launching.asks_for_writing(started.argv)
+        started.argv[: len(wanted)] == wanted or launching.starts_writing_delegate(started.argv)
         for started in shell.analyze(command, "", dialect).invocations
     )

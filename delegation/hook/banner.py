@@ -10,7 +10,7 @@ from delegation.counting.paths import normalize
 from delegation.errors import DelegationError
 from delegation.gate import quotas
 from delegation.gate import state as gate_state
-from delegation.gate.advice import describe_gate, how_to_delegate, sides
+from delegation.gate.advice import describe_gate, describe_line_counts, how_to_delegate
 from delegation.gate.assessment import is_low, level_of
 from delegation.gate.status import LARGE_CALL, Gate
 from delegation.hook import quickjson
@@ -48,14 +48,14 @@ def _rules() -> Rules:
 def _lines(cwd: str, caller: Caller) -> list[str]:
     current, trouble = None, ""
     try:
-        current = snapshot.vouched_for() or background.wait_for_refresh(_SECONDS_TO_REFRESH)
+        current = snapshot.load_if_watched() or background.wait_for_refresh(_SECONDS_TO_REFRESH)
     except OSError as error:
         trouble = f"The gate cannot refresh its figures: {error}."
     if fault := faults.latest():
         trouble = f"A fault kept the gate from working ({fault['where']}): {fault['what']}."
         # A refresh that still fails is mentioned until one succeeds.
         if current or fault["where"] != faults.REFRESH:
-            faults.clear(fault["where"])
+            faults.clear_latest(fault["where"])
     latest = current or snapshot.load()
     if not latest:
         why = "is not available" if trouble else "is not known yet: the first scan is running"
@@ -83,7 +83,7 @@ def _lines(cwd: str, caller: Caller) -> list[str]:
 def _figures(latest: Snapshot, gate: Gate, cwd: str, is_current: bool) -> str:
     overall, limits = latest["figures"]["overall"], gate.limits
     if is_current:
-        snapshot.confirm()
+        snapshot.mark_as_current()
         when = time.strftime("as of %H:%M", time.gmtime(time.time() + latest["utc_offset"]))
     else:
         when = f"as of {duration(snapshot.age())} ago"
@@ -95,7 +95,7 @@ def _figures(latest: Snapshot, gate: Gate, cwd: str, is_current: bool) -> str:
     project = "" if here is None else f" In this project it is {percent(here)}."
     return (
         f"Your delegation rate{metric} is {percent(overall['rate'])}{_trend(overall)}: "
-        f"in {window}, {sides(overall)} ({when}).{project}"
+        f"in {window}, {describe_line_counts(overall)} ({when}).{project}"
     )
 
 

@@ -35,12 +35,12 @@ class _Claude(Dialect):
     def caller(self, payload: Payload) -> Caller:
         from delegation.hook import claude_caller
 
-        return claude_caller.of_hook(payload)
+        return claude_caller.from_payload(payload)
 
     def caller_like(self, session: Supervisor | None, cwd: str) -> Caller:
         from delegation.hook import claude_caller
 
-        return claude_caller.like(session, cwd)
+        return claude_caller.from_past_session(session, cwd)
 
     def _is_also_in_settings(self, event: str, payload: Payload) -> bool:
         """Say whether the plugin's hook must give way to one that `install` wrote."""

@@ -2,12 +2,12 @@
 
 import os
 
-from delegation.agents.adapter import DELEGATE, TOP_TIER, Author, tier
+from delegation.agents.adapter import DELEGATE, TOP_TIER, Author, price_tier
 from delegation.agents.claude import AGENT
 from delegation.agents.claude.setup import Setup, project_of
 from delegation.gate.caller import Advice, Caller
 from delegation.hook import quickjson, transcripts
-from delegation.hook.dialect import folder, text
+from delegation.hook.dialect import folder, text_field
 from delegation.system import programs
 
 TYPE_CHECKING = False
@@ -20,9 +20,9 @@ _NAMES_SUBAGENTS = (2, 1, 69)
 _IN_BACKGROUND = "Set run_in_background to true and timeout to 7200000"
 
 
-def fixed_command() -> str:
+def preapproved_command() -> str:
     """Return the command that starts only the user's delegate, so that a rule for it is safe."""
-    return programs.command_line(programs.ours(), "delegate")
+    return programs.command_line(programs.delegation_command(), "delegate")
 
 
 class _Caller(Caller):
@@ -31,7 +31,7 @@ class _Caller(Caller):
         self._setup = Setup(project, quickjson.loads)
 
     def to_run(self, command: str) -> Advice:
-        setup, fixed = self._setup, fixed_command()
+        setup, fixed = self._setup, preapproved_command()
         if setup.is_sandboxed:
             return self._to_run_unsandboxed(command)
         if setup.has_rule("allow", "Bash", fixed) and not setup.has_rule("allow", "Bash", command):
@@ -47,7 +47,7 @@ class _Caller(Caller):
         """Advise a plain command, since one with a heredoc or a redirect stays in the sandbox."""
         name = f"brief-{os.urandom(3).hex()}.md"
         brief = programs.command_line(os.path.join(os.environ.get("TMPDIR") or "/tmp", name))
-        ways = [f"{fixed_command()} --stdin {brief}"]
+        ways = [f"{preapproved_command()} --stdin {brief}"]
         if " -- " in command and " && " not in command:
             ways.append(command.replace(" -- ", f" --stdin {brief} -- ", 1))
         for way in filter(self._setup.leaves_sandbox, ways):
@@ -57,7 +57,9 @@ class _Caller(Caller):
         return Advice(obstacle=f"Claude Code's sandbox would stop the delegate ({fix})")
 
     def to_spawn(self, route: Route) -> Advice:
-        is_cheaper = route["agent"] == AGENT.name and tier(route["model"]) < tier(self.author.model)
+        is_cheaper = route["agent"] == AGENT.name and price_tier(route["model"]) < price_tier(
+            self.author.model
+        )
         if not is_cheaper or self.author.subagent or self._setup.has_rule("deny", "Agent"):
             return Advice(obstacle="this caller cannot start a cheaper subagent")
         model = "haiku" if "haiku" in route["model"].lower() else "sonnet"
@@ -65,19 +67,21 @@ class _Caller(Caller):
         return Advice(f"call the Agent tool with {chosen}, and the brief as its prompt")
 
 
-def like(session: Supervisor | None, cwd: str) -> Caller:
+def from_past_session(session: Supervisor | None, cwd: str) -> Caller:
     model, launch = (session["model"], session["launch"]) if session else ("opus", "")
     caller = _Caller(Author(AGENT.name, model, False, launch), project_of(cwd))
     caller.doubt = _too_old(session["client_version"]) if session else ""
     return caller
 
 
-def of_hook(payload: Payload) -> Caller:
+def from_payload(payload: Payload) -> Caller:
     project = os.environ.get("CLAUDE_PROJECT_DIR") or folder(payload)
-    given, helper, log = (text(payload, key) for key in ("model", "agent_id", "transcript_path"))
+    given, helper, log = (
+        text_field(payload, key) for key in ("model", "agent_id", "transcript_path")
+    )
     main_model, version = (given, "") if given and not helper else _logged_model(log)
     # Before its first reply, only the way in which it was started tells a session's model.
-    started = _Started() if tier(main_model) < TOP_TIER or not main_model else None
+    started = _Started() if price_tier(main_model) < TOP_TIER or not main_model else None
     if started and not main_model:
         main_model = started.model or Setup(project, quickjson.loads).model
         # An alias that does not name a model stands for the account's best.
@@ -88,7 +92,7 @@ def of_hook(payload: Payload) -> Caller:
         model = given or _logged_model(own_log)[0]
     launch = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "")
     caller = _Caller(Author(AGENT.name, model, bool(helper), launch, "", main_model), project)
-    is_handed_off = started and started.by_claude and tier(main_model) < TOP_TIER
+    is_handed_off = started and started.by_claude and price_tier(main_model) < TOP_TIER
     may_be_cheap = helper and not (model and (main_model or launch != AGENT.headless_launch))
     if is_handed_off or may_be_cheap or "DELEGATION_JOB" in os.environ:
         caller.inherited = DELEGATE
@@ -101,7 +105,7 @@ def of_hook(payload: Payload) -> Caller:
 
 def _logged_model(log: str) -> tuple[str, str]:
     """Return the model of the log's latest reply, and the client's version."""
-    for record in transcripts.latest(log, "assistant"):
+    for record in transcripts.latest_records(log, "assistant"):
         model = transcripts.field(record, "message", "model")
         if isinstance(model, str) and model != "<synthetic>":
             return model, str(transcripts.field(record, "version") or "")

@@ -24,12 +24,12 @@ class _Codex(Dialect):
     def caller(self, payload: Payload) -> Caller:
         from delegation.hook import codex_caller
 
-        return codex_caller.of_hook(payload)
+        return codex_caller.from_payload(payload)
 
     def caller_like(self, session: Supervisor | None, cwd: str) -> Caller:
         from delegation.hook import codex_caller
 
-        return codex_caller.like(session)
+        return codex_caller.from_past_session(session)
 
     def tool_call(self, payload: Payload) -> ToolCall:
         call = super().tool_call(payload)

@@ -5,8 +5,8 @@ import os
 from delegation.agents.adapter import DELEGATE, Author
 from delegation.agents.codex import AGENT
 from delegation.gate.caller import Advice, Caller
-from delegation.hook.dialect import text
-from delegation.hook.transcripts import field, first, latest
+from delegation.hook.dialect import text_field
+from delegation.hook.transcripts import field, first_record, latest_records
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class _Caller(Caller):
         return Advice(f"spawn a sub-agent on the model {route['model']}, with a brief")
 
 
-def like(session: Supervisor | None) -> Caller:
+def from_past_session(session: Supervisor | None) -> Caller:
     author = Author(AGENT.name, "", False, "cli", AGENT.terminal_originator)
     if session:
         author = Author(
@@ -55,13 +55,13 @@ def like(session: Supervisor | None) -> Caller:
     return _Caller(author, *AGENT.usual_policies())
 
 
-def of_hook(payload: Payload) -> Caller:
-    log = text(payload, "transcript_path")
-    header = field(first(log), "payload")
+def from_payload(payload: Payload) -> Caller:
+    log = text_field(payload, "transcript_path")
+    header = field(first_record(log), "payload")
     source, originator = field(header, "source"), str(field(header, "originator") or "")
-    turn = field(next(latest(log, "turn_context"), None), "payload")
+    turn = field(next(latest_records(log, "turn_context"), None), "payload")
     policies = (field(turn, "sandbox_policy", "type"), field(turn, "approval_policy"))
-    author = Author(AGENT.name, text(payload, "model"), False, str(source), originator)
+    author = Author(AGENT.name, text_field(payload, "model"), False, str(source), originator)
     caller = _Caller(author, *(policies if turn else AGENT.usual_policies()))
     if payload.get("agent_id") or "DELEGATION_JOB" in os.environ or not isinstance(source, str):
         caller.inherited = DELEGATE

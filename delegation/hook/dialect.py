@@ -20,13 +20,13 @@ SCORE_EVENTS = {
 }
 
 
-def text(payload: Payload, key: str) -> str:
+def text_field(payload: Payload, key: str) -> str:
     value = payload.get(key)
     return value if isinstance(value, str) else ""
 
 
 def folder(payload: Payload) -> str:
-    return text(payload, "cwd") or os.getcwd()
+    return text_field(payload, "cwd") or os.getcwd()
 
 
 class Dialect:
@@ -54,11 +54,11 @@ class Dialect:
     def tool_call(self, payload: Payload) -> ToolCall:
         fields = payload.get("tool_input")
         return {
-            "tool": text(payload, "tool_name"),
+            "tool": text_field(payload, "tool_name"),
             "fields": fields,
             "cwd": folder(payload),
-            "id": text(payload, "tool_use_id"),
-            "session": text(payload, "session_id"),
+            "id": text_field(payload, "tool_use_id"),
+            "session": text_field(payload, "session_id"),
             "in_background": isinstance(fields, dict) and fields.get("run_in_background") is True,
         }
 

@@ -6,10 +6,10 @@ from delegation.config import settings
 from delegation.counting.paths import normalize
 from delegation.gate import advice
 from delegation.gate import log as gate_log
+from delegation.gate.session_limits import is_capped, may_warn
 from delegation.gate.state import load as load_gate
 from delegation.gate.status import Gate
-from delegation.gate.tallies import is_capped, may_warn
-from delegation.gate.verdict import DENY, SILENT, WARN, Size, size_of
+from delegation.gate.verdict import DENY, SILENT, WARN, CallSize, size_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class LargeCall:
             action, reason = gate.decide(size, self._is_capped(gate), doubt, bool(current))
             return {} if action == SILENT else self._speak(gate, action, reason, size)
 
-    def _assess(self, latest: Snapshot) -> tuple[Gate, Size]:
+    def _assess(self, latest: Snapshot) -> tuple[Gate, CallSize]:
         gate = Gate(latest, load_gate(), self._cwd, self._caller)
         exclusions, place = settings.exclusions(latest["settings"]), gate.place
         return gate, size_of(self._writes, exclusions, self._cwd, place.root, place.is_delegable)
@@ -62,7 +62,7 @@ class LargeCall:
         ]
         return is_capped(denials, gate.limits["max_denials"], time.time())
 
-    def _speak(self, gate: Gate, action: str, reason: str, size: Size) -> HookReply:
+    def _speak(self, gate: Gate, action: str, reason: str, size: CallSize) -> HookReply:
         past, now = gate_log.events(session=self._session), time.time()
         # After a denial, the model and the user both hear at once why the next call passes.
         denied_at = max((event["at"] for event in past if event["action"] == DENY), default=0)
@@ -89,8 +89,8 @@ class LargeCall:
         return _warning(gate, size, reason, tells_user=not warnings)
 
 
-def _warning(gate: Gate, size: Size, reason: str, tells_user: bool) -> HookReply:
-    facts = advice.facts(gate, size.counted, gate.limits["warn_below"])
+def _warning(gate: Gate, size: CallSize, reason: str, tells_user: bool) -> HookReply:
+    facts = advice.describe_rate(gate, size.counted, gate.limits["warn_below"])
     if why := reason if gate.state["armed"] else gate.obstacle:
         facts += f" It goes through, as {why}."
     answer: HookReply = {
@@ -102,7 +102,7 @@ def _warning(gate: Gate, size: Size, reason: str, tells_user: bool) -> HookReply
 
 
 def _denial(gate: Gate, lines: int) -> HookReply:
-    facts = advice.facts(gate, lines, gate.limits["block_below"])
+    facts = advice.describe_rate(gate, lines, gate.limits["block_below"])
     return {
         "decision": DENY,
         "reason": f"{gate.caller.refusal} {facts} {advice.how_to_delegate(gate, 'it')} "

@@ -3,7 +3,7 @@
 from delegation.counting.calls import SHELL_TOOLS, count_call
 from delegation.counting.paths import normalize
 from delegation.counting.writes import LimitError, ShapeError
-from delegation.hook import attempt, figures
+from delegation.hook import attempt, low_rate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,13 +42,13 @@ def _review_command(call: ToolCall) -> HookReply:
     detaches = call["in_background"] or "&" in command.replace("&&", "").replace(">&", "")
     if not (detaches or "delegation" in plain):
         return {}
-    from delegation.hook import review
+    from delegation.hook import command_checks
 
-    return review.answer(command, plain, dialect, call["in_background"])
+    return command_checks.answer(command, plain, dialect, call["in_background"])
 
 
 def _judge(call: ToolCall, dialect: Dialect, payload: Payload) -> HookReply:
-    latest = figures.if_rate_may_be_low()
+    latest = low_rate.if_rate_may_be_low()
     if not latest:
         return {}
     writes, judged = writes_of(call), None
@@ -56,6 +56,6 @@ def _judge(call: ToolCall, dialect: Dialect, payload: Payload) -> HookReply:
         from delegation.hook.large_call import LargeCall
 
         judged = LargeCall(call, writes, dialect.caller(payload)).answer(latest)
-    if not (judged and "decision" in judged) and attempt.is_possible(call, latest):
-        attempt.note(call, latest)
+    if not (judged and "decision" in judged) and attempt.may_be_delegating(call, latest):
+        attempt.record_if_delegating(call, latest)
     return judged or {}

@@ -4,8 +4,8 @@ import time
 import zlib
 
 from delegation.config import paths
-from delegation.hook import figures
-from delegation.hook.dialect import folder, text
+from delegation.hook import low_rate
+from delegation.hook.dialect import folder, text_field
 from delegation.system import files
 
 TYPE_CHECKING = False
@@ -17,10 +17,10 @@ _INTERVAL_SECONDS = 1800
 
 
 def answer(dialect: Dialect, payload: Payload) -> HookReply:
-    latest = figures.if_rate_may_be_low()
+    latest = low_rate.if_rate_may_be_low()
     if not latest:
         return {}
-    session, now = zlib.crc32(ascii(text(payload, "session_id")).encode()), time.time()
+    session, now = zlib.crc32(ascii(text_field(payload, "session_id")).encode()), time.time()
     told: dict[int, float] = files.read_cached(paths.cache("nudged")) or {}
     told = {key: at for key, at in told.items() if abs(now - at) < _INTERVAL_SECONDS}
     if session in told:
@@ -34,4 +34,4 @@ def answer(dialect: Dialect, payload: Payload) -> HookReply:
         return {}
     # A line that cannot be noted would come with every prompt.
     is_noted = files.write_cached(paths.cache("nudged"), {**told, session: now})
-    return {"for_model": advice.nudge(gate)} if is_noted else {}
+    return {"for_model": advice.prompt_reminder(gate)} if is_noted else {}

@@ -3,7 +3,7 @@
 import os
 
 from delegation.gate.place import Place
-from delegation.hook.dialect import folder, text
+from delegation.hook.dialect import folder, text_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ def answer(event: str, payload: Payload) -> dict[str, str]:
         return {}
     from delegation.scorecard.turns import Turn
 
-    turn = Turn(place.worktree, text(payload, "session_id"))
+    turn = Turn(place.worktree, text_field(payload, "session_id"))
     if event == "score-mark":
         turn.begin()
         return {}

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 _BYTES = 2 << 20
 
 
-def first(path: str) -> object:
+def first_record(path: str) -> object:
     try:
         with open(path, "rb") as log:
             return quickjson.loads(log.readline(_BYTES))
@@ -19,7 +19,7 @@ def first(path: str) -> object:
         return None
 
 
-def latest(path: str, kind: str) -> Iterator[object]:
+def latest_records(path: str, kind: str) -> Iterator[object]:
     """List the records of this type near the log's end, the last first."""
     try:
         with open(path, "rb") as log:

@@ -17,7 +17,7 @@ def main() -> None:
         from delegation.ingest.update import refresh
 
         refresh()
-        files.remove(background.refresh_claim())
+        files.remove(background.refresh_started_file())
     except Exception as error:
         faults.record(faults.REFRESH, error)
     finally:

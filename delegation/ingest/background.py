@@ -21,7 +21,7 @@ def refresh_lock() -> str:
     return paths.cache("refresh.lock")
 
 
-def refresh_claim() -> str:
+def refresh_started_file() -> str:
     """Name the file that is made when a refresh is started, and removed by it if it succeeds."""
     return paths.cache("refresh.started")
 
@@ -32,11 +32,11 @@ def start_refresh(retry_after: float = _START_SECONDS) -> None:
     if not starting.acquire():
         return
     try:
-        if abs(time.time() - files.modified(refresh_claim())) < retry_after:
+        if abs(time.time() - files.modified(refresh_started_file())) < retry_after:
             return
         if not is_held(refresh_lock()):
-            files.replace(refresh_claim(), b"", durable=False)
-            detached.start(detached.python("delegation.ingest"))
+            files.replace(refresh_started_file(), b"", durable=False)
+            detached.start(detached.python_command("delegation.ingest"))
     finally:
         starting.release()
 

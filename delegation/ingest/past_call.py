@@ -6,12 +6,12 @@ from typing import NamedTuple
 from delegation.errors import UsageError
 from delegation.ingest import tracing
 from delegation.queries import calls
-from delegation.queries.explanation import Explanation, Piece, explain
+from delegation.queries.explanation import ExplainedWrite, Explanation, explain
 from delegation.queries.ledger import Ledger
 from delegation.queries.window import Zone
 
 
-class Source(NamedTuple):
+class CallSource(NamedTuple):
     agent: str
     model: str
     role: str
@@ -24,7 +24,7 @@ class Source(NamedTuple):
     time: str
 
 
-def find(ledger: Ledger, prefix: str) -> tuple[Source, Explanation]:
+def find(ledger: Ledger, prefix: str) -> tuple[CallSource, Explanation]:
     writes = calls.starting_with(ledger, prefix)
     if not writes:
         raise UsageError(f"no call {prefix!r} wrote any lines; `delegation top` lists some")
@@ -35,13 +35,13 @@ def find(ledger: Ledger, prefix: str) -> tuple[Source, Explanation]:
     who = (first.agent, first.model, first.role, first.project, first.session)
     time = Zone(ledger.settings["timezone"]).timestamp(first.ts / 1000)
     for log in _logs(ledger, first):
-        if call := tracing.trace(first.agent, log, {first.call_id}).get(first.call_id):
+        if call := tracing.read_calls(first.agent, log, {first.call_id}).get(first.call_id):
             line = tracing.line_number(first.agent, log, first.call_id)
             took_effect = all(write.took_effect for write in writes)
             found = explain(*call) if took_effect else _from_rows(writes)
-            return Source(*who, log, first.call_id, line, "", time), found
+            return CallSource(*who, log, first.call_id, line, "", time), found
     note = "The log no longer holds it; this is from the history."
-    return Source(*who, first.log, first.call_id, None, note, time), _from_rows(writes)
+    return CallSource(*who, first.log, first.call_id, None, note, time), _from_rows(writes)
 
 
 def _logs(ledger: Ledger, write: calls.StoredWrite) -> Iterator[str]:
@@ -57,6 +57,8 @@ def _from_rows(writes: list[calls.StoredWrite]) -> Explanation:
         if not (why_not or write.took_effect):
             why_not = "the log does not show that it took effect"
         what, why = f"+{write.added} -{write.removed}", why_not or "it took effect"
-        piece = Piece(write.added + write.removed, what, write.file or None, why, write.channel)
+        piece = ExplainedWrite(
+            write.added + write.removed, what, write.file or None, why, write.channel
+        )
         (found.not_counted if why_not else found.counted).append(piece)
     return found

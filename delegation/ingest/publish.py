@@ -33,12 +33,12 @@ def publish(
     delegates = [job for job in jobs if job.is_delegate or job.logs]
     offset = taken_at.utcoffset()
     try:
-        state.note_figures(settings, figures["overall"]["rate"])
+        state.note_definition_change(settings, figures["overall"]["rate"])
     except (OSError, DelegationError) as error:
         faults.record("gate", error)
     snapshot.save(
         {
-            "release": fingerprint.release(),
+            "release": fingerprint.package_signature(),
             "fingerprint": taken,
             "taken_at": taken_at.timestamp(),
             "utc_offset": offset.total_seconds() if offset else 0,
@@ -46,7 +46,7 @@ def publish(
             "figures": figures,
             "jobs": signature,
             "running_jobs": sum(not job.ended for job in jobs),
-            "job_notice": records.notice(jobs),
+            "job_notice": records.banner_notice(jobs),
             "runs": [
                 {"id": job.id, "cwd": job.cwd, "started": job.started, "ending": job.ending()}
                 for job in delegates[:_MAX_RUNS]

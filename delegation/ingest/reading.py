@@ -18,8 +18,8 @@ from msgspec import Struct
 from delegation import agents
 from delegation.agents.collector import Collector
 from delegation.agents.position import Position
-from delegation.agents.rows import Folder
-from delegation.errors import name_bug, show_if_debugging
+from delegation.agents.rows import WorkingFolder
+from delegation.errors import describe_bug, show_if_debugging
 from delegation.history import schema
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ _BYTES_PER_BATCH = 8 << 20
 _OPENING_BYTES = 32 << 10
 
 
-class Task(NamedTuple):
+class ReadTask(NamedTuple):
     agent: str
     path: str
     position: Position
@@ -47,7 +47,7 @@ class Task(NamedTuple):
         return max(0, unread) * (8 if self.path.endswith(".zst") else 1) + _OPENING_BYTES
 
 
-class Read(Struct):
+class LogReadResult(Struct):
     path: str
     # None if the log could not be read, and then `error` says why, unless it is simply gone.
     position: Position | None
@@ -57,9 +57,9 @@ class Read(Struct):
 
 
 class Batch(Struct):
-    reads: list[Read]
+    reads: list[LogReadResult]
     packs: dict[str, bytes]
-    folders: set[Folder]
+    folders: set[WorkingFolder]
     weight: int
 
 
@@ -74,7 +74,7 @@ def packs_of(
     return packs
 
 
-def _read(tasks: Sequence[Task]) -> list[Batch]:
+def _read(tasks: Sequence[ReadTask]) -> list[Batch]:
     """Read logs. A fault of ours outside any one call costs that log until the next time."""
     try:
         return [_read_together(tasks)]
@@ -82,14 +82,14 @@ def _read(tasks: Sequence[Task]) -> list[Batch]:
         if len(tasks) > 1:
             return [batch for task in tasks for batch in _read([task])]
         show_if_debugging(error)
-        failed = Read(tasks[0].path, None, f"a fault of ours ({name_bug(error)})")
+        failed = LogReadResult(tasks[0].path, None, f"a fault of ours ({describe_bug(error)})")
         return [Batch([failed], {}, set(), tasks[0].weight)]
 
 
-def _read_together(tasks: Sequence[Task]) -> Batch:
+def _read_together(tasks: Sequence[ReadTask]) -> Batch:
     reads = []
     tables: dict[str, list[Sequence[object]]] = defaultdict(list)
-    folders: set[Folder] = set()
+    folders: set[WorkingFolder] = set()
     for task in tasks:
         position = msgspec.structs.replace(task.position)
         found = Collector(task.agent, task.path, position, task.replaces, task.stop)
@@ -97,12 +97,14 @@ def _read_together(tasks: Sequence[Task]) -> Batch:
             bytes_read = found.read()
         except OSError as error:
             is_gone = isinstance(error, FileNotFoundError)
-            reads.append(Read(task.path, None, "" if is_gone else error.strerror or str(error)))
+            reads.append(
+                LogReadResult(task.path, None, "" if is_gone else error.strerror or str(error))
+            )
             continue
         if not found.continued and not found.contexts():
             # Nothing ties it to a project, so forgetting one would not know to drop its names.
             position.state = b""
-        reads.append(Read(task.path, position, "", found.continued, bytes_read))
+        reads.append(LogReadResult(task.path, position, "", found.continued, bytes_read))
         folders |= found.folders
         for table, rows in found.tables().items():
             tables[table] += rows
@@ -112,10 +114,10 @@ def _read_together(tasks: Sequence[Task]) -> Batch:
     return Batch(reads, packs, folders, sum(task.weight for task in tasks))
 
 
-class Reading:
+class ParallelReader:
     """Reads logs in batches. Any workers start at once, and read while the caller goes on."""
 
-    def __init__(self, tasks: Sequence[Task], parallel: bool) -> None:
+    def __init__(self, tasks: Sequence[ReadTask], parallel: bool) -> None:
         self.weight = sum(task.weight for task in tasks)
         # A worker that cannot be forked has to import everything first.
         worth = self.weight // (_BYTES_PER_WORKER * (1 if _can_fork() else 6)) if parallel else 0
@@ -130,7 +132,7 @@ class Reading:
 
     def __iter__(self) -> Iterator[Batch]:
         """Yield the batches. A log that is read in parts has one read, with the last of them."""
-        so_far: dict[str, list[Read]] = defaultdict(list)
+        so_far: dict[str, list[LogReadResult]] = defaultdict(list)
         for batch in chain.from_iterable(self._results):
             for read in batch.reads:
                 so_far[read.path].append(read)
@@ -143,7 +145,7 @@ class Reading:
             self._pool.shutdown(cancel_futures=True)
 
 
-def _parts(task: Task, share: int) -> list[Task]:
+def _parts(task: ReadTask, share: int) -> list[ReadTask]:
     """Split a log that would keep the other cores waiting into a part for each core."""
     # Each part would take the others' rows for earlier ones, and replace them.
     is_first_read = not task.position.offset and not task.replaces
@@ -164,18 +166,18 @@ def _parts(task: Task, share: int) -> list[Task]:
     return [task._replace(position=p, stop=stop) for p, stop in zip(starts, stops, strict=True)]
 
 
-def _joined(parts: list[Read]) -> Read:
+def _joined(parts: list[LogReadResult]) -> LogReadResult:
     positions = [part.position for part in parts if part.position]
     if len(parts) == 1 or len(positions) < len(parts):
         return min(parts, key=lambda part: bool(part.position))
     last = max(positions, key=lambda position: position.offset)
     last.bad_lines = sum(position.bad_lines for position in positions)
-    return Read(parts[0].path, last, "", False, sum(part.bytes_read for part in parts))
+    return LogReadResult(parts[0].path, last, "", False, sum(part.bytes_read for part in parts))
 
 
-def _batches(tasks: Sequence[Task], size: int) -> list[list[Task]]:
+def _batches(tasks: Sequence[ReadTask], size: int) -> list[list[ReadTask]]:
     """Group tasks, the largest first, so that no core is left with a long log at the end."""
-    batches: list[list[Task]] = []
+    batches: list[list[ReadTask]] = []
     room = 0
     for task in sorted(tasks, key=lambda task: -task.weight):
         if room <= 0:

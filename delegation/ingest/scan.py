@@ -11,8 +11,8 @@ from delegation.cache.positions import Positions
 from delegation.config import paths
 from delegation.history import location, projects, schema
 from delegation.history.store import Store
-from delegation.ingest.reading import Batch, Reading, Task, packs_of
-from delegation.ingest.runs import Runs
+from delegation.ingest.reading import Batch, ParallelReader, ReadTask, packs_of
+from delegation.ingest.runs import RunRowCollector
 from delegation.ingest.summary import BadFile, ScanSummary, Unreadable
 from delegation.phrases import storable
 
@@ -41,19 +41,19 @@ class Scan:
         self._has_vanished = known.drop_vanished(self.listing, self._known)
         tasks = [task for log in self._known.changed if (task := self._plan(log))]
         self._changed = len(tasks)
-        self._reading = Reading(tasks, self._parallel)
+        self._reading = ParallelReader(tasks, self._parallel)
 
     @property
     def has_workers(self) -> bool:
         """Say whether there is so much to read that workers do it."""
         return self._reading.has_workers
 
-    def _plan(self, log: LogFile) -> Task | None:
+    def _plan(self, log: LogFile) -> ReadTask | None:
         if log.path.endswith(".zst") and log.path.removesuffix(".zst") in self.listing.logs:
             return None
         old = self._known.positions.get(log.path)
         position = old.resumed(log) if old else Position.start_of(log)
-        return Task(log.agent, log.path, position, self._has_history)
+        return ReadTask(log.agent, log.path, position, self._has_history)
 
     def close(self) -> None:
         self._reading.close()
@@ -81,19 +81,21 @@ class Scan:
         self.close()
         jobs = snapshot.jobs_signature()
         has_new_runs, self._positions.jobs = jobs != self._positions.jobs, jobs
-        new_runs = Runs() if has_new_runs else None
+        new_runs = RunRowCollector() if has_new_runs else None
         self._commit(store, pending, new_runs)
         if new_runs and saves:
             new_runs.note_stored()
         if saves and (self._has_vanished or has_new_runs or self._changed):
             self.saved_positions = positions.save(self._positions)
 
-    def _commit(self, store: Store, batches: list[Batch], new_runs: Runs | None = None) -> None:
+    def _commit(
+        self, store: Store, batches: list[Batch], new_runs: RunRowCollector | None = None
+    ) -> None:
         packs = packs_of(batches)
         for table, pack in new_runs.packs().items() if new_runs else ():
             packs[table].append(pack)
         folders = {folder for batch in batches for folder in batch.folders}
-        if places := [place for folder in folders for place in projects.observe(folder)]:
+        if places := [place for folder in folders for place in projects.find_roots(folder)]:
             packs["places"].append(schema.pack(projects.FolderRoot._fields, places))
         forgotten = store.add(packs).dropped.logs if packs else {}
         self._positions.store, self._positions.commit = store.id, store.commit

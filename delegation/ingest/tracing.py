@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from delegation import agents
-from delegation.agents.collector import Collector, digest_of
+from delegation.agents.collector import Collector, hash_call_input
 from delegation.agents.listing import LogFile
 from delegation.agents.position import Position
 
@@ -32,15 +32,15 @@ class _Tracer(Collector):
         from_event: bool = False,
         began: int = 0,
     ) -> int:
-        if f"{call_id}#{digest_of(fields):x}" in self._wanted:
-            call_id += f"#{digest_of(fields):x}"
+        if f"{call_id}#{hash_call_input(fields):x}" in self._wanted:
+            call_id += f"#{hash_call_input(fields):x}"
         # As in the history, typed text is preferred to an event about it.
         if call_id in self._wanted and not (from_event and call_id in self.calls):
             self.calls[call_id] = Call(tool, fields, cwd)
         return 0
 
 
-def trace(agent: str, path: str, call_ids: set[str]) -> dict[str, Call]:
+def read_calls(agent: str, path: str, call_ids: set[str]) -> dict[str, Call]:
     """List those of the calls that the log still holds."""
     try:
         tracer = _Tracer(LogFile(agent, path, os.stat(path)), call_ids)

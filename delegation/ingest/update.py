@@ -77,19 +77,19 @@ def refresh(low_memory: bool = False, listed: Listing | None = None) -> None:
     """Make the snapshot current, doing nothing if it is."""
     latest = snapshot.load()
     if latest and snapshot.is_current(latest, listed):
-        snapshot.confirm()
+        snapshot.mark_as_current()
     else:
         with closing(update(UpdateOptions(low_memory=low_memory))) as done:
             if done.notes:
                 error = DelegationError(done.notes[0])
                 faults.record("history", error, disables_gate=not done.saved_positions)
-    faults.clear(faults.REFRESH)
+    faults.clear_latest(faults.REFRESH)
 
 
 def _update(options: UpdateOptions, began: float, saves: bool = True) -> Update:
     # Taken before the settings are read for use, so that a change meanwhile shows as one.
-    variables = agents.variables(settings.load()["logs"])
-    setup = fingerprint.setup(variables)
+    variables = agents.log_location_variables(settings.load()["logs"])
+    setup = fingerprint.setup_signature(variables)
     chosen, taken_at = settings.load(), time.time()
     zone, gate = Zone(chosen["timezone"]), chosen["gate"]
     usage = options.usage or any(map(needs_usage, (gate["metric"], *gate["reference"])))

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from delegation.agents.claude.setup import Setup
 from delegation.hook import command
 from delegation.hook.claude import CLAUDE
-from delegation.hook.claude_caller import fixed_command
+from delegation.hook.claude_caller import preapproved_command
 from delegation.install.commands import with_ours
-from delegation.install.hook_file import HookFile, keeps_a_part
+from delegation.install.hook_file import HookFile, strip_our_command
 
 DEFAULT_RETENTION_DAYS = 30
 
@@ -15,7 +15,7 @@ _PERMISSIONS = ("permissions", "allow")
 _EXCLUSIONS = ("sandbox", "excludedCommands")
 
 
-class Offer(NamedTuple):
+class SuggestedRule(NamedTuple):
     """An entry that the gate's advice needs."""
 
     keys: tuple[str, str]
@@ -24,14 +24,14 @@ class Offer(NamedTuple):
     allows: str
 
 
-def offers(setup: Setup, advised: str) -> list[Offer]:
+def suggested_rules(setup: Setup, advised: str) -> list[SuggestedRule]:
     """List the rules to offer. `advised` is the command that the gate would name without them."""
-    fixed, found = fixed_command(), []
+    fixed, found = preapproved_command(), []
     if not any(setup.has_rule("allow", "Bash", way) for way in (fixed, advised)):
-        found.append(Offer(_PERMISSIONS, f"Bash({fixed} *)", "without asking you."))
+        found.append(SuggestedRule(_PERMISSIONS, f"Bash({fixed} *)", "without asking you."))
     if setup.is_sandboxed and not setup.leaves_sandbox(f"{fixed} --stdin brief.md"):
         allows = "outside Claude Code's sandbox. The delegate keeps its own, if it has one."
-        found.append(Offer(_EXCLUSIONS, f"{fixed} *", allows))
+        found.append(SuggestedRule(_EXCLUSIONS, f"{fixed} *", allows))
     return found
 
 
@@ -60,13 +60,13 @@ class SettingsFile(HookFile):
             self.settings["statusLine"] = {"type": "command", "command": ours}
         return True
 
-    def accept(self, offer: Offer) -> None:
+    def accept(self, offer: SuggestedRule) -> None:
         section, key = offer.keys
         self.settings.setdefault(section, {}).setdefault(key, []).append(offer.entry)
 
     def remove_ours(self) -> None:
         super().remove_ours()
-        if not keeps_a_part(self.settings.get("statusLine", {})):
+        if not strip_our_command(self.settings.get("statusLine", {})):
             del self.settings["statusLine"]
         for section, key in (_PERMISSIONS, _EXCLUSIONS):
             table = self.settings.get(section)

@@ -16,7 +16,7 @@ role = "{SUPERVISOR}"
 
 
 def is_in_force() -> bool:
-    return codex_caller.like(None).role(settings.load()["roles"]) == SUPERVISOR
+    return codex_caller.from_past_session(None).role(settings.load()["roles"]) == SUPERVISOR
 
 
 def _spelled_for(content: bytes) -> bytes:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class EffectiveVerdict(NamedTuple):
     dialect: Dialect
     gate: Gate
-    hooks: health.Health
+    hooks: health.HookHealth
     action: str
     reason: str
 
@@ -39,14 +39,14 @@ def gate_for(dialect: Dialect, latest: Snapshot, cwd: str) -> Gate:
     return Gate(latest, state.load(), cwd, caller)
 
 
-def of(dialect: Dialect, latest: Snapshot, cwd: str) -> EffectiveVerdict:
-    gate, hooks = gate_for(dialect, latest, cwd), health.of(dialect, cwd)
+def for_client(dialect: Dialect, latest: Snapshot, cwd: str) -> EffectiveVerdict:
+    gate, hooks = gate_for(dialect, latest, cwd), health.check_hooks(dialect, cwd)
     if hooks.status == health.BROKEN:
         return EffectiveVerdict(dialect, gate, hooks, SILENT, hooks.detail)
     return EffectiveVerdict(dialect, gate, hooks, *gate.decide(LARGE_CALL))
 
 
-def in_use(latest: Snapshot) -> list[Dialect]:
+def clients_in_use(latest: Snapshot) -> list[Dialect]:
     """List the clients with our hooks, or else those that supervise, the latest first."""
     every = dialects.every()
     active = [known["agent"] for known in latest["figures"]["supervisors"]]

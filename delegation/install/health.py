@@ -18,7 +18,7 @@ from delegation.system import programs
 WORKING, OUTDATED, MISSING, BROKEN = "working", "outdated", "missing", "broken"
 
 
-class Health(NamedTuple):
+class HookHealth(NamedTuple):
     status: str
     detail: str
     next_step: str = ""
@@ -32,38 +32,38 @@ def install_command(dialect: Dialect) -> str:
     return "delegation install" + ("" if dialect is CLAUDE else f" --agent {dialect.agent}")
 
 
-def of(dialect: Dialect, cwd: str) -> Health:
+def check_hooks(dialect: Dialect, cwd: str) -> HookHealth:
     project, install = project_of(cwd), f"Run `{install_command(dialect)}`"
     noted = hook_file.installed_files(dialect)
     try:
         found = [open_file(dialect.hooks_file(place), dialect) for place in ("", project)]
     except UsageError as error:
-        return Health(BROKEN, str(error), f"Mend the file. {install} then.")
+        return HookHealth(BROKEN, str(error), f"Mend the file. {install} then.")
     ours = [file for file in found if "PreToolUse" in file.commands()]
     has_plugin = any(isinstance(file, SettingsFile) and file.has_our_plugin for file in found)
     if dialect is CLAUDE and (ours or has_plugin) and (switch := Setup(project).hooks_switch()):
-        return Health(BROKEN, switch, "Remove that setting.")
+        return HookHealth(BROKEN, switch, "Remove that setting.")
     if ours:
         healths = [_of_file(file, f"{install} again.") for file in ours]
         return min(healths, key=lambda health: (WORKING, OUTDATED, BROKEN).index(health.status))
     if has_plugin and programs.find("delegation"):
-        return Health(WORKING, "installed as a plugin")
+        return HookHealth(WORKING, "installed as a plugin")
     for file in found:
         if file.path in noted:
             detail = f"they are gone from {file.path}; a session may have written old settings back"
-            return Health(BROKEN, detail, f"{install} again.")
-    return Health(MISSING, f"not installed for {dialect.title} here", f"{install}.")
+            return HookHealth(BROKEN, detail, f"{install} again.")
+    return HookHealth(MISSING, f"not installed for {dialect.title} here", f"{install}.")
 
 
-def _of_file(file: HookFile, again: str) -> Health:
+def _of_file(file: HookFile, again: str) -> HookHealth:
     if not _runs(file.commands()["PreToolUse"]):
-        return Health(BROKEN, f"the command in {file.path} does not run", again)
+        return HookHealth(BROKEN, f"the command in {file.path} does not run", again)
     if file.dialect is not CLAUDE and not codex_trust.is_trusted(file):
         detail = f"{file.dialect.title} does not trust the hooks in {file.path}"
-        return Health(BROKEN, detail, codex_trust.HOW)
+        return HookHealth(BROKEN, detail, codex_trust.HOW)
     if file.is_outdated:
-        return Health(OUTDATED, f"those in {file.path} miss prompts or some tools", again)
-    return Health(WORKING, f"installed and runnable in {file.path}")
+        return HookHealth(OUTDATED, f"those in {file.path} miss prompts or some tools", again)
+    return HookHealth(WORKING, f"installed and runnable in {file.path}")
 
 
 def _runs(command: str) -> bool:

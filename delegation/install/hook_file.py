@@ -83,7 +83,7 @@ class HookFile:
         for event in {event for event, *_ in self.positions()}:
             hooks = self.settings["hooks"]
             for group in self._groups(event):
-                group["hooks"] = list(filter(keeps_a_part, group["hooks"]))
+                group["hooks"] = list(filter(strip_our_command, group["hooks"]))
                 if not group["hooks"]:
                     hooks[event].remove(group)
             if hooks.get(event) == []:
@@ -128,7 +128,7 @@ def _is_ours(group: Json) -> bool:
     return not any(without_ours(entry.get("command", "-")) for entry in group["hooks"])
 
 
-def keeps_a_part(entry: Json) -> bool:
+def strip_our_command(entry: Json) -> bool:
     """Take our command out of an entry, and say whether anything of the user's is left."""
     if not command.event_of(entry):
         return True

@@ -36,12 +36,12 @@ def purge() -> None:
     # A refresh that is under way would write its files again.
     with Lock(background.refresh_lock(), timeout=60), history_lock():
         clearing.clear()
-        files.remove_all([*location.every_file(), *location.spilled()])
-    files.remove_all(files.matching(paths.data("jobs"), ["*.scores"]))
-    files.remove_all(files.matching(paths.held_out(), ["*.csv", "*.old", "*.attempts", "*.lock"]))
+        files.remove_paths([*location.every_file(), *location.spill_files()])
+    files.remove_paths(files.matching(paths.data("jobs"), ["*.scores"]))
+    files.remove_paths(files.matching(paths.held_out(), ["*.csv", "*.old", "*.attempts", "*.lock"]))
     named = [*map(paths.cache, _CACHE), *map(paths.data, _DATA)]
     for path in (*named, faults.log_file(), paths.watcher_log()):
-        files.remove_all([path, *location.named_like(path, files.DRAFT)])
+        files.remove_paths([path, *location.glob_suffix(path, files.DRAFT)])
     for folder in (
         paths.data("jobs"),
         paths.data("spill"),

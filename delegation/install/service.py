@@ -24,7 +24,7 @@ def service_file(platform: str = sys.platform) -> str:
 def render(platform: str = sys.platform) -> bytes:
     """Return the service's file, with the variables that move folders, which a service lacks."""
     variables = control.environment() | ({"TZ": os.environ["TZ"]} if "TZ" in os.environ else {})
-    command = detached.python("delegation.watcher")
+    command = detached.python_command("delegation.watcher")
     if platform == "darwin":
         return plistlib.dumps(
             {

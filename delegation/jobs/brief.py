@@ -18,7 +18,7 @@ _FIRST_BYTE_SECONDS = 1.0
 _NEXT_BYTE_SECONDS = 5.0
 
 
-def take(source: str | None, patience: float) -> tuple[IO[bytes] | None, str]:
+def read(source: str | None, patience: float) -> tuple[IO[bytes] | None, str]:
     """Return the brief as a file that ends, and a warning if input was left unread.
 
     `source` is a path, `-` to wait up to `patience` for standard input, or None to take what is

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from delegation import runners
-from delegation.jobs.records import Isolation
+from delegation.jobs.records import TreeRun
 from delegation.phrases import code_span, listing, storable
-from delegation.scorecard.card import Estimate
+from delegation.scorecard.card import PredictionItem
 from delegation.scorecard.locked_card import LockedCard
 
 _RULES = (
@@ -15,13 +15,13 @@ _RULES = (
 )
 
 
-def terms(locked: LockedCard, plan: Isolation, paths: Iterable[str]) -> str:
+def judging_instructions(locked: LockedCard, plan: TreeRun, paths: Iterable[str]) -> str:
     """Tell the delegate how its work will be judged."""
     lines = ["", "", "# How your work will be judged", ""]
     lines += ["These commands will be run at the project's root, on a clean copy of your work."]
     for item in locked.items():
         # An estimate is scored against answers that the delegate must not hear of.
-        if item.run and not isinstance(item, Estimate):
+        if item.run and not isinstance(item, PredictionItem):
             goal = ", which must pass, also with the tests as they are now" * (
                 item.id in plan.goals
             )
@@ -47,7 +47,7 @@ def _outermost(paths: Iterable[str]) -> Iterable[str]:
         yield next(filter(runners.is_test_file, folders), path)
 
 
-def after_rejection(plan: Isolation, details: str) -> str:
+def after_rejection(plan: TreeRun, details: str) -> str:
     """Tell the delegate why its last round was not accepted."""
     lines = list(plan.objections)
     if plan.kept:

@@ -48,4 +48,4 @@ def resuming_command(earlier: Job, command: list[str], tree: str) -> list[str]:
     plan, session = earlier.isolation, earlier.session
     if not (plan and plan.tree == tree and session and any(map(os.path.exists, earlier.logs))):
         return []
-    return resuming.command(agents.get(earlier.agent), command, session)
+    return resuming.resume_command(agents.get(earlier.agent), command, session)

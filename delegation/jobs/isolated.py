@@ -3,12 +3,12 @@
 import os
 
 from delegation.errors import DelegationError, UsageError
-from delegation.jobs import briefing, continuing, records, request, saved_work
-from delegation.jobs.monitor import Ending, Monitor
-from delegation.jobs.records import DONE, FAILED, REJECTED, REVIEW, Isolation, Job
-from delegation.jobs.request import Request
+from delegation.jobs import briefing, continuing, records, saved_command, saved_work
+from delegation.jobs.monitor import Monitor, RunEnding
+from delegation.jobs.records import DONE, FAILED, REJECTED, REVIEW, Job, TreeRun
+from delegation.jobs.saved_command import Request
 from delegation.phrases import storable
-from delegation.scorecard import held_out, locked_card, report, scores, verdict
+from delegation.scorecard import held_out_answers, locked_card, report, scores, verdict
 from delegation.scorecard.card import Card
 from delegation.scorecard.clean_trees import CleanTrees
 from delegation.scorecard.comparison import Comparison
@@ -17,7 +17,7 @@ from delegation.scorecard.workspace import Progress
 from delegation.system import files
 from delegation.trees import delegate_changes
 from delegation.trees.checkout import Checkout
-from delegation.trees.delegate_changes import Start
+from delegation.trees.delegate_changes import StartingState
 from delegation.trees.outside_changes import CheckoutState
 from delegation.trees.recorder import CheckoutRecorder
 from delegation.trees.scratch import Scratch
@@ -26,15 +26,15 @@ from delegation.trees.tree import Tree
 _AGAINST = "the tree that the run began with"
 
 
-def run(job: Job, plan: Isolation, monitor: Monitor, command: list[str], brief: bytes) -> Ending:
+def run(job: Job, plan: TreeRun, monitor: Monitor, command: list[str], brief: bytes) -> RunEnding:
     with Scratch(job.marker) as scratch:
         if not scratch.outlasts_command:
             raise DelegationError("the folder for trees cannot be written, so work could be lost")
-        return _Run(job, plan, monitor, scratch).carry_out(request.of(command, brief))
+        return _Run(job, plan, monitor, scratch).carry_out(saved_command.of(command, brief))
 
 
 class _Run:
-    def __init__(self, job: Job, plan: Isolation, monitor: Monitor, scratch: Scratch) -> None:
+    def __init__(self, job: Job, plan: TreeRun, monitor: Monitor, scratch: Scratch) -> None:
         self._job, self._plan, self._monitor, self._scratch = job, plan, monitor, scratch
         self._tell("making the delegate's tree")
         self._earlier = records.read(plan.continues) if plan.continues else None
@@ -44,7 +44,7 @@ class _Run:
         plan.tree_set, plan.branch = os.path.basename(recorder.folder), storable(checkout.branch())
         recording = recorder.record()
         recorder.prune_if_grown([recording])
-        base, has_stored_answers = recorder.without(recording, held_out.contents())
+        base, has_stored_answers = recorder.without(recording, held_out_answers.contents())
         card = locked_card.in_folder(plan.root, checked=plan.verifies)
         card = (
             locked_card.require_verifiable(card, plan.checks, plan.goals) if plan.verifies else card
@@ -65,14 +65,16 @@ class _Run:
         self._job.step = step
         self._job.save()
 
-    def carry_out(self, asked: Request) -> Ending:
+    def carry_out(self, asked: Request) -> RunEnding:
         job, plan = self._job, self._plan
         if plan.verifies:
             self._start_baseline()
         start = self._prepare()
         asked, feedback = self._moved(self._recorded(asked)), ""
         if plan.verifies and not plan.session:
-            terms = briefing.terms(self._locked, plan, self._tree.store.entries(start.base))
+            terms = briefing.judging_instructions(
+                self._locked, plan, self._tree.store.entries(start.base)
+            )
             asked = Request(asked.command, asked.brief + terms)
         while plan.round < plan.rounds:
             plan.round += 1
@@ -82,7 +84,7 @@ class _Run:
             try:
                 changed = saved_work.save(job, plan, self._tree, start)
             except (OSError, DelegationError) as error:
-                return Ending(FAILED, 1, storable(f"its work could not all be saved ({error})"))
+                return RunEnding(FAILED, 1, storable(f"its work could not all be saved ({error})"))
             if ending.status != DONE:
                 plan.verdict = REJECTED if plan.verifies and plan.has_changes else ""
                 plan.counts, plan.objections = "", []
@@ -90,26 +92,26 @@ class _Run:
             if not plan.verifies or not (feedback := self._judge(changed)):
                 break
         if plan.verdict == REJECTED:
-            return Ending(FAILED, 1, "its work was rejected")
+            return RunEnding(FAILED, 1, "its work was rejected")
         if plan.verdict == REVIEW:
-            return Ending(DONE, EXIT_CODES[REVIEW], "its work needs a review")
+            return RunEnding(DONE, EXIT_CODES[REVIEW], "its work needs a review")
         if plan.applies and plan.has_changes:
             self._monitor.check()
             self._tell("applying")
             saved_work.apply(job, plan, self._scratch)
-        return Ending(FAILED, 1, "its work could not be applied") if plan.conflict else ending
+        return RunEnding(FAILED, 1, "its work could not be applied") if plan.conflict else ending
 
     def _start_baseline(self) -> None:
         """Make sure that work can be judged at all, and leave the rest to the background."""
         baseline, plan = self._comparison.baseline, self._plan
         if not (plan.goals or plan.checks) and (failures := baseline.failures(self._progress)):
-            lines = report.nothing_can_vouch(failures, self._trees.dependencies.left_out())
+            lines = report.describe_no_passing_item(failures, self._trees.dependencies.left_out())
             files.replace(self._job.output, "\n".join(lines).encode(errors="replace"), False)
             cause = "no item passes in a clean tree, so the delegate was not started"
             raise UsageError(f"{cause}. If the work is to make one pass, name it with --goal")
         baseline.start()
 
-    def _prepare(self) -> Start:
+    def _prepare(self) -> StartingState:
         tree, base = self._tree, self._trees.base
         first = base
         if self._earlier:
@@ -128,10 +130,10 @@ class _Run:
     def _recorded(self, asked: Request) -> Request:
         """Keep the request for `jobs continue`, and return what the delegate is to be given."""
         if not self._earlier:
-            request.save(self._job, asked)
+            saved_command.save(self._job, asked)
             return asked
-        whole = request.load(self._earlier).with_further(asked.brief)
-        request.save(self._job, whole)
+        whole = saved_command.load(self._earlier).with_further(asked.brief)
+        saved_command.save(self._job, whole)
         resuming = continuing.resuming_command(self._earlier, asked.command, self._plan.tree)
         self._plan.session = self._earlier.session if resuming else ""
         return Request(resuming, asked.brief) if resuming else whole
@@ -150,7 +152,7 @@ class _Run:
     def _cwd(self) -> str:
         return self._tree.at(os.path.relpath(os.getcwd(), self._checkout.root))
 
-    def _delegate(self, asked: Request, feedback: str) -> Ending:
+    def _delegate(self, asked: Request, feedback: str) -> RunEnding:
         job, tree, known = self._job, self._tree, len(self._job.threads)
         files.make_folder(cwd := self._cwd())
         self._tell("starting the delegate")
@@ -175,7 +177,9 @@ class _Run:
         )
         scores.record(plan.root, self._checkout.commit(), result, job.id)
         failing = result.items if result.shows_nothing else result.faults
-        details = report.faults(failing) if plan.verdict == REJECTED else result.changed_lines
+        details = (
+            report.describe_failures(failing) if plan.verdict == REJECTED else result.changed_lines
+        )
         files.replace(job.file("report"), details.encode(errors="replace"), durable=False)
         # Another round would be another guess at held-out answers.
         if not result.faults or any(item.is_secret for item in failing):

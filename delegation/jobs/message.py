@@ -11,7 +11,7 @@ _MAX_CHARACTERS = 24_000
 _PLACES = (("item", "text"), ("result",), ("response",), ("part", "text"))
 
 
-def of(job: Job) -> str:
+def final_message(job: Job) -> str:
     printed = files.read(job.file("message")).decode(errors="replace")
     message = _in_events([*printed.splitlines()[-200:], printed]) or printed
     if len(message) <= _MAX_CHARACTERS:

@@ -22,7 +22,7 @@ _POLL_SECONDS = 0.1
 _SECONDS_BETWEEN_LOOKS = 2
 
 
-class Ending(NamedTuple):
+class RunEnding(NamedTuple):
     status: str
     exit_code: int
     reason: str = ""
@@ -32,7 +32,7 @@ class EndedError(Exception):
     """The run must end now, at whatever step it is."""
 
     def __init__(self, *ending: object) -> None:
-        self.ending = Ending._make(ending)
+        self.ending = RunEnding._make(ending)
 
 
 class Monitor:
@@ -54,7 +54,9 @@ class Monitor:
             reason = f"it reached the timeout of {duration(job.timeout)}"
             raise EndedError(FAILED, LIMIT_EXIT_CODE, reason)
 
-    def run(self, command: list[str], brief: bytes, cwd: str, variables: dict[str, str]) -> Ending:
+    def run(
+        self, command: list[str], brief: bytes, cwd: str, variables: dict[str, str]
+    ) -> RunEnding:
         job = self._job
         logs = LogFinder(job, command, brief, job.isolation.tree if job.isolation else cwd)
         processes.adopt_orphans(True)
@@ -62,7 +64,7 @@ class Monitor:
             child = self._start(command, brief, cwd, variables)
         except OSError as error:
             code = 127 if isinstance(error, FileNotFoundError) else 126
-            return Ending(FAILED, code, f"{job.program} could not be started: {error.strerror}")
+            return RunEnding(FAILED, code, f"{job.program} could not be started: {error.strerror}")
         assert child.stdout and child.stderr
         printed = OutputReader(job, child.stdout, child.stderr)
         try:
@@ -101,7 +103,7 @@ class Monitor:
 
     def _watch(
         self, child: subprocess.Popen[bytes], printed: OutputReader, logs: LogFinder
-    ) -> Ending:
+    ) -> RunEnding:
         job, size = self._job, 0
         progressed = looked = time.monotonic()
         while True:
@@ -125,16 +127,16 @@ class Monitor:
                 looked = now
             self.check()
             if size > output.MAX_BYTES:
-                return Ending(
+                return RunEnding(
                     FAILED, LIMIT_EXIT_CODE, f"it printed over {output.MAX_BYTES >> 30} GiB"
                 )
             if now - progressed > job.idle:
                 reason = f"it was idle: no progress in its output or log for {duration(job.idle)}"
-                return Ending(STALLED, LIMIT_EXIT_CODE, reason)
+                return RunEnding(STALLED, LIMIT_EXIT_CODE, reason)
 
 
-def _exited(code: int) -> Ending:
+def _exited(code: int) -> RunEnding:
     if code >= 0:
-        return Ending(FAILED if code else DONE, code)
+        return RunEnding(FAILED if code else DONE, code)
     status = INTERRUPTED if -code in ENDING_SIGNALS else FAILED
-    return Ending(status, 128 - code, f"signal {-code} ended it")
+    return RunEnding(status, 128 - code, f"signal {-code} ended it")

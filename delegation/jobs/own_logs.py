@@ -61,7 +61,7 @@ class LogFinder:
         """Name the run's logs in the job, and say whether any that may be its own has grown."""
         job, members = (
             self._job,
-            processes.tree(self._job.marker, filter(None, [self._job.process])),
+            processes.find_marked_processes(self._job.marker, filter(None, [self._job.process])),
         )
         written_before, self._written = self._written, processes.bytes_written(members)
         logs = Listing(self._roots).logs

@@ -32,7 +32,7 @@ _SPARE_BYTES = 4096
 _GRACE_SECONDS = 10
 
 
-class Edited(msgspec.Struct):
+class EditedFile(msgspec.Struct):
     path: str
     added: int
     removed: int
@@ -40,7 +40,7 @@ class Edited(msgspec.Struct):
     is_typed: bool
 
 
-class Isolation(msgspec.Struct):
+class TreeRun(msgspec.Struct):
     """The terms and the outcome of a run that has a tree of its own."""
 
     # The user's checkout.
@@ -65,7 +65,7 @@ class Isolation(msgspec.Struct):
     files: list[str] = []
     round: int = 0
     # What this run changed, without any earlier run's work.
-    edited: list[Edited] = []
+    edited: list[EditedFile] = []
     # What else the delegate left: what we keep, output that we do not, and folders elsewhere.
     kept: list[str] = []
     build_output: list[str] = []
@@ -120,7 +120,7 @@ class Job(msgspec.Struct):
     asked_by: list[str] = []
     # Whether its command plainly starts a delegate.
     is_delegate: bool = False
-    isolation: Isolation | None = None
+    isolation: TreeRun | None = None
     # Processes that outlasted the delegate: those that we ended, and those that still run.
     ended_too: list[str] = []
     left_running: list[str] = []
@@ -222,13 +222,13 @@ class Job(msgspec.Struct):
         """Delete all that is kept of the delegate's work."""
         if self.isolation and self.unsaved_tree:
             idle_trees.remove(paths.trees(self.isolation.tree_set))
-        files.remove_all([self.file("objects"), self.file("kept")])
+        files.remove_paths([self.file("objects"), self.file("kept")])
 
     def delete(self, keeps_record: bool = False) -> None:
         self.discard_work()
         # The record goes last: without it nothing would lead to the rest.
         suffixes = _OUTPUT_FILES + (() if keeps_record else _RECORD_FILES)
-        files.remove_all([self.file(suffix) for suffix in suffixes])
+        files.remove_paths([self.file(suffix) for suffix in suffixes])
 
     def flag(self, name: str) -> None:
         """Leave a mark for another process: `stop` for the runner, `seen` for the banner."""
@@ -243,7 +243,7 @@ def read(job_id: str) -> Job:
         raise UsageError(f"no job {job_id!r}; `delegation jobs` lists them") from None
 
 
-def inspect(job_id: str) -> Job:
+def read_with_live_status(job_id: str) -> Job:
     """Return the record, corrected by what its runner and files show now."""
     job = read(job_id)
     if job.ended:
@@ -269,7 +269,7 @@ def every() -> list[Job]:
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
         if name.endswith(".json"):
             try:
-                jobs.append(inspect(name.removesuffix(".json")))
+                jobs.append(read_with_live_status(name.removesuffix(".json")))
             except UsageError, OSError:
                 continue
     return sorted(jobs, key=lambda job: -job.started)
@@ -296,7 +296,7 @@ def needs_attention(job: Job) -> bool:
     return job.status in _UNFINISHED and recent and not os.path.exists(job.file("seen"))
 
 
-def notice(jobs: list[Job]) -> str:
+def banner_notice(jobs: list[Job]) -> str:
     """Name the runs that the banner should mention."""
     counts = Counter(job.status for job in jobs if needs_attention(job))
     parts = [plural(counts[status], f"{status} run") for status in _UNFINISHED if counts[status]]

@@ -9,15 +9,15 @@ import sys
 
 from delegation import faults
 from delegation.cache import idle_trees
-from delegation.errors import DelegationError, name_bug
+from delegation.errors import DelegationError, describe_bug
 from delegation.jobs import records
-from delegation.jobs.monitor import EndedError, Ending, Monitor
+from delegation.jobs.monitor import EndedError, Monitor, RunEnding
 from delegation.jobs.records import FAILED, Job
 from delegation.system.lock import Lock
 from delegation.system.processes import ENDING_SIGNALS
 
 
-def run(job: Job, command: list[str]) -> Ending:
+def run(job: Job, command: list[str]) -> RunEnding:
     for number in ENDING_SIGNALS:
         signal.signal(number, lambda *_: job.flag("stop"))
     monitor, brief = Monitor(job), sys.stdin.buffer.read()
@@ -30,10 +30,10 @@ def run(job: Job, command: list[str]) -> Ending:
     except EndedError as error:
         return error.ending
     except (DelegationError, OSError) as error:
-        return Ending(FAILED, getattr(error, "exit_code", 1), str(error))
+        return RunEnding(FAILED, getattr(error, "exit_code", 1), str(error))
     except Exception as error:
         faults.record("run", error, disables_gate=False)
-        return Ending(FAILED, 1, f"a fault of ours ({name_bug(error)}); please report it")
+        return RunEnding(FAILED, 1, f"a fault of ours ({describe_bug(error)}); please report it")
 
 
 if __name__ == "__main__":

@@ -6,14 +6,14 @@ import re
 from delegation.config import paths
 from delegation.errors import DelegationError, UsageError
 from delegation.jobs import edits
-from delegation.jobs.records import Isolation, Job
+from delegation.jobs.records import Job, TreeRun
 from delegation.phrases import storable
 from delegation.scorecard.card import NAME
 from delegation.scorecard.locked_card import LOCK
 from delegation.system import copying, files
 from delegation.trees import applying, delegate_changes, tree_repository, tree_sets
 from delegation.trees.checkout import Checkout
-from delegation.trees.delegate_changes import Found, Start
+from delegation.trees.delegate_changes import CollectedChanges, StartingState
 from delegation.trees.file_index import folders_of, statuses_of
 from delegation.trees.merging import ConflictError
 from delegation.trees.object_store import Change, ObjectStore
@@ -26,13 +26,13 @@ TREE_NAME = "work"
 _FILES_TO_NAME = 3
 
 
-def store_of(job: Job, plan: Isolation) -> ObjectStore:
+def store_of(job: Job, plan: TreeRun) -> ObjectStore:
     """Open the store that has both sides of each file that the run changed."""
     hash_name = "sha1" if len(plan.base) == 40 else "sha256"
     return ObjectStore(job.file("objects"), hash_name, is_durable=True)
 
 
-def changes_of(job: Job, plan: Isolation) -> list[Change]:
+def changes_of(job: Job, plan: TreeRun) -> list[Change]:
     return store_of(job, plan).changes(plan.base, plan.result) if plan.has_changes else []
 
 
@@ -41,11 +41,11 @@ def mark_unsaved(job: Job, tree: TreeFolder) -> None:
     files.replace(os.path.join(tree.recorder.folder, paths.UNSAVED), job.id.encode())
 
 
-def save(job: Job, plan: Isolation, tree: TreeFolder, start: Start) -> str:
+def save(job: Job, plan: TreeRun, tree: TreeFolder, start: StartingState) -> str:
     """Save all that the delegate has left in its tree. Returns the id of the tree with its work."""
     changed, found = delegate_changes.collect(tree, start)
     _save_changes(job, plan, tree.store, tree.store.changes(start.base, changed))
-    plan.edited = edits.between(tree.store, start.tree, changed, tree.path)
+    plan.edited = edits.count_between(tree.store, start.tree, changed, tree.path)
     # A verdict refines this, but a run can end without one.
     plan.card_changes = [path for path in plan.files if plan.verifies and path in (NAME, LOCK)]
     plan.build_output = list(map(storable, found.build_output))
@@ -63,7 +63,7 @@ def save(job: Job, plan: Isolation, tree: TreeFolder, start: Start) -> str:
     return changed
 
 
-def _save_changes(job: Job, plan: Isolation, source: ObjectStore, changes: list[Change]) -> None:
+def _save_changes(job: Job, plan: TreeRun, source: ObjectStore, changes: list[Change]) -> None:
     """Make these changes the run's work. They then depend on no other repository."""
     store = ObjectStore(job.file("objects"), source.hash_name, is_durable=True)
     blobs = (side.id for _, *sides in changes for side in sides if side)
@@ -75,15 +75,17 @@ def _save_changes(job: Job, plan: Isolation, source: ObjectStore, changes: list[
     plan.files = [storable(change.path) for change in changes]
 
 
-def _keep_the_rest(job: Job, tree: TreeFolder, found: Found) -> list[str]:
+def _keep_the_rest(job: Job, tree: TreeFolder, found: CollectedChanges) -> list[str]:
     """Keep what is no part of the work and no tool's output. Returns a name for each thing."""
     kept = job.file("kept")
-    files.remove_all([kept])
+    files.remove_paths([kept])
     for path in found.others:
         _keep_file(tree.at(path), f"{kept}/files/{path}")
     names = _short_names(found.others, folders_of(found.entries))
     for name in (f"../{os.path.basename(path)}" for path in tree.beside()):
-        inside = statuses_of(tree.path, delegate_changes.files_in(tree, name, (), Found()))
+        inside = statuses_of(
+            tree.path, delegate_changes.files_in(tree, name, (), CollectedChanges())
+        )
         for path in inside:
             _keep_file(tree.at(path), f"{kept}/outside/{path.removeprefix('../')}")
         names += [name] if inside else []
@@ -122,12 +124,12 @@ def _take_over(job: Job, earlier_id: str) -> None:
     """Note that an earlier run's work, and its ignored files, now belong to this run."""
     earlier = paths.data("jobs", earlier_id)
     files.replace(f"{earlier}.continued", job.id.encode())
-    files.remove_all([f"{earlier}.kept/files"])
+    files.remove_paths([f"{earlier}.kept/files"])
     if os.path.isdir(f"{earlier}.kept") and not os.listdir(f"{earlier}.kept"):
         os.rmdir(f"{earlier}.kept")
 
 
-def save_if_left_in_tree(job: Job, plan: Isolation) -> None:
+def save_if_left_in_tree(job: Job, plan: TreeRun) -> None:
     """Save the work of a run that was killed, or that could not save it at the time."""
     if job.unsaved_tree:
         with Scratch() as scratch:
@@ -136,7 +138,7 @@ def save_if_left_in_tree(job: Job, plan: Isolation) -> None:
             save(job, plan, tree, delegate_changes.noted_start(tree))
 
 
-def check_branch(plan: Isolation, checkout: Checkout) -> None:
+def check_branch(plan: TreeRun, checkout: Checkout) -> None:
     """Raise ConflictError if the user is not on the branch that the work was done for."""
     now = storable(checkout.branch())
     if plan.branch not in (None, now):
@@ -144,7 +146,7 @@ def check_branch(plan: Isolation, checkout: Checkout) -> None:
         raise ConflictError(f"the run began on {then}, and you are now on {here}")
 
 
-def apply(job: Job, plan: Isolation, scratch: Scratch, any_branch: bool = False) -> None:
+def apply(job: Job, plan: TreeRun, scratch: Scratch, any_branch: bool = False) -> None:
     """Apply the saved work. Afterwards the job `is_applied`, or its plan has the `conflict`."""
     try:
         checkout = Checkout(plan.root)

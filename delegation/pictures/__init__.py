@@ -11,7 +11,7 @@ class PictureError(DelegationError):
     """A picture cannot be measured. The message names the file and the cause."""
 
 
-def require(extra: str) -> None:
+def require_extra(extra: str) -> None:
     if not all(map(find_spec, _MODULES[extra])):
         command = f"uv tool install --python 3.14 '.[{extra}]'"
         how = f"in the folder that you installed from, run `{command}`"

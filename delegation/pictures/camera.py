@@ -11,8 +11,8 @@ from typing import NamedTuple
 from playwright.sync_api import Browser, BrowserType, Error, Page, sync_playwright
 
 from delegation.pictures import PictureError, loading, objects
+from delegation.pictures.capture_targets import CaptureTarget
 from delegation.pictures.records import Size
-from delegation.pictures.subjects import Subject
 
 _BROWSERS = (
     *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable"),
@@ -62,7 +62,7 @@ class Camera:
         with self._browser.new_context() as context:
             return context.request.get(url).body()
 
-    def take(self, subject: Subject, path: str) -> str:
+    def take(self, subject: CaptureTarget, path: str) -> str:
         """Take a shot, and return what is wrong with it. One that does not repeat is not kept."""
         size, scale = self._settings.size, self._settings.scale
         if subject.design:
@@ -76,13 +76,16 @@ class Camera:
             except (Error, PictureError) as error:
                 return str(error).partition("\n")[0]
             is_same = loading.are_same_bytes(first, second)
-            if not is_same and (apart := objects.unsteadiness(first, second)) > objects.REPEATABLE:
+            if (
+                not is_same
+                and (apart := objects.difference_between_shots(first, second)) > objects.REPEATABLE
+            ):
                 return f"it is not repeatable: two shots differ by {apart:.1f} in mean luma"
             Path(path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(first, path)
         return fault
 
-    def _shoot(self, subject: Subject, size: Size | None, path: str) -> str:
+    def _shoot(self, subject: CaptureTarget, size: Size | None, path: str) -> str:
         width, height = size or _USUAL_SIZE
         with self._browser.new_context(
             viewport={"width": width, "height": height},
@@ -100,7 +103,7 @@ class Camera:
         larger = "it is larger than its design: {}x{}, against {}x{}".format(*extent, width, height)
         return larger if is_larger else ""
 
-    def _open(self, page: Page, subject: Subject) -> None:
+    def _open(self, page: Page, subject: CaptureTarget) -> None:
         if (answer := page.goto(subject.url)) and answer.status >= 400:
             raise PictureError(f"{subject.url} answered {answer.status}")
         if subject.is_story:

@@ -17,7 +17,7 @@ _STRAY_SQUARE = np.ones((9, 9), np.uint8)
 _REACH = WINDOW - 1
 
 
-class Compared(NamedTuple):
+class PixelComparison(NamedTuple):
     difference: Difference
     # Each pixel's largest difference in any channel.
     heat: Pixels
@@ -25,7 +25,7 @@ class Compared(NamedTuple):
     marked: Pixels
 
 
-def of_equals(width: int, height: int) -> Difference:
+def zero_difference(width: int, height: int) -> Difference:
     return Difference(width * height, ssim=1.0 if min(width, height) >= WINDOW else None)
 
 
@@ -34,9 +34,9 @@ def box_around(mask: Pixels) -> Box | None:
     return (x, y, width, height) if width else None
 
 
-def compare(first: Pixels, second: Pixels) -> Compared:
+def compare(first: Pixels, second: Pixels) -> PixelComparison:
     height, width, _ = first.shape
-    found, lost, squares = of_equals(width, height), 0.0, 0.0
+    found, lost, squares = zero_difference(width, height), 0.0, 0.0
     heat, changed, stray = (np.zeros((height, width), np.uint8) for _ in range(3))
     for top in range(0, height, STRIP):
         rows, start = slice(top, top + STRIP), max(0, top - _REACH)
@@ -65,7 +65,7 @@ def compare(first: Pixels, second: Pixels) -> Compared:
     found.rmse, found.largest_stray = math.sqrt(squares / first.size), _largest_patch(stray)
     if found.ssim is not None:
         found.ssim -= lost / ((height - _REACH) * (width - _REACH))
-    return Compared(found, heat, cv2.max(changed, stray, dst=changed))
+    return PixelComparison(found, heat, cv2.max(changed, stray, dst=changed))
 
 
 def _at_least(levels: Pixels, least: int) -> Pixels:

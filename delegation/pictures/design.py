@@ -8,7 +8,14 @@ from contextlib import AbstractContextManager, nullcontext
 import cv2
 
 from delegation.phrases import listing, plural, threshold
-from delegation.pictures import PictureError, comparing, drawing, informative, loading, patches
+from delegation.pictures import (
+    PictureError,
+    advisory_metrics,
+    changed_areas,
+    comparing,
+    drawing,
+    loading,
+)
 from delegation.pictures.loading import Pixels
 from delegation.pictures.records import Difference, Limits, Pair, Size
 from delegation.system import files
@@ -45,7 +52,7 @@ class DesignCheck:
         size = loading.size_of(pair.reference)
         if not self._is_thorough and loading.are_same_bytes(pair.reference, candidate):
             pair.reference_size = pair.candidate_size = size
-            pair.difference = comparing.of_equals(*size)
+            pair.difference = comparing.zero_difference(*size)
             pair.status, pair.reason = self._verdict(pair.difference, pair.is_strict)
             return
         turn: AbstractContextManager[object] = (
@@ -70,15 +77,15 @@ class DesignCheck:
         pair.difference = compared.difference
         pair.status, pair.reason = self._verdict(pair.difference, pair.is_strict)
         if self._is_thorough:
-            pair.butteraugli = informative.butteraugli(design, shot)
+            pair.butteraugli = advisory_metrics.butteraugli(design, shot)
         if pair.status != "fail" and not self._is_thorough:
             return
         if pair.is_strict:
             cv2.threshold(compared.heat, 0, 255, cv2.THRESH_BINARY, dst=compared.marked)
         box = comparing.box_around(compared.marked)
-        pair.orb, arrows = informative.orb(design, shot, box[1] if box else 0)
+        pair.orb, arrows = advisory_metrics.orb(design, shot, box[1] if box else 0)
         if pair.status == "fail":
-            pair.patches = patches.find(design, shot, compared.marked)
+            pair.patches = changed_areas.find(design, shot, compared.marked)
             if self._folder:
                 self._draw(pair, design, shot, design, compared, arrows)
 
@@ -88,10 +95,10 @@ class DesignCheck:
         design: Pixels,
         shot: Pixels,
         ground: Pixels,
-        compared: comparing.Compared,
+        compared: comparing.PixelComparison,
         arrows: Pixels | None = None,
     ) -> None:
-        sheet = drawing.Sheet(self._folder, f"{pair.name}.failure")
+        sheet = drawing.PictureWriter(self._folder, f"{pair.name}.failure")
         sheet.copy("design", pair.reference, design)
         sheet.copy("shot", pair.candidates[0], shot)
         sheet.marks("difference", ground, compared.marked)

@@ -20,7 +20,7 @@ _HEAT = cv2.applyColorMap(_LEVELS, cv2.COLORMAP_INFERNO)[..., ::-1].ravel().toli
 _SHOWN_BY_BROWSERS = (".png", ".jpg", ".jpeg", ".webp")
 
 
-class Sheet:
+class PictureWriter:
     """The pictures of one pair or object. `drawn` has their paths from the outer folder."""
 
     def __init__(self, outer: str, name: str) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from delegation.pictures import PictureError, comparing, drawing, loading
 from delegation.pictures.loading import Pixels
-from delegation.pictures.records import Box, Region, Scene
+from delegation.pictures.records import Box, ObjectMeasures, RegionStatistics
 
 # The most by which two shots of one scene may differ, in mean luma.
 REPEATABLE = 1.5
@@ -21,12 +21,12 @@ def luma_of(pixels: Pixels) -> Pixels:
     return luma
 
 
-def unsteadiness(first: str, second: str) -> float:
+def difference_between_shots(first: str, second: str) -> float:
     a, b = loading.load(first), loading.load(second)
     return float(np.abs(luma_of(a) - luma_of(b)).mean()) if a.shape == b.shape else math.inf
 
 
-def measure(on: str, off: str, rect: Box | None = None, folder: str = "") -> Scene:
+def measure(on: str, off: str, rect: Box | None = None, folder: str = "") -> ObjectMeasures:
     shown, hidden = loading.load(on), loading.load(off)
     if shown.shape != hidden.shape:
         sizes = "{}x{} and {}x{}".format(*loading.dimensions(shown), *loading.dimensions(hidden))
@@ -35,7 +35,7 @@ def measure(on: str, off: str, rect: Box | None = None, folder: str = "") -> Sce
     is_object, texture = apart >= _MASK_LEVELS, Texture(luma_of(shown))
     mask, outside, frame = map(texture.of, (is_object, ~is_object, np.ones_like(is_object)))
     marked = is_object * np.uint8(255)
-    scene = Scene(
+    scene = ObjectMeasures(
         loading.dimensions(shown),
         int(np.count_nonzero(apart)),
         comparing.box_around(marked),
@@ -51,7 +51,7 @@ def measure(on: str, off: str, rect: Box | None = None, folder: str = "") -> Sce
         inside[y : y + height, x : x + width] = True
         scene.in_rect = texture.of(inside)
     if folder:
-        sheet = drawing.Sheet(folder, "object")
+        sheet = drawing.PictureWriter(folder, "object")
         sheet.copy("on", on, shown)
         sheet.copy("off", off, hidden)
         sheet.marks("mask", shown, marked)
@@ -86,13 +86,13 @@ class Texture:
         down: Pixels = np.asarray(sum(values[y::2][:rows] for y in range(9)))
         return np.asarray(sum(down[:, x::2][:, :columns] for x in range(9)))
 
-    def of(self, region: Pixels) -> Region:
+    def of(self, region: Pixels) -> RegionStatistics:
         sd = self._sd[np.logical_and.reduce(_across(region, range(5), self._small))]
         is_inside = np.logical_and.reduce(_across(region, range(1, 10, 2), self._large))
         coherence = self._coherence[is_inside & self._has_slope]
         beside = region[1:-1, :-2] & region[1:-1, 2:] & region[:-2, 1:-1] & region[2:, 1:-1]
         luma = self._luma[region]
-        return Region(
+        return RegionStatistics(
             pixels=luma.size,
             sd_windows=sd.size,
             sd_median=_median(sd),

@@ -36,7 +36,7 @@ class Difference(Struct):
         return is_alike and self.changed_ratio <= limits.max_changed
 
 
-class Patch(Struct):
+class ChangedArea(Struct):
     """A part that changed."""
 
     box: Box
@@ -48,7 +48,7 @@ class Patch(Struct):
     shift: tuple[int, int] | None
 
 
-class Matches(Struct):
+class FeatureMatches(Struct):
     keypoints: tuple[int, int]
     good: int
     inliers: int
@@ -66,8 +66,8 @@ class Pair(Struct):
     reference_size: Size | None = None
     candidate_size: Size | None = None
     difference: Difference | None = None
-    patches: list[Patch] = []
-    orb: Matches | None = None
+    patches: list[ChangedArea] = []
+    orb: FeatureMatches | None = None
     butteraugli: float | None = None
     # By what each shows, its path in the folder that it was drawn in.
     drawn: dict[str, str] = {}
@@ -83,7 +83,7 @@ class Pair(Struct):
         return next(moved, matched if matched and any(matched) else None)
 
 
-class Region(Struct):
+class RegionStatistics(Struct):
     pixels: int
     sd_windows: int
     sd_median: float | None
@@ -97,18 +97,18 @@ class Region(Struct):
     share_above_225: float | None
 
 
-class Scene(Struct, omit_defaults=True):
+class ObjectMeasures(Struct, omit_defaults=True):
     size: Size
     mask_pixels_at_threshold_0: int
     mask_box: Box | None
-    mask: Region
-    outside: Region
-    frame: Region
+    mask: RegionStatistics
+    outside: RegionStatistics
+    frame: RegionStatistics
     sharpness_ratio: float | None
     luma_median_ratio: float | None
-    in_rect: Region | None = None
+    in_rect: RegionStatistics | None = None
     drawn: dict[str, str] = {}
 
 
 RATIOS = ("sharpness_ratio", "luma_median_ratio")
-MEASURES = (*Region.__struct_fields__, *RATIOS)
+MEASURES = (*RegionStatistics.__struct_fields__, *RATIOS)

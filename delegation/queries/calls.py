@@ -29,7 +29,7 @@ class CallLines(NamedTuple):
     lines: int
 
 
-class Extent(NamedTuple):
+class CallAndLineCounts(NamedTuple):
     calls: int
     lines: int
 
@@ -56,7 +56,7 @@ def latest(ledger: Ledger, agent: str, limit: int) -> list[CallLines]:
     return ledger.store.records(CallLines, query, [agent, limit])
 
 
-def extent(ledger: Ledger, selection: Selection) -> Extent:
+def count_calls_and_lines(ledger: Ledger, selection: Selection) -> CallAndLineCounts:
     query = f"""SELECT count(DISTINCT call_id), coalesce(sum(lines), 0)
                 FROM lines WHERE {selection.sql()}"""
-    return ledger.store.records(Extent, query)[0]
+    return ledger.store.records(CallAndLineCounts, query)[0]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from delegation.config import settings
 from delegation.counting import shell
-from delegation.counting.calls import SHELL_TOOLS, count_call, shape_of
+from delegation.counting.calls import SHELL_TOOLS, as_known_tool, count_call
 from delegation.counting.paths import normalize, resolve
 from delegation.system import repository
 
@@ -18,7 +18,7 @@ _WHY = {
 }
 
 
-class Piece(NamedTuple):
+class ExplainedWrite(NamedTuple):
     lines: int
     what: str
     file: str | None
@@ -29,8 +29,8 @@ class Piece(NamedTuple):
 
 
 class Explanation(NamedTuple):
-    counted: list[Piece]
-    not_counted: list[Piece]
+    counted: list[ExplainedWrite]
+    not_counted: list[ExplainedWrite]
 
     @property
     def lines(self) -> int:
@@ -41,7 +41,7 @@ class Explanation(NamedTuple):
         return {"lines": self.lines, "counted": counted, "not_counted": not_counted}
 
 
-def _as_json(piece: Piece) -> dict[str, object]:
+def _as_json(piece: ExplainedWrite) -> dict[str, object]:
     return {key: item for key, item in piece._asdict().items() if item is not None or key == "file"}
 
 
@@ -49,10 +49,12 @@ def explain(tool: str, fields: object, cwd: str) -> Explanation:
     cwd = resolve(cwd, normalize(os.getcwd()))
     root, exclusions = repository.root_of(cwd), settings.exclusions(settings.load())
     found = Explanation([], [])
-    tool, fields, cwd = shape_of(tool, fields, cwd)
+    tool, fields, cwd = as_known_tool(tool, fields, cwd)
     for write in count_call(tool, fields, cwd):
         path, excluded = exclusions.judge(write.channel, write.paths, cwd, root)
-        piece = Piece(write.lines, write.origin, path or None, excluded or _WHY[write.channel])
+        piece = ExplainedWrite(
+            write.lines, write.origin, path or None, excluded or _WHY[write.channel]
+        )
         if excluded:
             found.not_counted.append(piece)
         else:
@@ -64,5 +66,5 @@ def explain(tool: str, fields: object, cwd: str) -> Explanation:
         analysis = shell.analyze(fields["command"], cwd, SHELL_TOOLS[tool])
         for what, lines, reader in analysis.uncounted():
             why = f"it feeds `{reader}`, as a message or data" if reader else "it reaches no file"
-            found.not_counted.append(Piece(lines, what, None, why))
+            found.not_counted.append(ExplainedWrite(lines, what, None, why))
     return found

@@ -8,9 +8,9 @@ from delegation.agents.adapter import COMMAND, MCP, SUBAGENT
 from delegation.cache.snapshot import NO_LINES
 from delegation.config.metrics import LANDED
 from delegation.queries import drift, uncounted
-from delegation.queries.landed import landed
+from delegation.queries.committed_lines import landed
 from delegation.queries.ledger import Ledger
-from delegation.queries.rate import Selection, gate_facts, rate, total
+from delegation.queries.rate import Selection, gate_rows_sql, rate, total
 from delegation.queries.window import Window, Zone
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def figures(ledger: Ledger) -> Figures:
         FROM (SELECT project, role, judged, counted, {window.sql()} AS now,
                      {before.sql()} AS earlier, {Window.of(zone, 1).sql()} AS today,
                      sum(amount) AS amount, max(ts) AS latest
-              FROM ({gate_facts(gate["metric"], bearing)}) GROUP BY ALL)
+              FROM ({gate_rows_sql(gate["metric"], bearing)}) GROUP BY ALL)
         GROUP BY ROLLUP (project) ORDER BY project NULLS FIRST
     """)
     projects = {name: rates_from(columns) for name, _, _, *columns in others}
@@ -125,7 +125,7 @@ def _reference(ledger: Ledger, window: Window, metric: str) -> float | None:
 def _obstacle(ledger: Ledger, window: Window, last_lines: dict[str, int]) -> str:
     if any(lost.latest >= window.starts for lost in ledger.attribution.faults):
         return "a fault of ours kept a call from being counted; see `delegation doctor`"
-    for work in uncounted.seen(ledger, Selection(window)):
+    for work in uncounted.tools_and_agents(ledger, Selection(window)):
         if work.kind == uncounted.AGENT:
             return f"work went to {work.name}, whose lines cannot be counted"
     sighted = ledger.attribution.last_uncounted_event

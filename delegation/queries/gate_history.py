@@ -6,13 +6,13 @@ from delegation.counting.writes import Write
 from delegation.gate.arming import DAYS_REPLAYED, PastCall, PastUsage
 from delegation.queries.gate_figures import gate_window, rate_columns, rates_from
 from delegation.queries.ledger import Ledger
-from delegation.queries.rate import IN_RATE, Selection, gate_facts
+from delegation.queries.rate import IN_RATE, Selection, gate_rows_sql
 from delegation.queries.window import Window
 
 _FOLLOW_UP_MS = 30 * 60_000
 
 
-def evidence(ledger: Ledger) -> PastUsage:
+def past_usage(ledger: Ledger) -> PastUsage:
     window = gate_window(ledger)
     typed = (
         f"FROM lines WHERE role = 'supervisor' AND {Window.of(window.zone, DAYS_REPLAYED).sql()}"
@@ -28,7 +28,7 @@ def evidence(ledger: Ledger) -> PastUsage:
 def _large_calls(ledger: Ledger, typed: str) -> list[PastCall]:
     zone, store, gate = gate_window(ledger).zone, ledger.store, ledger.settings["gate"]
     bearing = Window.of(zone, DAYS_REPLAYED + gate["days"])
-    both = gate_facts(gate["metric"], bearing.sql())
+    both = gate_rows_sql(gate["metric"], bearing.sql())
     store.db.execute(
         f"CREATE OR REPLACE TEMP TABLE dated_facts AS {ledger.with_days(both, bearing)}"
     )

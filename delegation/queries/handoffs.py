@@ -5,13 +5,13 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from delegation.agents.adapter import SUBAGENT, Author
-from delegation.derived.authors import AUTHOR, with_authors
-from delegation.derived.origins import Origin
+from delegation.derived.authors import AUTHOR, with_launch_details_sql
+from delegation.derived.origins import RoleOrigin
 from delegation.errors import UsageError
 from delegation.gate.roles import role_and_reason
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
-from delegation.queries.savings import dollars
+from delegation.queries.savings import dollars_sql
 
 
 class Handoff(Struct):
@@ -32,7 +32,7 @@ class Handoff(Struct):
     cost: float | None
 
 
-class Part(Struct):
+class RoleLines(Struct):
     """Those of a session's threads that have one model and one role."""
 
     model: str
@@ -43,7 +43,7 @@ class Part(Struct):
     unsupervised_lines: int
 
 
-class Session(NamedTuple):
+class SessionEvidence(NamedTuple):
     id: str
     agent: str
     project: str
@@ -51,8 +51,8 @@ class Session(NamedTuple):
     launch: str
     originator: str
     parent: str
-    origin: Origin
-    parts: list[Part]
+    origin: RoleOrigin
+    parts: list[RoleLines]
 
 
 def listed(ledger: Ledger, selection: Selection) -> list[Handoff]:
@@ -69,7 +69,7 @@ def listed(ledger: Ledger, selection: Selection) -> list[Handoff]:
                    list(DISTINCT file ORDER BY file) FILTER (file <> '') AS files
             FROM lines WHERE handoff <> '' GROUP BY ALL),
         costs AS (
-            SELECT agent, handoff, {dollars()} AS cost FROM spending
+            SELECT agent, handoff, {dollars_sql()} AS cost FROM spending
             WHERE handoff <> '' GROUP BY ALL)
         SELECT ts, coalesce(origins.supervisor, asked_by), handed.handoff, project, handed.agent,
                model, role, coalesce(how, '{SUBAGENT}'), nullif(run, ''), nullif(verdict, ''),
@@ -81,7 +81,7 @@ def listed(ledger: Ledger, selection: Selection) -> list[Handoff]:
     return [Handoff(selection.window.zone.timestamp(ts / 1000), *rest) for ts, *rest in rows]
 
 
-def session(ledger: Ledger, part_of_id: str) -> Session:
+def explain_session(ledger: Ledger, part_of_id: str) -> SessionEvidence:
     store = ledger.store
     query = """
         SELECT session, agent, arg_min(project, length(cwd)), max(launch), max(originator),
@@ -98,21 +98,21 @@ def session(ledger: Ledger, part_of_id: str) -> Session:
         raise UsageError(f"several sessions match {part_of_id!r}; give more of the id")
     name, agent, project, launch, originator, parent = found[0]
     query = "SELECT * EXCLUDE (agent, session) FROM origins WHERE session = ? AND agent = ?"
-    origin = next(iter(store.records(Origin, query, [name, agent])), Origin())
-    return Session(
+    origin = next(iter(store.records(RoleOrigin, query, [name, agent])), RoleOrigin())
+    return SessionEvidence(
         name, agent, project, launch, originator, parent, origin, _parts(ledger, agent, name)
     )
 
 
-def _parts(ledger: Ledger, agent: str, name: str) -> list[Part]:
+def _parts(ledger: Ledger, agent: str, name: str) -> list[RoleLines]:
     its_own = "WHERE agent = $1 AND session = $2"
     query = f"""
         SELECT {AUTHOR}, sum(lines)::BIGINT, sum(if(role = 'unsupervised', lines, 0))::BIGINT
-        FROM (SELECT {AUTHOR}, role, lines FROM {with_authors("lines")} {its_own}
+        FROM (SELECT {AUTHOR}, role, lines FROM {with_launch_details_sql("lines")} {its_own}
               UNION ALL SELECT {AUTHOR}, role, 0 FROM authors {its_own} AND thread = session)
         GROUP BY ALL ORDER BY subagent, model
     """
-    parts: dict[tuple[str, bool, str, str], Part] = {}
+    parts: dict[tuple[str, bool, str, str], RoleLines] = {}
     for *fields, inherited, lines, unsupervised in ledger.store.rows(query, [agent, name]):
         author = Author(*fields)
         key = (
@@ -120,7 +120,7 @@ def _parts(ledger: Ledger, agent: str, name: str) -> list[Part]:
             author.subagent,
             *role_and_reason(author, ledger.settings["roles"], inherited),
         )
-        part = parts.setdefault(key, Part(*key, 0, 0))
+        part = parts.setdefault(key, RoleLines(*key, 0, 0))
         part.lines += lines
         part.unsupervised_lines += unsupervised
     # Before its first reply a log names no model.

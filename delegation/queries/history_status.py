@@ -40,11 +40,11 @@ def overview(ledger: Ledger, marker: CommitMarker) -> HistoryStatus:
     zone, store, path = Zone(ledger.settings["timezone"]), ledger.store, location.history()
     ((*span, sessions),) = store.rows("SELECT min(ts), max(ts), count(DISTINCT session) FROM lines")
     since, until = (zone.day_of(ts) if ts else None for ts in span)
-    extent = calls.extent(ledger, Selection(Window(None, None, zone)))
+    extent = calls.count_calls_and_lines(ledger, Selection(Window(None, None, zone)))
     kinds = {
         location.backup(): "backup",
         **dict.fromkeys(location.older_formats(), "older format"),
-        **dict.fromkeys(location.set_aside(), "damaged"),
+        **dict.fromkeys(location.damaged_copies(), "damaged"),
     }
     return HistoryStatus(
         path=path,

@@ -12,7 +12,7 @@ from delegation.derived.tables import Derived
 from delegation.errors import UsageError
 from delegation.history.store import Store
 from delegation.queries.groupings import GROUPINGS
-from delegation.queries.rate import Selection, Totals, facts, literal, totals
+from delegation.queries.rate import Selection, Totals, metric_rows_sql, text_literal, totals
 from delegation.queries.window import DAY_MS, EPOCH, Window
 from delegation.system import repository
 
@@ -47,7 +47,9 @@ class Ledger:
     def grouping(self, by: str) -> str:
         """Return the SQL for what `--by` names."""
         return (
-            f"coalesce(nullif(host, ''), {literal(self.host)})" if by == "host" else GROUPINGS[by]
+            f"coalesce(nullif(host, ''), {text_literal(self.host)})"
+            if by == "host"
+            else GROUPINGS[by]
         )
 
     def period_for(self, selection: Selection) -> str:
@@ -65,7 +67,7 @@ class Ledger:
         )
 
     def totals(self, selection: Selection, metric: str = "lines") -> Totals:
-        query = f"SELECT {totals()} FROM ({facts(metric, selection)})"
+        query = f"SELECT {totals()} FROM ({metric_rows_sql(metric, selection)})"
         return self.store.records(Totals, query)[0]
 
     def project_named(self, name_or_path: str, names: list[str]) -> str:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from delegation.queries import compare, handoffs, report, savings, scores, top
+from delegation.queries import handoffs, metric_comparison, report, savings, scores, top
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
 
@@ -16,7 +16,7 @@ class Details(NamedTuple):
     trends: list[scores.Trend]
     files: list[top.TypedFile]
     largest_writes: list[top.LargeWrite]
-    comparison: compare.MetricComparison | None
+    comparison: metric_comparison.MetricComparison | None
 
 
 def details(ledger: Ledger, selection: Selection, metric: str) -> Details:
@@ -30,5 +30,5 @@ def details(ledger: Ledger, selection: Selection, metric: str) -> Details:
         scores.trends(ledger, selection),
         top.typed_files(ledger, selection, _MAX_FILES),
         top.largest_writes(ledger, selection),
-        None if selection.has_exports else compare.build(ledger, selection),
+        None if selection.has_exports else metric_comparison.build(ledger, selection),
     )

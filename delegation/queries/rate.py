@@ -15,7 +15,7 @@ _AMOUNTS = {"lines": "lines", "tokens": "output", "cost": "coalesce(cost, 0)"}
 _NO_FILE = "'' AS channel, '' AS file, '' AS kind"
 
 
-def literal(text: str) -> str:
+def text_literal(text: str) -> str:
     """Return text as SQL that can be nothing but text."""
     return f"decode(unhex('{text.encode(errors='replace').hex()}'))"
 
@@ -38,7 +38,7 @@ class Selection(Struct):
         return self.lines != "lines"
 
     def sql(self) -> str:
-        project = "" if self.project is None else f" AND project = {literal(self.project)}"
+        project = "" if self.project is None else f" AND project = {text_literal(self.project)}"
         return self.window.sql() + project
 
 
@@ -60,7 +60,7 @@ class Totals(Struct):
 SHARES = Totals.__struct_fields__[1:]
 
 
-def facts(metric: str, selection: Selection) -> str:
+def metric_rows_sql(metric: str, selection: Selection) -> str:
     """Return a query for a metric's rows, each with its `amount`."""
     unit, _, kept = METRICS[metric]
     source = (
@@ -69,7 +69,7 @@ def facts(metric: str, selection: Selection) -> str:
     return f"SELECT *, {_AMOUNTS[unit]} AS amount FROM {source} WHERE {kept} AND {selection.sql()}"
 
 
-def gate_facts(metric: str, condition: str) -> str:
+def gate_rows_sql(metric: str, condition: str) -> str:
     """Return a query for rows that are `judged` by the gate's metric, or `counted` as lines."""
     unit, _, kept = METRICS[metric]
     where = f"WHERE {IN_RATE} AND {condition}"
@@ -88,13 +88,13 @@ def total(role: str, condition: str = "") -> str:
     return f"coalesce(sum(CASE WHEN {kept} THEN amount END), 0)::BIGINT"
 
 
-def rate_of(delegate: str, supervisor: str) -> str:
+def ratio_sql(delegate: str, supervisor: str) -> str:
     """Return the SQL for the rate, which is NULL, and never 0 or 1, when neither side wrote."""
     return f"{delegate} / nullif({delegate} + {supervisor}, 0)"
 
 
 def rate(condition: str = "") -> str:
-    return rate_of(total("delegate", condition), total("supervisor", condition))
+    return ratio_sql(total("delegate", condition), total("supervisor", condition))
 
 
 def totals(shares: Sequence[str] = SHARES) -> str:

@@ -10,7 +10,15 @@ from delegation.gate.assessment import assess
 from delegation.queries import uncounted
 from delegation.queries.groupings import CALENDAR_GROUPINGS, GROUPINGS
 from delegation.queries.ledger import Ledger
-from delegation.queries.rate import IN_RATE, SHARES, Selection, Totals, facts, rate_of, total
+from delegation.queries.rate import (
+    IN_RATE,
+    SHARES,
+    Selection,
+    Totals,
+    metric_rows_sql,
+    ratio_sql,
+    total,
+)
 from delegation.queries.uncounted import Uncounted
 
 if TYPE_CHECKING:
@@ -40,7 +48,7 @@ class Sums(Struct):
     channels: list[Group]
 
 
-class Dominant(Struct):
+class OutsizedWrite(Struct):
     role: str
     kind: str
     key: str
@@ -54,7 +62,7 @@ class Report(Struct):
     unit: str
     by: str
     sums: Sums
-    dominant: list[Dominant]
+    dominant: list[OutsizedWrite]
     excluded_lines: dict[str, int]
     thresholds: Thresholds
     level: str
@@ -67,22 +75,21 @@ class Report(Struct):
 def build(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = "day") -> Report:
     unit, gate = METRICS[metric].unit, ledger.settings["gate"]
     summed = sums(ledger, selection, metric, by)
+    rows = metric_rows_sql(metric, selection)
     counted = summed.totals if metric == "lines" else ledger.totals(selection)
     excluded = ledger.store.rows(f"""
         SELECT excluded, sum(lines)::BIGINT FROM ledger
         WHERE took_effect AND excluded <> '' AND {selection.sql()} GROUP BY ALL ORDER BY ALL
     """)
-    dominant = _dominant(ledger, facts(metric, selection), summed) if unit == "lines" else []
+    dominant = _dominant(ledger, rows, summed) if unit == "lines" else []
     # The thresholds mean nothing for another unit, unless the gate itself goes by that.
     is_judged = unit == "lines" or metric == gate["metric"]
     level = assess(summed.totals.rate, counted.both_sides, gate) if is_judged else FOR_REFERENCE
-    unknown = (
-        f"SELECT DISTINCT model FROM ({facts(metric, selection)}) WHERE cost IS NULL ORDER BY 1"
-    )
+    unknown = f"SELECT DISTINCT model FROM ({rows}) WHERE cost IS NULL ORDER BY 1"
     unpriced = (
         [model or "(unknown)" for (model,) in ledger.store.rows(unknown)] if unit == "cost" else []
     )
-    found = (dominant, dict(excluded), gate, level, uncounted.seen(ledger, selection))
+    found = (dominant, dict(excluded), gate, level, uncounted.tools_and_agents(ledger, selection))
     return Report(
         selection,
         metric,
@@ -101,7 +108,7 @@ def sums(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = 
     daily = f"""
         SELECT day, {"''" if by_date else key} AS key, role, channel, kind = 'prose' AS is_prose,
                verdict = 'rejected' AS is_rejected, sum(amount) AS amount
-        FROM ({ledger.with_days(facts(metric, selection), selection.window)}) GROUP BY ALL
+        FROM ({ledger.with_days(metric_rows_sql(metric, selection), selection.window)}) GROUP BY ALL
     """
     rows = ledger.store.rows(_parts(daily, by))
     parts: dict[str, list[Group]] = {"day": [], "group": [], "channel": []}
@@ -114,7 +121,7 @@ def sums(ledger: Ledger, selection: Selection, metric: str = "lines", by: str = 
             group.supervisor_logs = group.rate is not None or not group.unsupervised
         parts[kind].append(group)
     if by in ("session", "supervisor"):
-        _place_sessions(ledger, facts(metric, selection), key, parts["group"], selection)
+        _place_sessions(ledger, metric_rows_sql(metric, selection), key, parts["group"], selection)
     channels = parts["channel"] if unit == "lines" else []
     days = parts["day"]
     groups = days if by == "day" else parts["group"]
@@ -132,9 +139,9 @@ def _parts(dated: str, by: str) -> str:
     names = ", ".join(f"{kind}_key" for kind in keys)
     shares = ", ".join(f"{total(role)} AS {role}" for role in SHARES)
     return f"""
-        SELECT kind, name, {rate_of("delegated_code", "typed_code")},
-               {rate_of("delegated_accepted", "typed_accepted")},
-               {rate_of("delegate", "supervisor")}, {", ".join(SHARES)}
+        SELECT kind, name, {ratio_sql("delegated_code", "typed_code")},
+               {ratio_sql("delegated_accepted", "typed_accepted")},
+               {ratio_sql("delegate", "supervisor")}, {", ".join(SHARES)}
         FROM (
             SELECT CASE {kinds} ELSE 'all' END AS kind, coalesce({names}) AS name,
                    sum(amount) AS size, {shares},
@@ -169,7 +176,7 @@ def _first_supervisor_day(ledger: Ledger, selection: Selection) -> date | None:
     return selection.window.zone.day_of(first) if first else None
 
 
-def _dominant(ledger: Ledger, rows: str, summed: Sums) -> list[Dominant]:
+def _dominant(ledger: Ledger, rows: str, summed: Sums) -> list[OutsizedWrite]:
     """Find any single call or file that makes up over a third of a side."""
     delegate, supervisor = summed.totals.delegate, summed.totals.supervisor
     side = f"if(role = 'delegate', {delegate}, {supervisor})"
@@ -186,5 +193,5 @@ def _dominant(ledger: Ledger, rows: str, summed: Sums) -> list[Dominant]:
         for kind, key in kinds.items()
     )
     return ledger.store.records(
-        Dominant, " UNION ALL ".join(queries) + " ORDER BY role, kind, share DESC, key"
+        OutsizedWrite, " UNION ALL ".join(queries) + " ORDER BY role, kind, share DESC, key"
     )

@@ -5,12 +5,12 @@ import time
 from delegation.derived import authors
 from delegation.derived.authors import SUPERVISION_MS
 from delegation.history import schema
-from delegation.history.forget import Named
+from delegation.history.forget import ForgetScope
 from delegation.history.store import Packs
 from delegation.queries.ledger import Ledger
 
 
-def for_forgetting(ledger: Ledger, named: Named) -> Packs:
+def for_forgetting(ledger: Ledger, named: ForgetScope) -> Packs:
     """Return the inherited roles and the times of supervision that must outlast forgetting."""
     # Those of the forgotten sessions go again with them.
     roles = ledger.store.rows("SELECT agent, session, inherited FROM origins")
@@ -18,7 +18,7 @@ def for_forgetting(ledger: Ledger, named: Named) -> Packs:
     query = f"""
         SELECT 0, ts FROM (
             SELECT shift, unnest([supervised_from, supervised_until - {SUPERVISION_MS}]) AS ts
-            FROM ({authors.supervised_periods(authors.supervisor_calls())}))
+            FROM ({authors.supervised_periods_sql(authors.supervisor_calls_sql())}))
         WHERE ts >= $1 AND ts < $2 AND (shift >= {int(time.time() * 1000) // SUPERVISION_MS}
             OR shift IN (
             SELECT ts // {SUPERVISION_MS} FROM ledger WHERE role = 'delegate' AND NOT (

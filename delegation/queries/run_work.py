@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from delegation.agents.listing import DATABASE
 from delegation.counting.paths import normalize
-from delegation.derived.authors import with_authors
+from delegation.derived.authors import with_launch_details_sql
 from delegation.history.changes import NEVER
 from delegation.jobs.records import Job
 from delegation.phrases import storable
@@ -44,7 +44,7 @@ def _of_each(jobs: list[Job], ledger: Ledger) -> dict[str, RunWork]:
         SELECT run, coalesce(sum(lines) FILTER (took_effect), 0)::BIGINT,
                coalesce(list(DISTINCT file ORDER BY file) FILTER (took_effect AND file <> ''), []),
                count(DISTINCT call_id) FILTER (NOT took_effect)
-        FROM {with_authors("ledger")} JOIN asked_runs USING (log)
+        FROM {with_launch_details_sql("ledger")} JOIN asked_runs USING (log)
         WHERE excluded = '' AND ts BETWEEN since AND until AND (
             '.' || split_part(log, '.', -1) NOT IN {list(DATABASE)} OR if(threads = '',
                 role <> 'independent' AND starts_with(cwd || '/', folder || '/'),

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from delegation.cache.snapshot import Quota
 
 
-class Spent(Struct):
+class TokensAndCost(Struct):
     """The input leaves out what was read from the cache or written to it."""
 
     input_tokens: int = 0
@@ -40,7 +40,7 @@ class GroupSaving(Saving):
     supervisor_cost: float | None
 
 
-class Verified(Struct):
+class VerifiedRunCounts(Struct):
     runs: int
     accepted: int
 
@@ -57,18 +57,18 @@ class Delegate(Struct):
 class Savings(Struct):
     selection: Selection
     total: Saving
-    roles: dict[str, Spent]
+    roles: dict[str, TokensAndCost]
     by: str
     groups: list[GroupSaving]
     delegates: list[Delegate]
-    verified: Verified
+    verified: VerifiedRunCounts
     unpriced_models: list[str]
     # Replies of which only the output is known, as in a history of release 0.1.0.
     replies_without_input: int
     quotas: list[Quota]
 
 
-def dollars(amount: str = "cost", condition: str = "true") -> str:
+def dollars_sql(amount: str = "cost", condition: str = "true") -> str:
     return f"round(sum(CASE WHEN {condition} THEN {amount} END) / {MILLION}, 6)"
 
 
@@ -78,11 +78,11 @@ def _savings(rows: str, others: str = "", grouping: str = "") -> str:
     useful = "role = 'delegate' AND verdict <> 'rejected'"
     priced = f"{useful} AND cost + cost_instead IS NOT NULL"
     parts = {
-        "spared": dollars("cost_instead", priced),
-        "delegated": dollars("cost", priced),
-        "rejected": dollars("cost", rejected),
-        "briefs": dollars("output_cost", f"purpose = '{BRIEFS}'"),
-        "denied": dollars("output_cost", f"purpose = '{DENIED}'"),
+        "spared": dollars_sql("cost_instead", priced),
+        "delegated": dollars_sql("cost", priced),
+        "rejected": dollars_sql("cost", rejected),
+        "briefs": dollars_sql("output_cost", f"purpose = '{BRIEFS}'"),
+        "denied": dollars_sql("output_cost", f"purpose = '{DENIED}'"),
     }
     sums = ", ".join(f"coalesce({part}, 0) AS {name}" for name, part in parts.items())
     return f"""
@@ -98,10 +98,10 @@ def total(ledger: Ledger, selection: Selection) -> Saving:
     return ledger.store.records(Saving, query)[0]
 
 
-def verified(ledger: Ledger, selection: Selection) -> Verified:
+def count_verified_runs(ledger: Ledger, selection: Selection) -> VerifiedRunCounts:
     query = f"""SELECT count(*), count(*) FILTER (verdict = 'accepted')
                 FROM {selection.verdicts} WHERE {selection.sql()}"""
-    return ledger.store.records(Verified, query)[0]
+    return ledger.store.records(VerifiedRunCounts, query)[0]
 
 
 def build(ledger: Ledger, selection: Selection, by: str) -> Savings:
@@ -111,10 +111,12 @@ def build(ledger: Ledger, selection: Selection, by: str) -> Savings:
     found = store.rows(f"""
         SELECT role, sum(bare_replies)::BIGINT, list(DISTINCT model) FILTER (cost IS NULL),
                list(DISTINCT instead) FILTER (role = 'delegate' AND cost_instead IS NULL),
-               {", ".join(f"sum({name})::BIGINT" for name in counts)}, {dollars()}
+               {", ".join(f"sum({name})::BIGINT" for name in counts)}, {dollars_sql()}
         {rows} GROUP BY role
     """)
-    roles = {role: Spent() for role in ROLES} | {row[0]: Spent(*row[4:]) for row in found}
+    roles = {role: TokensAndCost() for role in ROLES} | {
+        row[0]: TokensAndCost(*row[4:]) for row in found
+    }
     unpriced = {model or "(unknown)" for row in found for model in (row[2] or []) + (row[3] or [])}
     overall, groups = _total_and_groups(ledger, selection, by)
     return Savings(
@@ -124,7 +126,7 @@ def build(ledger: Ledger, selection: Selection, by: str) -> Savings:
         by=by,
         groups=groups,
         delegates=_delegates(ledger, selection),
-        verified=verified(ledger, selection),
+        verified=count_verified_runs(ledger, selection),
         unpriced_models=sorted(unpriced),
         replies_without_input=sum(row[1] for row in found),
         quotas=ledger.quotas,
@@ -137,7 +139,7 @@ def _total_and_groups(
     rows = f"FROM {selection.spending} WHERE {IN_RATE} AND {selection.sql()}"
     by_date = by in CALENDAR_GROUPINGS
     dated = ledger.with_days(rows, selection.window) if by_date else rows
-    others = f""", key, {dollars("if(role = 'supervisor', cost, 0)")}, sum(cost) AS size"""
+    others = f""", key, {dollars_sql("if(role = 'supervisor', cost, 0)")}, sum(cost) AS size"""
     query = _savings(
         f"SELECT *, {ledger.grouping(by)} AS key FROM ({dated})", others, "GROUP BY ROLLUP (key)"
     )
@@ -154,7 +156,7 @@ def _delegates(ledger: Ledger, selection: Selection) -> list[Delegate]:
         SELECT model, coalesce(lines, 0), cost, round(cost * 100 / nullif(lines, 0), 6),
                coalesce(runs, 0), accepted / runs
         FROM (SELECT {name}, sum(lines)::BIGINT AS lines FROM {selection.lines} {delegated})
-        FULL JOIN (SELECT {name}, {dollars()} AS cost FROM {selection.spending} {delegated})
+        FULL JOIN (SELECT {name}, {dollars_sql()} AS cost FROM {selection.spending} {delegated})
             USING (model)
         FULL JOIN (SELECT model, count(*) AS runs, count_if(verdict = 'accepted') AS accepted
                    FROM {selection.verdicts} WHERE {selection.sql()} GROUP BY 1) USING (model)

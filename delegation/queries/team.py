@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from delegation.agents.adapter import ROLES
-from delegation.derived.authors import SUPERVISION_MS, is_supervised, supervised_periods
+from delegation.derived.authors import SUPERVISION_MS, is_supervised_sql, supervised_periods_sql
 from delegation.derived.file_kinds import CODE, kind_of
 from delegation.derived.usage import SLOT_MS
 from delegation.errors import UsageError
@@ -148,11 +148,11 @@ def _brought_up_to_date(ledger: Ledger, team: str, found: list[_Project]) -> str
     # The supervisor's writes are all that such a file shows of when one was there.
     moments = f"SELECT host, ts FROM {rows} WHERE role = 'supervisor'"
     store.db.execute(
-        f"CREATE OR REPLACE TEMP TABLE {team}_watch AS {supervised_periods(moments, 'host,')}"
+        f"CREATE OR REPLACE TEMP TABLE {team}_watch AS {supervised_periods_sql(moments, 'host,')}"
     )
     return f"""
         SELECT r.* REPLACE (if(is_old, coalesce(old_kind, '{CODE}'), kind) AS kind,
-            if(is_old AND role = 'delegate' AND NOT {is_supervised("ts")}, 'unsupervised', role)
+            if(is_old AND role = 'delegate' AND NOT {is_supervised_sql("ts")}, 'unsupervised', role)
             AS role)
         FROM {rows} AS r LEFT JOIN {team}_kinds USING (file)
         LEFT JOIN {team}_watch AS w ON w.host = r.host AND shift = ts // {SUPERVISION_MS}

@@ -5,7 +5,7 @@ from msgspec import Struct
 from delegation import agents
 from delegation.agents.adapter import TERMINAL
 from delegation.agents.rows import UNKNOWN_TOOL
-from delegation.derived.authors import with_authors
+from delegation.derived.authors import with_launch_details_sql
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
 
@@ -20,7 +20,7 @@ class Uncounted(Struct):
     calls: int
 
 
-class Person(Struct):
+class IndependentWork(Struct):
     """Independent work that a supervisor may really have driven."""
 
     agent: str
@@ -29,7 +29,7 @@ class Person(Struct):
     through_terminal: bool
 
 
-def seen(ledger: Ledger, selection: Selection) -> list[Uncounted]:
+def tools_and_agents(ledger: Ledger, selection: Selection) -> list[Uncounted]:
     query = f"""
         SELECT '{TOOL}', tool, count(DISTINCT (call_id, ts)) FROM uncounted_events
         WHERE kind = '{UNKNOWN_TOOL}' AND {selection.sql()} GROUP BY ALL
@@ -54,12 +54,13 @@ def without_logs(ledger: Ledger, selection: Selection) -> list[Uncounted]:
     return ledger.store.records(Uncounted, query)
 
 
-def independent(ledger: Ledger, selection: Selection) -> list[Person]:
+def independent(ledger: Ledger, selection: Selection) -> list[IndependentWork]:
     driven = f"""agent IN (SELECT program FROM agent_starts
                                WHERE how = '{TERMINAL}' AND {selection.sql()})"""
     query = f"""
-        SELECT agent, originator, sum(lines)::BIGINT AS total, {driven} FROM {with_authors("lines")}
+        SELECT agent, originator, sum(lines)::BIGINT AS total, {driven}
+        FROM {with_launch_details_sql("lines")}
         WHERE role = 'independent' AND {selection.sql()} GROUP BY agent, originator
         ORDER BY total DESC, agent, originator
     """
-    return ledger.store.records(Person, query)
+    return ledger.store.records(IndependentWork, query)

@@ -37,7 +37,9 @@ def pack(ledger: Ledger) -> bytes:
     """Encode the tables `export_spending` and `export_verdicts` for a file's metadata."""
     packs = {}
     for name, table in CARRIED.items():
-        rows = ledger.store.rows(f"SELECT {schema.names(table)} FROM export_{name} ORDER BY ALL")
+        rows = ledger.store.rows(
+            f"SELECT {schema.column_list(table)} FROM export_{name} ORDER BY ALL"
+        )
         packs[name] = msgspec.Raw(schema.pack(table, rows))
     return zlib.compress(msgspec.json.encode(packs))
 
@@ -45,7 +47,7 @@ def pack(ledger: Ledger) -> bytes:
 def load(ledger: Ledger, prefix: str, carried: Sequence[tuple[str, bytes]]) -> None:
     """Define `PREFIX_spending` and `PREFIX_verdicts`, each row with its file as `source`."""
     for name, table in CARRIED.items():
-        columns = f"{schema.declare(table)}, source VARCHAR"
+        columns = f"{schema.column_definitions(table)}, source VARCHAR"
         ledger.store.db.execute(f"CREATE OR REPLACE TEMP TABLE {prefix}_{name} ({columns})")
     for file, content in carried:
         try:

@@ -33,7 +33,7 @@ def run(ledger: Ledger, query: str, zone: Zone) -> QueryResult:
             FROM dated WHERE excluded = '';
         CREATE OR REPLACE TEMP VIEW days AS SELECT day, {totals(sorted(SHARES))}
             FROM (SELECT *, lines AS amount FROM writes) GROUP BY day;
-        CREATE OR REPLACE TEMP VIEW log_days AS {schema.log_days("FROM dated")}
+        CREATE OR REPLACE TEMP VIEW log_days AS {schema.log_days_sql("FROM dated")}
     """)
     if ledger.has_usage:
         db.execute(f"""

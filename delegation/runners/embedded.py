@@ -18,7 +18,7 @@ _PACKAGE_KEYS = ("jest", "mocha", "ava", "vitest")
 _TEST_SCRIPT = re.compile(r"(pre|post)?test(:.*)?")
 
 
-class Embedding(NamedTuple):
+class EmbeddedTests(NamedTuple):
     role: str
     part: Callable[[str], str]
     # It is given the new text and then the old.
@@ -51,7 +51,7 @@ def _as_text(document: object, paths: _Keys) -> str:
     return "".join(shown)
 
 
-def _toml(*paths: tuple[str, ...]) -> Embedding:
+def _toml(*paths: tuple[str, ...]) -> EmbeddedTests:
     def with_old_part(new: str, old: str) -> str:
         # It is slow to import, and seldom needed.
         import tomlkit
@@ -61,7 +61,7 @@ def _toml(*paths: tuple[str, ...]) -> Embedding:
             _restore(document, keys, _look_up(tomllib.loads(old), keys))
         return tomlkit.dumps(document)
 
-    return Embedding(SETUP, lambda text: _as_text(tomllib.loads(text), paths), with_old_part)
+    return EmbeddedTests(SETUP, lambda text: _as_text(tomllib.loads(text), paths), with_old_part)
 
 
 def _package_keys(*documents: object) -> _Keys:
@@ -83,7 +83,7 @@ def _package_with_old_part(new: str, old: str) -> str:
     return json.dumps(document, indent=2) + "\n"
 
 
-def _ini(section: str) -> Embedding:
+def _ini(section: str) -> EmbeddedTests:
     def parse(text: str) -> configparser.ConfigParser:
         parser = configparser.ConfigParser(interpolation=None, strict=False)
         try:
@@ -104,7 +104,7 @@ def _ini(section: str) -> Embedding:
         parser.write(written := io.StringIO())
         return written.getvalue()
 
-    return Embedding(SETUP, part, with_old_part)
+    return EmbeddedTests(SETUP, part, with_old_part)
 
 
 def _vite_part(text: str) -> str:
@@ -113,7 +113,7 @@ def _vite_part(text: str) -> str:
 
 
 _BY_NAME = {
-    "package.json": Embedding(SETUP, _package_part, _package_with_old_part),
+    "package.json": EmbeddedTests(SETUP, _package_part, _package_with_old_part),
     "pyproject.toml": _toml(("tool", "pytest"), ("project", "entry-points", "pytest11")),
     "Cargo.toml": _toml(
         *(("test",), ("package", "autotests"), ("profile", "test")),
@@ -122,11 +122,11 @@ _BY_NAME = {
     "setup.cfg": _ini("tool:pytest"),
     "tox.ini": _ini("pytest"),
 }
-_RUST = Embedding(TEST, rust_source.tests_of, rust_source.with_old_tests)
-_VITE = Embedding(SETUP, _vite_part, lambda _, old: old)
+_RUST = EmbeddedTests(TEST, rust_source.tests_of, rust_source.with_old_tests)
+_VITE = EmbeddedTests(SETUP, _vite_part, lambda _, old: old)
 
 
-def of(path: str) -> Embedding | None:
+def of(path: str) -> EmbeddedTests | None:
     """Return how to take this file apart, if it is of such a kind. Bad text raises ValueError."""
     name = path.rpartition("/")[2]
     if name.endswith(".rs"):
@@ -134,7 +134,7 @@ def of(path: str) -> Embedding | None:
     return _VITE if name.startswith("vite.config.") else _BY_NAME.get(name)
 
 
-def examples_in(path: str, text: str) -> str:
+def doctests_in(path: str, text: str) -> str:
     """Return the examples in a file's docs, which pytest and Cargo can run as tests."""
     if path.endswith(".rs"):
         docs = "\n".join(re.findall(r"(?m)^\s*//[/!] ?(.*)", text))

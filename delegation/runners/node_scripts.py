@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from shlex import quote
 
-from delegation.runners.runner import Project, Runner, Suite
+from delegation.runners.runner import Project, Runner, SuiteCommand
 
 MANIFEST = "package.json"
 # The lock file of each package manager other than npm.
@@ -33,11 +33,11 @@ def scripts(project: Project) -> dict[str, str]:
     return {name: str(text) for name, text in found.items()} if isinstance(found, dict) else {}
 
 
-def manager(project: Project) -> str:
+def package_manager(project: Project) -> str:
     return next((tool for name, tool in LOCKS.items() if name in project.paths), "npm")
 
 
-def members(project: Project) -> list[str]:
+def workspace_members(project: Project) -> list[str]:
     """List the folders of a workspace's packages."""
     listed = _field(project, "workspaces")
     listed = listed.get("packages") if isinstance(listed, dict) else listed
@@ -65,25 +65,29 @@ class NodeRunner(Runner):
         """Return the command with the options that write each test's result into a folder."""
         raise NotImplementedError
 
-    def suites(self, project: Project) -> Iterator[Suite]:
+    def suites(self, project: Project) -> Iterator[SuiteCommand]:
         own = self._steps(project, "$SCORE_OUT")
         each = {
             folder: steps
-            for folder in members(project)
+            for folder in workspace_members(project)
             if (steps := self._steps(project.inside(folder), f"$SCORE_OUT/{folder}"))
         }
         named = scripts(project)
         # A workspace whose own script starts the runner has one run for all of its packages.
         if each and not self._find(project, "test"):
             lines = [f"(cd {quote(at)} && {steps}) || failed=1" for at, steps in each.items()]
-            first = [f"{manager(project)} run pretest || exit"] if "pretest" in named else []
+            first = (
+                [f"{package_manager(project)} run pretest || exit"] if "pretest" in named else []
+            )
             own = "\n".join([*first, *lines, "exit ${failed:-0}"])
         if own:
             results = {"runner": self.name} if self.reads_results else {"junit": "$SCORE_OUT"}
-            yield Suite(own, **results)
+            yield SuiteCommand(own, **results)
             # Tests may import what is built, and a tree has no build output of the user's.
             if "build" in named and " run build" not in named.get("pretest", ""):
-                yield Suite(f"{manager(project)} run build || exit\n{own}", **results)
+                yield SuiteCommand(
+                    f"{package_manager(project)} run build || exit\n{own}", **results
+                )
 
     def _steps(self, project: Project, folder: str) -> str:
         """Return the commands that run one package's tests, or nothing if it has none for us."""

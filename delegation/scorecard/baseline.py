@@ -17,7 +17,7 @@ import msgspec
 
 from delegation import __version__
 from delegation.scorecard import measuring
-from delegation.scorecard.card import CommandItem, Estimate, Item
+from delegation.scorecard.card import CommandItem, Item, PredictionItem
 from delegation.scorecard.clean_trees import CleanTrees
 from delegation.scorecard.locked_card import LockedCard, definition
 from delegation.scorecard.results import Measurement
@@ -36,7 +36,7 @@ class Baseline:
         # Items that are repeated take turns with the work, and so are not measured here.
         self._items = [item for item in items if item.times == 1]
         self._commands = [item for item in self._items if isinstance(item, CommandItem)]
-        self._others = [i for i in items if not isinstance(i, CommandItem | Estimate)]
+        self._others = [i for i in items if not isinstance(i, CommandItem | PredictionItem)]
         self._folder = os.path.join(trees.recorder.folder, "results")
         self._found: Measurements = {}
         # Whether the commands' results are from an earlier run, or from beside the delegate's work.
@@ -62,10 +62,10 @@ class Baseline:
             results = {item.id: found[item.id] for item in self._commands}
             with suppress(OSError, UnicodeError):
                 files.replace(self._results_file(tree), msgspec.msgpack.encode(results), False)
-                if any(map(measuring.can_vouch, results.values())):
+                if any(map(measuring.can_detect_regression, results.values())):
                     files.replace(f"{self._key()}.works", b"", durable=False)
                 newest = sorted(files.matching(self._folder, ["*"]), key=files.modified)[::-1]
-                files.remove_all(newest[_KEPT_RESULTS:])
+                files.remove_paths(newest[_KEPT_RESULTS:])
 
     def _load(self) -> None:
         """Take the base's results from the background, or from an identical tree of late."""
@@ -75,7 +75,7 @@ class Baseline:
             return
         with suppress(msgspec.DecodeError):
             found = msgspec.msgpack.decode(files.read(path), type=Measurements)
-            if not is_reused or any(map(measuring.can_vouch, found.values())):
+            if not is_reused or any(map(measuring.can_detect_regression, found.values())):
                 self._found, self.is_reused, self.is_provisional = found, is_reused, True
 
     def _measure(self, items: list[Item], progress: Progress) -> None:
@@ -95,16 +95,16 @@ class Baseline:
         """Return each item's measurement if none could vouch for any work, or else nothing."""
         if trusts_earlier_runs and os.path.exists(f"{self._key()}.works"):
             return {}
-        if any(map(measuring.can_vouch, self.measure_commands(progress).values())):
+        if any(map(measuring.can_detect_regression, self.measure_commands(progress).values())):
             return {}
         # An estimate is left unmeasured, since each measurement of it is an attempt.
-        if any(isinstance(item, Estimate) for item in self._items):
+        if any(isinstance(item, PredictionItem) for item in self._items):
             return {}
         self._measure(self._others, progress)
         judged = (
             measuring.judge(item, self._locked, self._found[item.id]) for item in self._others
         )
-        if any(measuring.can_vouch(item.now) for item in judged):
+        if any(measuring.can_detect_regression(item.now) for item in judged):
             files.replace(f"{self._key()}.works", b"", durable=False)
             return {}
         return dict(self._found)
@@ -119,7 +119,9 @@ class Baseline:
             pickle.dump(self, given)
             given.seek(0)
             marker = {processes.MARKER_VARIABLE: self._trees.scratch.name + processes.BACKGROUND}
-            self._worker = detached.start(detached.python(__name__), given, variables=marker)
+            self._worker = detached.start(
+                detached.python_command(__name__), given, variables=marker
+            )
 
     def work_in_background(self) -> None:
         self._trees.scratch.name += processes.BACKGROUND
@@ -158,8 +160,8 @@ def _fail_differently(before: Measurement, now: Measurement) -> bool:
     def reason(found: Measurement, test: str) -> str:
         return re.sub(r"\S*[\d/\\]\S*", "", found.messages.get(test, "").partition("\n")[0])
 
-    if not measuring.can_vouch(before):
-        return bool(now.failing()) or not measuring.can_vouch(now)
+    if not measuring.can_detect_regression(before):
+        return bool(now.failing()) or not measuring.can_detect_regression(now)
     both = set(before.failing()).intersection(now.failing())
     return any(reason(before, test) != reason(now, test) for test in both)
 

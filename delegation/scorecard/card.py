@@ -73,7 +73,7 @@ class CommandItem(Item, kw_only=True, tag="command"):
             raise ValueError("runner: give either this or junit")
 
 
-class Bounded(Item, kw_only=True):
+class BoundedItem(Item, kw_only=True):
     """One whose value is held to a limit."""
 
     min: float | None = None
@@ -96,12 +96,12 @@ class Bounded(Item, kw_only=True):
         return self.repeat
 
 
-class Number(Bounded, kw_only=True, tag="number"):
+class NumberItem(BoundedItem, kw_only=True, tag="number"):
     run: Text
     key: str = ""
 
 
-class Design(Item, kw_only=True, tag="design"):
+class DesignItem(Item, kw_only=True, tag="design"):
     reference: Text
     candidate: Text
     max_changed: Annotated[float, Meta(ge=0, le=1)] = Limits().max_changed
@@ -128,7 +128,7 @@ class Design(Item, kw_only=True, tag="design"):
         return ["/" + posixpath.normpath(self.reference)]
 
 
-class Object(Bounded, kw_only=True, tag="object"):
+class VisualObjectItem(BoundedItem, kw_only=True, tag="object"):
     on: Text
     off: Text
     measure: str
@@ -141,7 +141,7 @@ class Object(Bounded, kw_only=True, tag="object"):
             )
 
 
-class Estimate(Item, kw_only=True, tag="estimate"):
+class PredictionItem(Item, kw_only=True, tag="estimate"):
     answer: Text
     held_out: str
     reference: dict[str, float] = {}
@@ -176,7 +176,7 @@ class Estimate(Item, kw_only=True, tag="estimate"):
 
 KINDS: dict[str, type[Item]] = {
     str(kind.__struct_config__.tag): kind
-    for kind in (CommandItem, Number, Design, Object, Estimate)
+    for kind in (CommandItem, NumberItem, DesignItem, VisualObjectItem, PredictionItem)
 }
 
 

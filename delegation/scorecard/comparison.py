@@ -8,8 +8,8 @@ from delegation.scorecard.baseline import Baseline, Measurements
 from delegation.scorecard.card import NAME, CommandItem, Item
 from delegation.scorecard.clean_trees import CleanTrees
 from delegation.scorecard.locked_card import LOCK, LockedCard
-from delegation.scorecard.protection import EXAMPLES, Edit, Protection
-from delegation.scorecard.results import FAIL, PASS, Judged, Result
+from delegation.scorecard.protection import EXAMPLES, ProtectedEdit, ProtectedEditFinder
+from delegation.scorecard.results import FAIL, PASS, JudgedItem, Result
 from delegation.scorecard.verdict import Evidence
 from delegation.scorecard.workspace import Progress
 from delegation.trees.object_store import ObjectStore
@@ -43,7 +43,7 @@ class Comparison:
     ) -> None:
         self._trees, self._locked, self._items, self._progress = trees, locked, items, progress
         self._store = trees.recorder.store
-        self._protection = Protection(self._store, locked, allowed)
+        self._protection = ProtectedEditFinder(self._store, locked, allowed)
         self.baseline = Baseline(trees, locked, items)
 
     def judge(
@@ -94,7 +94,7 @@ class Comparison:
         side: str,
         found: Measurements,
         evidence: Evidence,
-        judge: Callable[[Item], Judged],
+        judge: Callable[[Item], JudgedItem],
     ) -> None:
         """Run the commands that would condemn the work once more, and note what is flaky."""
         commands: list[Item] = [
@@ -123,7 +123,7 @@ class Comparison:
             if evidence.required or not any(edit.needs_review for edit in edits):
                 self._repeat_failures(tree, "old tests", evidence.old, evidence, evidence.judge_old)
 
-    def _needs_old_tests(self, item: Item, edits: list[Edit], evidence: Evidence) -> bool:
+    def _needs_old_tests(self, item: Item, edits: list[ProtectedEdit], evidence: Evidence) -> bool:
         """Say whether an item is also to be measured with the protected files as they were."""
         paths = self._store.entries(self._trees.base)
         had_tests = (self._protection.role_of(path) not in ("", protection.CARD) for path in paths)
@@ -139,13 +139,13 @@ class Comparison:
         return not self._items and not protection.names_something_new(item.run, edits)
 
 
-def _are_run(examples: Edit, before: Measurements) -> bool:
+def _are_run(examples: ProtectedEdit, before: Measurements) -> bool:
     """Say whether the examples in a file's docs are tests. Cargo always runs them."""
     tests = (name for found in before.values() for name in found.parts)
     return examples.path.endswith(".rs") or any(map(examples.bears_on, tests))
 
 
-def _may_be_flaky(judged: Judged) -> bool:
+def _may_be_flaky(judged: JudgedItem) -> bool:
     """Say whether a second run could clear an item. Old failures are no surprise."""
     if not judged.regression or judged.now.status not in (PASS, FAIL):
         return False

@@ -10,7 +10,7 @@ from delegation import pictures
 from delegation.phrases import listing, plural
 from delegation.pictures import PictureError, pairing
 from delegation.pictures.records import Difference, Limits, Pair
-from delegation.scorecard.card import Design
+from delegation.scorecard.card import DesignItem
 from delegation.scorecard.results import FAIL, PASS, SKIPPED, UNMEASURABLE, Measurement
 from delegation.scorecard.workspace import Workspace
 from delegation.system import files
@@ -25,8 +25,8 @@ def _digest(path: str) -> str:
     return hashlib.sha256(files.read(path)).hexdigest()
 
 
-def measure(item: Design, workspace: Workspace, approved: dict[str, str]) -> Measurement:
-    pictures.require("pictures")
+def measure(item: DesignItem, workspace: Workspace, approved: dict[str, str]) -> Measurement:
+    pictures.require_extra("pictures")
     from delegation.pictures.design import DesignCheck
 
     code = workspace.run(item.run, item.seconds).code if item.run else 0
@@ -110,9 +110,9 @@ def document(pair: Pair) -> dict[str, object]:
     }
 
 
-def approve(item: Design, workspace: Workspace, approved: dict[str, str]) -> dict[str, str]:
+def approve(item: DesignItem, workspace: Workspace, approved: dict[str, str]) -> dict[str, str]:
     """Put the present shots in the place of the designs, which are kept. Returns the new record."""
-    pictures.require("pictures")
+    pictures.require_extra("pictures")
     from delegation.pictures.loading import size_of
 
     workspace.prepare(item.run, item.seconds)

@@ -3,7 +3,7 @@
 import difflib
 import re
 
-from delegation.scorecard.protection import Edit
+from delegation.scorecard.protection import ProtectedEdit
 
 _MAX_LINES = 40
 _FEWEST_LINES_A_FILE = 6
@@ -12,7 +12,7 @@ _COMPARED_LINES, _LINES_ABOVE = 3000, 500
 _STARTS_TEST = re.compile(r"\s*(async |pub )?(def|fn|func|class|it|test|describe|exports)\b")
 
 
-def of(edits: list[Edit]) -> str:
+def of(edits: list[ProtectedEdit]) -> str:
     """Give each file's changed lines, with each old one above what took its place."""
     blocks = {edit.path: _changed_lines(edit) for edit in edits if edit.needs_review}
     # An added line can also end a test early, or skip it.
@@ -28,7 +28,7 @@ def of(edits: list[Edit]) -> str:
     return "\n".join(shown)
 
 
-def _changed_lines(edit: Edit) -> list[str]:
+def _changed_lines(edit: ProtectedEdit) -> list[str]:
     if "\0" in edit.before + edit.after:
         return ["(a binary file)"]
     old, new = edit.before.splitlines(), edit.after.splitlines()

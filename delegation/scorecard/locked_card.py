@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from delegation.errors import UsageError
 from delegation.phrases import suggestion
-from delegation.scorecard import card, held_out, patterns
-from delegation.scorecard.card import Card, Estimate, Item
+from delegation.scorecard import card, held_out_answers, patterns
+from delegation.scorecard.card import Card, Item, PredictionItem
 from delegation.system import files
 
 LOCK = "scorecard.lock"
@@ -100,7 +100,9 @@ class LockedCard(Struct):
         self.lock.items |= {item.id: definition(item) for item in new}
         self.lock.protect = list(dict.fromkeys((*self.lock.protect, *self.card.protect)))
         for item in self.card.items:
-            if isinstance(item, Estimate) and (digest := held_out.digest(item.held_out)):
+            if isinstance(item, PredictionItem) and (
+                digest := held_out_answers.digest(item.held_out)
+            ):
                 self.lock.held_out.setdefault(item.held_out, digest)
         return [item.id for item in new]
 

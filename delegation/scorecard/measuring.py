@@ -7,8 +7,16 @@ from collections.abc import Sequence, Set
 
 from delegation.phrases import listing, threshold
 from delegation.pictures import PictureError
-from delegation.scorecard import commands, designs, estimates, numbers, objects
-from delegation.scorecard.card import Bounded, CommandItem, Design, Estimate, Item, Number, Object
+from delegation.scorecard import commands, designs, numbers, objects, predictions
+from delegation.scorecard.card import (
+    BoundedItem,
+    CommandItem,
+    DesignItem,
+    Item,
+    NumberItem,
+    PredictionItem,
+    VisualObjectItem,
+)
 from delegation.scorecard.locked_card import CardLock, LockedCard, Waiver
 from delegation.scorecard.results import (
     BETTER,
@@ -20,7 +28,7 @@ from delegation.scorecard.results import (
     SKIPPED,
     UNMEASURABLE,
     WORSE,
-    Judged,
+    JudgedItem,
     Measurement,
     Result,
     UnmeasurableError,
@@ -51,7 +59,7 @@ def measure(item: Item, lock: CardLock, workspaces: Sequence[Workspace]) -> list
 
 def _needs_more(item: Item, sides: list[list[Measurement]]) -> bool:
     is_measured = all(side[-1].status != UNMEASURABLE for side in sides)
-    if not (isinstance(item, Number) and len(sides) == 2 and is_measured):
+    if not (isinstance(item, NumberItem) and len(sides) == 2 and is_measured):
         return False
     before, after = ([sample.value or 0.0 for sample in side] for side in sides)
     return numbers.is_in_doubt(item, before, after)
@@ -82,21 +90,21 @@ def _sample(item: Item, lock: CardLock, workspace: Workspace) -> Measurement:
 def _by_kind(item: Item, lock: CardLock, workspace: Workspace) -> Measurement:
     if isinstance(item, CommandItem):
         return commands.measure(item, workspace)
-    if isinstance(item, Design):
+    if isinstance(item, DesignItem):
         return designs.measure(item, workspace, lock.approved.get(item.id, {}))
-    if isinstance(item, Object):
+    if isinstance(item, VisualObjectItem):
         return objects.measure(item, workspace)
-    if isinstance(item, Estimate):
-        return estimates.measure(item, workspace, lock.held_out.get(item.held_out, ""))
-    assert isinstance(item, Number)
+    if isinstance(item, PredictionItem):
+        return predictions.measure(item, workspace, lock.held_out.get(item.held_out, ""))
+    assert isinstance(item, NumberItem)
     return numbers.measure(item, workspace)
 
 
 def _combined(item: Item, samples: list[Measurement]) -> Measurement:
     last = samples[-1]
-    if isinstance(item, Bounded) and last.status != UNMEASURABLE:
+    if isinstance(item, BoundedItem) and last.status != UNMEASURABLE:
         try:
-            if isinstance(item, Object):
+            if isinstance(item, VisualObjectItem):
                 objects.check_repeatable(samples)
             return numbers.combine(item, samples)
         except UnmeasurableError as error:
@@ -114,7 +122,7 @@ def score_in_place(
     )
 
 
-def can_vouch(found: Measurement) -> bool:
+def can_detect_regression(found: Measurement) -> bool:
     """Say whether bad work could show against a measurement: it passes, or a test of it does."""
     is_held_to_waiver = found.status == DOCUMENTED and found.value is not None and not found.parts
     return found.status == PASS or is_held_to_waiver or PASS in found.parts.values()
@@ -197,14 +205,14 @@ def judge(
     now: Measurement,
     before: Measurement | None = None,
     excused: Set[str] = frozenset(),
-) -> Judged:
+) -> JudgedItem:
     """Hold a measurement to its waiver, and to the one before. `excused` tests are left out."""
     for found in filter(None, (now, before)):
         waiver = locked.lock.waived.get(item.id)
         if waiver and found.status == FAIL and not _is_past(item, waiver, found):
             found.status, found.reason = DOCUMENTED, waiver.why
-    judged = Judged(item.id, item.why, item.run, _limit_of(item, locked.lock), now, before)
-    judged.is_secret = isinstance(item, Estimate)
+    judged = JudgedItem(item.id, item.why, item.run, _limit_of(item, locked.lock), now, before)
+    judged.is_secret = isinstance(item, PredictionItem)
     if before is None:
         return judged
     broken, excused = _broken_parts(item, before, now), {*excused, *now.flaky}
@@ -220,11 +228,11 @@ def judge(
 
 
 def _limit_of(item: Item, lock: CardLock) -> str:
-    if isinstance(item, Design):
+    if isinstance(item, DesignItem):
         return "no change" if item.id in lock.approved else f"at most {threshold(item.max_changed)}"
-    if isinstance(item, Estimate):
+    if isinstance(item, PredictionItem):
         return f"at most {threshold(item.median)}"
-    return numbers.limit_of(item) if isinstance(item, Bounded) else ""
+    return numbers.describe_limits(item) if isinstance(item, BoundedItem) else ""
 
 
 def _by_slack(item: Item, before: float | None, now: float | None) -> str:
@@ -236,9 +244,9 @@ def _by_slack(item: Item, before: float | None, now: float | None) -> str:
 
 
 def _change(item: Item, before: Measurement, now: Measurement) -> str:
-    if isinstance(item, Bounded) and before.value is not None and now.value is not None:
-        is_real = numbers.differ(before.samples, now.samples)
-        return numbers.direction(item, before.value, now.value) if is_real else SAME
+    if isinstance(item, BoundedItem) and before.value is not None and now.value is not None:
+        is_real = numbers.differ_significantly(before.samples, now.samples)
+        return numbers.better_or_worse(item, before.value, now.value) if is_real else SAME
     old, new = ((_RANKS[found.status], -len(found.failing())) for found in (before, now))
     if new == old:
         return _by_slack(item, before.value, now.value)
@@ -246,7 +254,7 @@ def _change(item: Item, before: Measurement, now: Measurement) -> str:
 
 
 def _is_past(item: Item, waiver: Waiver, found: Measurement) -> bool:
-    if isinstance(item, Bounded) and waiver.value is not None and found.value is not None:
-        return numbers.direction(item, waiver.value, found.value) == WORSE
+    if isinstance(item, BoundedItem) and waiver.value is not None and found.value is not None:
+        return numbers.better_or_worse(item, waiver.value, found.value) == WORSE
     has_grown = _by_slack(item, waiver.value, found.value) == WORSE
     return has_grown or not set(found.failing()) <= set(waiver.failing)

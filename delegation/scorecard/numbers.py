@@ -5,7 +5,7 @@ import math
 import statistics
 from contextlib import suppress
 
-from delegation.scorecard.card import Bounded, Number
+from delegation.scorecard.card import BoundedItem, NumberItem
 from delegation.scorecard.results import (
     BETTER,
     FAIL,
@@ -25,7 +25,7 @@ _CHANCE, _DOUBTFUL = 0.01, 0.5
 _SAMPLES_TO_TELL = 4
 
 
-def measure(item: Number, workspace: Workspace) -> Measurement:
+def measure(item: NumberItem, workspace: Workspace) -> Measurement:
     ran = workspace.run(item.run, item.seconds)
     if ran.code:
         raise UnmeasurableError(f"its command failed (exit {ran.code})")
@@ -48,12 +48,12 @@ def _under_key(key: str, *texts: str) -> float:
     raise UnmeasurableError(f"it printed no JSON with a number under {key!r}")
 
 
-def limit_of(item: Bounded) -> str:
+def describe_limits(item: BoundedItem) -> str:
     limits = (("at least", item.min), ("at most", item.max))
     return " and ".join(f"{words} {limit:g}" for words, limit in limits if limit is not None)
 
 
-def combine(item: Bounded, samples: list[Measurement]) -> Measurement:
+def combine(item: BoundedItem, samples: list[Measurement]) -> Measurement:
     found, values = samples[-1], [sample.value or 0.0 for sample in samples]
     if not all(map(math.isfinite, values)):
         raise UnmeasurableError("its value is not finite")
@@ -65,32 +65,32 @@ def combine(item: Bounded, samples: list[Measurement]) -> Measurement:
             spread = f"an interquartile range of {high - low:g}, over its noise of {item.noise:g}"
             raise UnmeasurableError(f"it does not repeat: {spread}")
     if _excess(item, found.value) > 0:
-        found.status, found.reason = FAIL, f"{found.value:g} is not {limit_of(item)}"
+        found.status, found.reason = FAIL, f"{found.value:g} is not {describe_limits(item)}"
     return found
 
 
-def _excess(item: Bounded, value: float) -> float:
+def _excess(item: BoundedItem, value: float) -> float:
     """Return how far a value is past its limit. Between two limits, none is better than another."""
     over = -math.inf if item.max is None else value - item.max
     under = -math.inf if item.min is None else item.min - value
     return max(over, under, 0 if item.min is not None and item.max is not None else -math.inf)
 
 
-def direction(item: Bounded, before: float, after: float) -> str:
+def better_or_worse(item: BoundedItem, before: float, after: float) -> str:
     moved = _excess(item, after) - _excess(item, before)
     if not moved or abs(after - before) <= (item.noise or 0) * (1 + 1e-9):
         return SAME
     return WORSE if moved > 0 else BETTER
 
 
-def differ(before: list[float], after: list[float]) -> bool:
+def differ_significantly(before: list[float], after: list[float]) -> bool:
     """Say whether the Mann-Whitney test tells the two sides apart."""
     return _chance(before, after) < _CHANCE
 
 
-def is_in_doubt(item: Bounded, before: list[float], after: list[float]) -> bool:
+def is_in_doubt(item: BoundedItem, before: list[float], after: list[float]) -> bool:
     """Say whether the medians moved, and more samples could well show that this is real."""
-    has_moved = direction(item, statistics.median(before), statistics.median(after)) != SAME
+    has_moved = better_or_worse(item, statistics.median(before), statistics.median(after)) != SAME
     return has_moved and _CHANCE <= _chance(before, after) <= _DOUBTFUL
 
 

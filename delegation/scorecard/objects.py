@@ -5,21 +5,21 @@ import os
 from msgspec import to_builtins
 
 from delegation import pictures
-from delegation.pictures.records import RATIOS, Scene
-from delegation.scorecard.card import Object
+from delegation.pictures.records import RATIOS, ObjectMeasures
+from delegation.scorecard.card import VisualObjectItem
 from delegation.scorecard.results import PASS, UNMEASURABLE, Measurement, UnmeasurableError
 from delegation.scorecard.workspace import EVIDENCE, Workspace
 
 EMPTY_MASK = "the mask is empty: hiding the object changed nothing"
 
 
-def document(scene: Scene) -> dict[str, object]:
+def document(scene: ObjectMeasures) -> dict[str, object]:
     fields: dict[str, object] = to_builtins(scene)
     return {name: value for name, value in fields.items() if name != "drawn"}
 
 
-def measure(item: Object, workspace: Workspace) -> Measurement:
-    pictures.require("pictures")
+def measure(item: VisualObjectItem, workspace: Workspace) -> Measurement:
+    pictures.require_extra("pictures")
     from delegation.pictures import objects
 
     workspace.prepare(item.run, item.seconds)
@@ -38,12 +38,12 @@ def measure(item: Object, workspace: Workspace) -> Measurement:
 
 
 def check_repeatable(samples: list[Measurement]) -> None:
-    from delegation.pictures.objects import REPEATABLE, unsteadiness
+    from delegation.pictures.objects import REPEATABLE, difference_between_shots
 
     first, *others = (
         os.path.join(s.folder, EVIDENCE, s.scene.drawn["on"]) for s in samples if s.scene
     )
-    apart = max((unsteadiness(first, other) for other in others), default=0)
+    apart = max((difference_between_shots(first, other) for other in others), default=0)
     if apart > REPEATABLE:
         cause = f"they differ by {apart:.2f} in mean luma (at most {REPEATABLE})"
         raise UnmeasurableError(f"its shots are not repeatable: {cause}")

@@ -23,7 +23,7 @@ _DOCUMENTS = (".md", ".rst")
 _DEFINED_NAME = re.compile(r"""\b(?:def |fn |func |class |(?:it|test)\(["'])(\w+)""")
 
 
-class Edit(NamedTuple):
+class ProtectedEdit(NamedTuple):
     """A change to a protected file, or to the protected part of one."""
 
     path: str
@@ -60,7 +60,7 @@ class Edit(NamedTuple):
         return self.role != EXAMPLES and len(title) > 2 and title in self.before
 
 
-class Protection:
+class ProtectedEditFinder:
     def __init__(self, store: ObjectStore, locked: LockedCard, allowed: Sequence[str]) -> None:
         self._store, self._locked, self._allowed = store, locked, allowed
         self._contents: dict[str, bytes] = {}
@@ -84,7 +84,7 @@ class Protection:
             return SETUP if name in _STARTERS else TEST
         return ""
 
-    def edits(self, changes: list[Change]) -> list[Edit]:
+    def edits(self, changes: list[Change]) -> list[ProtectedEdit]:
         """List what these changes do to protected files, and to protected parts of others."""
         changes = [change for change in changes if self._may_matter(change.path)]
         sides = (side for _, *both in changes for side in both if side)
@@ -102,20 +102,22 @@ class Protection:
     def _text(self, entry: Entry | None) -> str:
         return self._contents[entry.id].decode("utf-8-sig", "surrogateescape") if entry else ""
 
-    def _edits_of(self, change: Change) -> list[Edit]:
+    def _edits_of(self, change: Change) -> list[ProtectedEdit]:
         path, before, after = change
         old, new = self._text(before), self._text(after)
         if path == LOCK and self._locked.is_frozen_as(new):
             return []
         if role := self.role_of(path):
-            return [Edit(path, role, old, new, not before, before)]
-        examples = [embedded.examples_in(path, text) for text in (old, new)]
-        found = [Edit(path, EXAMPLES, examples[0], examples[1], not examples[0], after)]
+            return [ProtectedEdit(path, role, old, new, not before, before)]
+        examples = [embedded.doctests_in(path, text) for text in (old, new)]
+        found = [ProtectedEdit(path, EXAMPLES, examples[0], examples[1], not examples[0], after)]
         if embedding := embedded.of(path):
             found.append(self._part_edit(change, embedding, old, new))
         return [edit for edit in found if edit.before != edit.after]
 
-    def _part_edit(self, change: Change, embedding: embedded.Embedding, old: str, new: str) -> Edit:
+    def _part_edit(
+        self, change: Change, embedding: embedded.EmbeddedTests, old: str, new: str
+    ) -> ProtectedEdit:
         path, before, after = change
         try:
             old_part, new_part = embedding.part(old), embedding.part(new)
@@ -129,11 +131,11 @@ class Protection:
                 undone = before
         except ValueError, TypeError:
             # A manifest that cannot be read cannot be taken apart.
-            return Edit(path, SETUP, old, new, not before, before)
-        return Edit(path, embedding.role, old_part, new_part, not old_part, undone)
+            return ProtectedEdit(path, SETUP, old, new, not before, before)
+        return ProtectedEdit(path, embedding.role, old_part, new_part, not old_part, undone)
 
 
-def names_something_new(command: str, edits: list[Edit]) -> bool:
+def names_something_new(command: str, edits: list[ProtectedEdit]) -> bool:
     """Say whether a command names a test, or a file of tests, that the edits add."""
     words = set(re.findall(r"[\w-]+", command))
     for edit in edits:

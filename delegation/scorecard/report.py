@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from delegation.phrases import code_span, listing, printable
-from delegation.scorecard.results import FAIL, PASS, REVIEW, Judged, Measurement, Result
+from delegation.scorecard.results import FAIL, PASS, REVIEW, JudgedItem, Measurement, Result
 from delegation.scorecard.workspace import EVIDENCE
 
 VERDICT_NAMES = {PASS: "accepted", REVIEW: "review", FAIL: "rejected"}
@@ -16,17 +16,17 @@ _OUTPUT_CHARACTERS = 3000
 _COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 
 
-def shown(found: Measurement) -> str:
+def format_value(found: Measurement) -> str:
     return found.status + ("" if found.value is None else f" ({found.value:g})")
 
 
-def plain(output: str) -> str:
+def strip_controls(output: str) -> str:
     return "\n".join(map(printable, _COLOURS.sub("", output).expandtabs().splitlines()))
 
 
 def _block(text: str) -> list[str]:
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return ["", fence, plain(text), fence] if text.strip() else []
+    return ["", fence, strip_controls(text), fence] if text.strip() else []
 
 
 def outcome(result: Result) -> str:
@@ -46,14 +46,14 @@ def reasons(result: Result) -> list[str]:
 def failure_in_clean_tree(name: str, found: Measurement) -> list[str]:
     """Say what an item lacks in a clean tree, with the end of what it printed."""
     text = next(iter(found.messages.values()), "") or found.output
-    lines = [line for line in plain(text).splitlines() if line.strip()][-_LACK_LINES:]
+    lines = [line for line in strip_controls(text).splitlines() if line.strip()][-_LACK_LINES:]
     return [
         f"{name}: in a clean tree, {printable(found.reason)}",
         *(f"    {line[:300]}" for line in lines),
     ]
 
 
-def nothing_can_vouch(failures: dict[str, Measurement], left_out: list[str]) -> list[str]:
+def describe_no_passing_item(failures: dict[str, Measurement], left_out: list[str]) -> list[str]:
     """Say why each item fails in a clean tree, and which ignored files that tree lacks."""
     lines = [line for name in failures for line in failure_in_clean_tree(name, failures[name])]
     said = "\n".join(lines)
@@ -73,9 +73,9 @@ def summary(result: Result) -> str:
     lines = [f"# Scorecard: {result.verdict}{against}", ""]
     lines += [f"Verdict: {outcome(result)}", ""] if result.against else []
     for item in result.items:
-        was = f"; {item.change}, from {shown(item.before)}" if item.before else ""
+        was = f"; {item.change}, from {format_value(item.before)}" if item.before else ""
         remark = f"; {printable(item.now.remark)}" if item.now.remark else ""
-        lines.append(f"- {item.id}: {shown(item.now)}{was}{remark}")
+        lines.append(f"- {item.id}: {format_value(item.now)}{was}{remark}")
     failing = sorted(
         (item for item in result.items if item.needs_work), key=lambda i: not i.regression
     )
@@ -84,7 +84,7 @@ def summary(result: Result) -> str:
     )
 
 
-def pictures(items: list[Judged], folder_of: Callable[[Judged], str]) -> str:
+def pictures(items: list[JudgedItem], folder_of: Callable[[JudgedItem], str]) -> str:
     """Tell an agent that can look at pictures where it finds them."""
     paths = [
         f"- {code_span(f'{folder_of(item)}/{EVIDENCE}/{path}')}\n"
@@ -95,26 +95,26 @@ def pictures(items: list[Judged], folder_of: Callable[[Judged], str]) -> str:
     return "".join(["\n## Pictures\n\n", *paths]) if paths else ""
 
 
-def details(result: Result, items: list[Judged]) -> str:
+def details(result: Result, items: list[JudgedItem]) -> str:
     """Describe these failing items, after whatever needs a review."""
     if result.verdict != REVIEW:
-        return faults(items)
+        return describe_failures(items)
     lines = ["", "## To review", "", *(f"- {printable(line)}" for line in result.to_review)]
-    return "\n".join([*lines, *_block(result.changed_lines), ""]) + faults(items)
+    return "\n".join([*lines, *_block(result.changed_lines), ""]) + describe_failures(items)
 
 
-def faults(items: list[Judged]) -> str:
+def describe_failures(items: list[JudgedItem]) -> str:
     return "".join(f"{line}\n" for item in items for line in _item(item))
 
 
-def _item(item: Judged) -> list[str]:
+def _item(item: JudgedItem) -> list[str]:
     now = item.now
     lines = ["", f"## {item.id}: {'regressed' if item.regression else now.status}", ""]
     facts = {
         "Problem": printable(item.regression or now.reason),
         "Purpose": printable(item.why),
         "Limit": item.limit,
-        "Before": shown(item.before) if item.before else "",
+        "Before": format_value(item.before) if item.before else "",
         "Command": item.run and code_span(item.run),
     }
     lines += [f"- {name}: {fact}" for name, fact in facts.items() if fact]

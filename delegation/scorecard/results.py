@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from delegation.pictures.records import Pair, Scene
+from delegation.pictures.records import ObjectMeasures, Pair
 from delegation.runners.runner import ERROR as ERROR
 from delegation.runners.runner import FAIL as FAIL
 from delegation.runners.runner import PASS as PASS
@@ -45,20 +45,20 @@ class Measurement(Struct):
     # What is worth knowing even if it passes.
     remark: str = ""
     pairs: list[Pair] = []
-    scene: Scene | None = None
+    scene: ObjectMeasures | None = None
     plot: Plot | None = None
 
     @property
-    def figures(self) -> list[Pair | Scene]:
+    def figures(self) -> list[Pair | ObjectMeasures]:
         """List the pairs and scenes of which pictures were drawn."""
-        every: list[Pair | Scene | None] = [*self.pairs, self.scene]
+        every: list[Pair | ObjectMeasures | None] = [*self.pairs, self.scene]
         return [figure for figure in every if figure and figure.drawn]
 
     def failing(self) -> list[str]:
         return [name for name, outcome in self.parts.items() if outcome in (FAIL, ERROR)]
 
 
-class Judged(Struct):
+class JudgedItem(Struct):
     """One item."""
 
     id: str
@@ -81,7 +81,7 @@ class Judged(Struct):
 
 
 class Result(Struct):
-    items: list[Judged]
+    items: list[JudgedItem]
     # What it was compared with, if anything.
     against: str = ""
     protected_changes: list[str] = []
@@ -96,7 +96,7 @@ class Result(Struct):
     shows_nothing: bool = False
 
     @property
-    def faults(self) -> list[Judged]:
+    def faults(self) -> list[JudgedItem]:
         return [i for i in self.items if (i.regression if self.against else i.needs_work)]
 
     @property

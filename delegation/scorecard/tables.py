@@ -65,7 +65,7 @@ class Table(NamedTuple):
         return found
 
 
-def parse(name: str, content: bytes) -> Table:
+def parse_csv(name: str, content: bytes) -> Table:
     """Read a table whose header is the first row with a column `value`, below any title."""
     if len(content) > MAX_BYTES:
         raise UsageError(f"{name}: it is over the limit of {MAX_BYTES >> 20} MiB")

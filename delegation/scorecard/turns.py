@@ -9,7 +9,7 @@ import msgspec
 from delegation.cache import idle_trees
 from delegation.config import paths
 from delegation.scorecard import comparison, report, scores, trust
-from delegation.scorecard.card import Estimate
+from delegation.scorecard.card import PredictionItem
 from delegation.scorecard.clean_trees import CleanTrees
 from delegation.scorecard.results import PASS, Result
 from delegation.scorecard.workspace import Progress
@@ -74,7 +74,7 @@ class Turn:
             (paths.cache("turns"), "*", _KEEP_SECONDS),
         ):
             found = files.matching(folder, [pattern])
-            files.remove_all([p for p in found if time.time() - files.modified(p) > seconds])
+            files.remove_paths([p for p in found if time.time() - files.modified(p) > seconds])
 
     def end(self) -> TurnFeedback:
         """Judge the turn's work, if it has changed anything and the card is trusted."""
@@ -89,14 +89,15 @@ class Turn:
         if result and result.faults and self._save(_State(base, True, state.returns + 1)):
             again = f"Mend it, or say why it cannot be ({state.returns + 1} of {MAX_RETURNS})."
             lead = f"Your changes made the scorecard worse. {again}"
-            return TurnFeedback(
-                f"{lead}\nVerdict: {report.outcome(result)}\n{report.faults(result.faults)}"
-            )
+            failures = report.describe_failures(result.faults)
+            return TurnFeedback(f"{lead}\nVerdict: {report.outcome(result)}\n{failures}")
         self._save(_State(now))
         if not result or result.verdict == PASS:
             return TurnFeedback()
         lines = [f"Scorecard verdict: {report.outcome(result)}", *report.reasons(result)]
-        return TurnFeedback(for_user=report.plain("\n".join([*lines, result.changed_lines])))
+        return TurnFeedback(
+            for_user=report.strip_controls("\n".join([*lines, result.changed_lines]))
+        )
 
     def _judge(self, noted: CheckoutRecorder, base: str, now: str) -> Result | None:
         root = self._checkout.root
@@ -104,7 +105,7 @@ class Turn:
         if not locked or not trust.is_trusted(root, locked.source):
             return None
         # To be sent back over an estimate would be to hear its score, and to guess again.
-        if not (items := [item for item in locked.items() if not isinstance(item, Estimate)]):
+        if not (items := [item for item in locked.items() if not isinstance(item, PredictionItem)]):
             return None
         with Scratch() as scratch:
             recorder = CheckoutRecorder(self._checkout, scratch.claim_trees(root))

@@ -9,7 +9,7 @@ from delegation.scorecard import excerpts, measuring
 from delegation.scorecard.card import CommandItem, Item
 from delegation.scorecard.locked_card import LockedCard
 from delegation.scorecard.measuring import GONE
-from delegation.scorecard.protection import CARD, EXAMPLES, Edit
+from delegation.scorecard.protection import CARD, EXAMPLES, ProtectedEdit
 from delegation.scorecard.results import (
     BETTER,
     ERROR,
@@ -17,7 +17,7 @@ from delegation.scorecard.results import (
     PASS,
     SKIPPED,
     UNMEASURABLE,
-    Judged,
+    JudgedItem,
     Measurement,
     Result,
 )
@@ -39,7 +39,7 @@ class Evidence:
         locked: LockedCard,
         items: list[Item],
         required: set[str],
-        edits: list[Edit],
+        edits: list[ProtectedEdit],
         before: dict[str, Measurement],
     ) -> None:
         self.locked, self.items, self.required, self.edits = locked, items, required, edits
@@ -70,14 +70,14 @@ class Evidence:
 
         return list(filter(is_edits_doing, missing))
 
-    def judge_work(self, item: Item) -> Judged:
+    def judge_work(self, item: Item) -> JudgedItem:
         found, before = self.now[item.id], self.before.get(item.id)
         judged = measuring.judge(item, self.locked, found, before, set(self.removed_tests(item)))
         if item.id in self.required and found.status != PASS and not judged.regression:
             judged.regression = f"it must pass, and does not: {found.reason}"
         return judged
 
-    def judge_old(self, item: Item) -> Judged:
+    def judge_old(self, item: Item) -> JudgedItem:
         found, before = self.old[item.id], self.before.get(item.id)
         judged = measuring.judge(item, self.locked, found, before, set(self.now[item.id].flaky))
         # A test that failed before can also be made to pass by nothing but the edits.
@@ -126,16 +126,16 @@ def decide(evidence: Evidence, against: str) -> Result:
     return result
 
 
-def _may_change_outcomes(edit: Edit) -> bool:
+def _may_change_outcomes(edit: ProtectedEdit) -> bool:
     """Say whether an edit can rightly be why an old test passes. A new test or design cannot."""
     is_new_test = edit.is_new and edit.role == TEST and runners.is_test_name(edit.path)
     return not is_new_test and edit.role != CARD
 
 
-def _vouches(item: Judged) -> bool:
+def _vouches(item: JudgedItem) -> bool:
     sides = filter(None, (item.before, item.now))
     is_better = item.change == BETTER and item.now.value is not None and not item.now.parts
-    return is_better or any(map(measuring.can_vouch, sides))
+    return is_better or any(map(measuring.can_detect_regression, sides))
 
 
 def remarks(result: Result) -> list[str]:

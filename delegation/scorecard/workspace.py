@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from delegation.phrases import duration
-from delegation.runners.runner import Output
+from delegation.runners.runner import OutputFiles
 from delegation.scorecard.results import UnmeasurableError
 from delegation.system.processes import MARKER_VARIABLE
 from delegation.trees.path_map import PathMap
@@ -33,12 +33,12 @@ class Progress(NamedTuple):
     check: Callable[[], object] = tuple
 
 
-class Ran(NamedTuple):
+class CommandResult(NamedTuple):
     code: int
     printed: str
     # With standard error.
     output: str
-    files: Output
+    files: OutputFiles
 
 
 class Workspace:
@@ -76,7 +76,7 @@ class Workspace:
         if command and (code := self.run(command, seconds).code):
             raise UnmeasurableError(f"its command failed (exit {code})")
 
-    def run(self, command: str, seconds: float) -> Ran:
+    def run(self, command: str, seconds: float) -> CommandResult:
         """Run a command. Raises UnmeasurableError if it is not found, or does not end in time."""
         command = self._paths.text(command, is_shell=True) if self._paths else command
         search = self._variables.get("PATH", os.defpath)
@@ -107,7 +107,7 @@ class Workspace:
             self.output = "\n".join(text.rstrip() for text in texts if text.strip())
         if code in _NOT_FOUND:
             raise UnmeasurableError(f"a program is missing or cannot be run (exit {code})")
-        return Ran(code, texts[0], self.output, Output(logs[0], logs[1], self.out))
+        return CommandResult(code, texts[0], self.output, OutputFiles(logs[0], logs[1], self.out))
 
     def _wait(self, child: subprocess.Popen[bytes], seconds: float, logs: list[str]) -> int:
         deadline = time.monotonic() + seconds

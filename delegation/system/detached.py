@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from typing import IO
 
 
-def python(module: str, *arguments: str) -> list[str]:
+def python_command(module: str, *arguments: str) -> list[str]:
     """Return the command for a module of ours, whose flags keep a project's files off its path."""
     return [sys.executable, "-EP", "-m", module, *arguments]
 

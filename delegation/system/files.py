@@ -96,7 +96,7 @@ def matching(folder: str, patterns: Sequence[str]) -> list[str]:
     return [os.path.join(folder, n) for n in names if any(fnmatch(n, p) for p in patterns)]
 
 
-def remove_all(paths: Sequence[str]) -> None:
+def remove_paths(paths: Sequence[str]) -> None:
     """Remove files and folders, also read-only ones. Links are never followed."""
     for path in paths:
         try:

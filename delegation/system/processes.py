@@ -89,7 +89,7 @@ def bytes_written(members: Iterable[psutil.Process]) -> int | None:
     return total
 
 
-def tree(
+def find_marked_processes(
     marker: str, known: Iterable[Process] = (), with_background: bool = False
 ) -> set[psutil.Process]:
     """Find the other processes that are known or have the marker, with their descendants."""
@@ -137,7 +137,9 @@ def end_tree(
     spared: set[psutil.Process] = set()
     # Asked first, then forced, and forced again for whatever they started meanwhile.
     for end in (psutil.Process.terminate, psutil.Process.kill, psutil.Process.kill):
-        members = set(filter(_runs, members)) | tree(marker, known, with_background)
+        members = set(filter(_runs, members)) | find_marked_processes(
+            marker, known, with_background
+        )
         labels |= {member: _label(member) for member in members}
         for server in filter(_is_shared, members):
             with suppress(*GONE):

@@ -16,7 +16,7 @@ def find(name: str, folders: str = "") -> str:
     return ""
 
 
-def ours() -> str:
+def delegation_command() -> str:
     """Return how a shell with this PATH starts `delegation`."""
     beside = "" if find("delegation") else find("delegation", os.path.dirname(sys.executable))
     return beside.replace(os.sep, "/") or "delegation"

@@ -37,8 +37,8 @@ def apply(
         for _ in range(_TRIES):
             plan = Plan(root, os.fsencode(stage), os.fsencode(receipt))
             try:
-                atomic_apply.announce(scratch.folder, plan)
-                files.remove_all([stage])
+                atomic_apply.save_recovery_plan(scratch.folder, plan)
+                files.remove_paths([stage])
                 plan.steps = _prepare(checkout, store, changes, plan)
                 if atomic_apply.carry_out(scratch.folder, plan):
                     return

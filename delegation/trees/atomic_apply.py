@@ -52,7 +52,7 @@ def signature(path: str) -> Signature:
     return ()
 
 
-def announce(scratch: str, plan: Plan) -> None:
+def save_recovery_plan(scratch: str, plan: Plan) -> None:
     """Write the plan where the next command will find it, should we be killed."""
     files.replace(os.path.join(scratch, _PLAN), msgspec.msgpack.encode(plan))
 
@@ -64,7 +64,7 @@ def carry_out(scratch: str, plan: Plan) -> bool:
         with suppress(FileNotFoundError):
             if step.before:
                 copying.link_or_copy(plan.target(step), plan.replaced(number))
-    announce(scratch, plan)
+    save_recovery_plan(scratch, plan)
     return _finish(scratch, plan)
 
 
@@ -75,7 +75,7 @@ def finish_if_begun(scratch: str) -> None:
             plan = msgspec.msgpack.decode(content, type=Plan)
             with suppress(OSError):
                 if plan.steps is None:
-                    files.remove_all([os.fsdecode(plan.stage)])
+                    files.remove_paths([os.fsdecode(plan.stage)])
                 elif name == _PLAN:
                     _finish(scratch, plan)
                 else:
@@ -92,7 +92,7 @@ def _finish(scratch: str, plan: Plan) -> bool:
             files.rename(os.path.join(scratch, _PLAN), os.path.join(scratch, _UNDO_PLAN))
             _undo(scratch, plan)
     if is_whole:
-        files.remove_all([os.fsdecode(plan.stage)])
+        files.remove_paths([os.fsdecode(plan.stage)])
         files.rename(os.path.join(scratch, _PLAN), os.fsdecode(plan.receipt))
     return is_whole
 
@@ -135,7 +135,7 @@ def _undo(scratch: str, plan: Plan) -> None:
             files.rename(plan.replaced(number), target)
         elif step.after and not step.before:
             _remove(target, os.fsdecode(plan.root))
-    files.remove_all([os.fsdecode(plan.stage), os.path.join(scratch, _UNDO_PLAN)])
+    files.remove_paths([os.fsdecode(plan.stage), os.path.join(scratch, _UNDO_PLAN)])
 
 
 def _remove(path: str, root: str) -> None:

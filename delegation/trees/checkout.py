@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from delegation.errors import UsageError
 from delegation.trees import git
-from delegation.trees.git import GitError, as_input, names, run_git
+from delegation.trees.git import GitError, join_paths, run_git, split_paths
 from delegation.trees.object_store import SUBMODULE, Entry
 
 
@@ -68,13 +68,13 @@ class Checkout:
     def list_files(self) -> FileList:
         found = FileList([], [], {}, {})
         folders: list[str] = []
-        for line in names(self.git("ls-files", "--stage", "-t", "-z")):
+        for line in split_paths(self.git("ls-files", "--stage", "-t", "-z")):
             details, _, path = line.partition("\t")
             tag, mode, blob, _ = details.split()
             (folders if mode == SUBMODULE else found.tracked).append(path)
             if tag == "S" and mode != SUBMODULE:
                 found.sparse[path] = Entry(mode, blob)
-        for path in names(self.git("ls-files", "--others", "--exclude-standard", "-z")):
+        for path in split_paths(self.git("ls-files", "--others", "--exclude-standard", "-z")):
             (folders if path.endswith("/") else found.untracked).append(path.rstrip("/"))
         for folder in folders:
             if inner := self._nested(folder):
@@ -95,7 +95,7 @@ class Checkout:
     def list_ignored(self) -> list[str]:
         """List the ignored paths. A folder that is ignored whole stands for its files."""
         options = ("--others", "--ignored", "--exclude-standard", "--directory", "-z")
-        return [path.rstrip("/") for path in names(self.git("ls-files", *options))]
+        return [path.rstrip("/") for path in split_paths(self.git("ls-files", *options))]
 
     def ignored_among(self, paths: Collection[str], folder: str) -> set[str]:
         """Return those of a folder's paths that Git would ignore if it were the checkout."""
@@ -105,11 +105,11 @@ class Checkout:
             folder,
             *("check-ignore", "--no-index", "-z", "--stdin"),
             # Without the dot, a name that begins with a colon would be read as a pattern.
-            given=as_input(f"./{path}" for path in paths),
+            given=join_paths(f"./{path}" for path in paths),
             codes=(0, 1),
             variables={"GIT_DIR": self.git_dir, "GIT_WORK_TREE": folder},
         )
-        return {path.removeprefix("./") for path in names(found)}
+        return {path.removeprefix("./") for path in split_paths(found)}
 
     @cached_property
     def is_partial_clone(self) -> bool:

@@ -18,7 +18,7 @@ from delegation.trees.tree_folder import TreeFolder, is_plain_folder
 _MAX_TEXT_BYTES = 64 << 20
 
 
-class Start(msgspec.Struct):
+class StartingState(msgspec.Struct):
     """The tree as the delegate received it."""
 
     # The user's files, and those with any earlier work that this run goes on with.
@@ -32,7 +32,7 @@ class Start(msgspec.Struct):
     prepared_ignored: dict[str, int] = {}
 
 
-class Found(msgspec.Struct):
+class CollectedChanges(msgspec.Struct):
     """What is in a tree now."""
 
     # The project's files.
@@ -44,10 +44,12 @@ class Found(msgspec.Struct):
     stray_patch: bytes | None = None
 
 
-def note_start(tree: Tree, base: str, tree_id: str, has_run_commands: bool) -> Start:
+def note_start(tree: Tree, base: str, tree_id: str, has_run_commands: bool) -> StartingState:
     """Record the tree as it is now, so that later changes show, even after a kill."""
     originals = tree.dependencies.originals
-    start = Start(base, tree_id, [p for p in originals if originals[p].is_dependency], tree.copies)
+    start = StartingState(
+        base, tree_id, [p for p in originals if originals[p].is_dependency], tree.copies
+    )
     if has_run_commands or len(originals) > len(start.dependency_folders):
         wanted = tree.store.entries(tree_id)
         found = _find(tree, wanted, start)
@@ -58,14 +60,14 @@ def note_start(tree: Tree, base: str, tree_id: str, has_run_commands: bool) -> S
     return start
 
 
-def noted_start(tree: TreeFolder) -> Start:
+def noted_start(tree: TreeFolder) -> StartingState:
     try:
-        return msgspec.convert(json.loads(files.read(tree.state_file("start"))), Start)
+        return msgspec.convert(json.loads(files.read(tree.state_file("start"))), StartingState)
     except ValueError:
         raise DelegationError(f"nothing says how {tree.path} began") from None
 
 
-def collect(tree: TreeFolder, start: Start) -> tuple[str, Found]:
+def collect(tree: TreeFolder, start: StartingState) -> tuple[str, CollectedChanges]:
     """Store the delegate's work. Returns the id of the tree that has it, and what was found."""
     before = tree.store.entries(start.tree)
     found = _find(tree, before, start)
@@ -93,9 +95,9 @@ def _is_same(file: str, users: str) -> bool:
     )
 
 
-def _find(tree: TreeFolder, tracked: Collection[str], start: Start) -> Found:
+def _find(tree: TreeFolder, tracked: Collection[str], start: StartingState) -> CollectedChanges:
     present, unknown = tree.split(tracked, {".git", *start.dependency_folders})
-    staged, found = set(tree_repository.staged_paths(tree)), Found()
+    staged, found = set(tree_repository.tracked_paths(tree)), CollectedChanges()
     staged_folders = folders_of(staged)
     new = sorted(p for path in unknown for p in files_in(tree, path, staged_folders, found))
     worktrees = [os.path.relpath(folder, tree.path) for folder in tree_repository.worktrees(tree)]
@@ -111,7 +113,9 @@ def _find(tree: TreeFolder, tracked: Collection[str], start: Start) -> Found:
     return found
 
 
-def files_in(tree: TreeFolder, path: str, staged: Collection[str], found: Found) -> Iterator[str]:
+def files_in(
+    tree: TreeFolder, path: str, staged: Collection[str], found: CollectedChanges
+) -> Iterator[str]:
     """Yield the files under a new path, without dependencies, caches and build output.
 
     `staged` are the folders in which the delegate has added files by force.
@@ -138,7 +142,7 @@ def files_in(tree: TreeFolder, path: str, staged: Collection[str], found: Found)
             yield f"{path}/{entry.name}"
 
 
-def _with_users_paths(tree: TreeFolder, start: Start, path: str, entry: Entry) -> Entry:
+def _with_users_paths(tree: TreeFolder, start: StartingState, path: str, entry: Entry) -> Entry:
     """Put the user's paths back in a text file or link that names the tree's."""
     file = tree.at(path)
     if entry.mode == LINK and os.path.islink(file):

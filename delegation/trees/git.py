@@ -65,11 +65,11 @@ def check_version() -> None:
         raise UsageError(f"clean trees need Git {needed} or newer, and this is Git {found}")
 
 
-def names(output: bytes) -> list[str]:
+def split_paths(output: bytes) -> list[str]:
     """Split the output of a command that was given `-z`."""
     return os.fsdecode(output).split("\0")[:-1]
 
 
-def as_input(lines: Iterable[str]) -> bytes:
+def join_paths(lines: Iterable[str]) -> bytes:
     """Join lines for a command that was given `-z`."""
     return os.fsencode("".join(f"{line}\0" for line in lines))

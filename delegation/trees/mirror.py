@@ -106,7 +106,7 @@ class Mirror:
         folder, name = os.path.split(self._copy + path)
         # Its compiled form is checked only by size and time, which an edit can leave as they were.
         compiled = [os.path.join(folder, "__pycache__")] if name.endswith(".py") else []
-        files.remove_all([self._copy + path, *compiled])
+        files.remove_paths([self._copy + path, *compiled])
 
     def _write(self, paths: list[str]) -> list[str]:
         """Copy these paths. Returns the links among them that the system refused to make."""

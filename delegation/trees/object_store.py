@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from delegation.system import files
-from delegation.trees.git import GitError, as_input, names, run_git
+from delegation.trees.git import GitError, join_paths, run_git, split_paths
 
 PROGRAM, LINK, SUBMODULE = "100755", "120000", "160000"
 # For `info/attributes`, which overrules a project's `.gitattributes`.
@@ -75,8 +75,8 @@ class ObjectStore:
             return {}
         with self._new_index() as index:
             adding = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-            self.git(*adding, index=index, work=folder, given=as_input(sorted(paths)))
-            listed = names(self.git("ls-files", "--stage", "-z", index=index, work=folder))
+            self.git(*adding, index=index, work=folder, given=join_paths(sorted(paths)))
+            listed = split_paths(self.git("ls-files", "--stage", "-z", index=index, work=folder))
         lines = (line.partition("\t") for line in listed)
         return {path: Entry(*details.split()[:2]) for details, _, path in lines}
 
@@ -107,7 +107,9 @@ class ObjectStore:
     def entries(self, tree: str) -> Mapping[str, Entry]:
         """Return every file of a tree, by its path."""
         if tree not in self._entries:
-            lines = (line.partition("\t") for line in names(self.git("ls-tree", "-r", "-z", tree)))
+            lines = (
+                line.partition("\t") for line in split_paths(self.git("ls-tree", "-r", "-z", tree))
+            )
             self._entries[tree] = {path: Entry(*about.split()[::2]) for about, _, path in lines}
         return self._entries[tree]
 
@@ -128,7 +130,7 @@ class ObjectStore:
         # Removals go first, since a folder may take a file's place.
         paths = sorted(entries, key=lambda path: (bool(entries[path]), path))
         lines = ("{} {}\t{}".format(*(entries[path] or removal), path) for path in paths)
-        self.git("update-index", "-z", "--index-info", index=index, given=as_input(lines))
+        self.git("update-index", "-z", "--index-info", index=index, given=join_paths(lines))
 
     def write_files(self, entries: Mapping[str, Entry], folder: str) -> None:
         """Write these files into a folder."""
@@ -139,7 +141,7 @@ class ObjectStore:
 
     def changes(self, before: str, after: str) -> list[Change]:
         """Compare two trees. A rename is a removal and an addition."""
-        fields = names(self.git("diff-tree", "-r", "-z", "--no-renames", before, after))
+        fields = split_paths(self.git("diff-tree", "-r", "-z", "--no-renames", before, after))
         found = []
         for header, path in zip(fields[::2], fields[1::2], strict=True):
             old_mode, new_mode, old_id, new_id, status = header[1:].split()

@@ -70,7 +70,7 @@ def describe(executable: str, cwd: str, with_packages: bool = False) -> Python:
     return msgspec.json.decode(printed, type=Python)
 
 
-def make_layer(shared: Python, folder: str) -> None:
+def make_overlay_environment(shared: Python, folder: str) -> None:
     """Make a virtual environment that sees a shared Python's packages and takes every install.
 
     A system's or Conda's Python is too large to copy, and `pip install` must not change it.
@@ -78,7 +78,7 @@ def make_layer(shared: Python, folder: str) -> None:
     source = ascii((shared.executable, files.signature(shared.site_packages))).encode()
     if files.read(os.path.join(folder, "made-from")) == source:
         return
-    files.remove_all([folder])
+    files.remove_paths([folder])
     options = ("--without-pip", "--system-site-packages")
     subprocess.run([shared.executable, "-IBm", "venv", *options, folder], capture_output=True)
     python = executable_in(folder)

@@ -13,7 +13,7 @@ from delegation.system import files
 from delegation.trees import generated
 from delegation.trees.checkout import Checkout, FileList
 from delegation.trees.file_index import FileIndex, folders_of, is_under
-from delegation.trees.git import GitError, as_input, names
+from delegation.trees.git import GitError, join_paths, split_paths
 from delegation.trees.object_store import LINK, SUBMODULE, Entry, ObjectStore
 
 _BYTES_BETWEEN_PRUNES = 256 << 20
@@ -136,7 +136,7 @@ class CheckoutRecorder:
             files.remove(index)
             checkout.git("read-tree", commit, index=index)
             writing = ("checkout-index", f"--prefix={folder}/files/", "-z", "--stdin")
-            checkout.git(*writing, index=index, given=as_input(wanted))
+            checkout.git(*writing, index=index, given=join_paths(wanted))
             written = self.store.add_files(f"{folder}/files", wanted)
         found |= {prefix + path: entry for path, entry in written.items()}
         for path, its_commit in submodules.items():
@@ -152,6 +152,6 @@ def _changed_since(checkout: Checkout, commit: str, index: str) -> list[tuple[st
         shutil.copy2(theirs, index)
     checkout.git("update-index", "-q", "--unmerged", "--refresh", index=index)
     options = ("-z", "--no-renames", "--ignore-submodules=untracked")
-    fields = names(checkout.git("diff-index", *options, commit, "--", index=index))
+    fields = split_paths(checkout.git("diff-index", *options, commit, "--", index=index))
     headers = (header[1:].split() for header in fields[::2])
     return [(path, h[0], h[2], h[1]) for path, h in zip(fields[1::2], headers, strict=True)]

@@ -34,7 +34,7 @@ class Scratch:
     def __exit__(self, *_: object) -> None:
         _clear(self.folder, self._lock)
         if self._fallback:
-            files.remove_all([self._fallback])
+            files.remove_paths([self._fallback])
 
     @property
     def outlasts_command(self) -> bool:
@@ -71,7 +71,7 @@ def _clear(folder: str, lock: Lock) -> None:
             processes.end_tree(name)
             atomic_apply.finish_if_begun(folder)
             tree_sets.release(name)
-            files.remove_all([folder])
+            files.remove_paths([folder])
         finally:
             lock.release()
         files.remove(folder + ".lock")

@@ -38,7 +38,7 @@ class Tree(TreeFolder):
             return self._update(tree, shares_history, has_dependencies)
         except OSError, GitError:
             # What ran here last may have left it in any state, such as with a read-only folder.
-            files.remove_all([os.path.dirname(self.state_file(""))])
+            files.remove_paths([os.path.dirname(self.state_file(""))])
             self.index.forget()
             return self._update(tree, shares_history, has_dependencies=False)
 
@@ -49,7 +49,7 @@ class Tree(TreeFolder):
         wanted, originals = self.store.entries(tree), self.dependencies.originals
         present, unknown = self.split(wanted, originals)
         unwanted = [path for path in unknown if not self._is_kept_cache(path, wanted)]
-        files.remove_all([*map(self.at, unwanted), *self.beside()])
+        files.remove_paths([*map(self.at, unwanted), *self.beside()])
         now = self.index.read(present)
         self._write({path: entry for path, entry in wanted.items() if now.get(path) != entry})
         has_dependencies = has_dependencies or self._update_dependencies(wanted)
@@ -85,7 +85,7 @@ class Tree(TreeFolder):
     def _update_dependencies(self, tracked: Collection[str]) -> bool:
         has_every_link = True
         outside = files.matching(self.at(OUTSIDE), ["*"])
-        files.remove_all([folder for folder in outside if folder not in self.copies.values()])
+        files.remove_paths([folder for folder in outside if folder not in self.copies.values()])
         for place, original in self.dependencies.originals.items():
             state = self.state_file(f"mirror-{zlib.crc32(os.fsencode(original.path + place)):08x}")
             inside = [path[len(place) :] for path in tracked if f"{path}/".startswith(f"{place}/")]

@@ -4,7 +4,7 @@ import os
 import shutil
 
 from delegation.system import files
-from delegation.trees.git import GitError, names, run_git
+from delegation.trees.git import GitError, run_git, split_paths
 from delegation.trees.object_store import NO_CONVERSIONS
 from delegation.trees.tree_folder import TreeFolder
 
@@ -54,10 +54,12 @@ def _git(tree: TreeFolder, *arguments: str, given: bytes = b"") -> bytes:
     return run_git(tree.path, *arguments, given=given, settings=_COMMITTER, variables=variables)
 
 
-def staged_paths(tree: TreeFolder) -> list[str]:
+def tracked_paths(tree: TreeFolder) -> list[str]:
     """List the files that the tree's repository tracks, with any that were added by force."""
     try:
-        return names(tree.store.git("ls-files", "-z", index=tree.at(".git/index"), work=tree.path))
+        return split_paths(
+            tree.store.git("ls-files", "-z", index=tree.at(".git/index"), work=tree.path)
+        )
     except GitError:
         return []
 
@@ -93,7 +95,7 @@ def patch_if_begun_elsewhere(tree: TreeFolder, start: str, now: str) -> bytes | 
     origin = known[0] if known else tree.store.write_tree({})
 
     def differing(other: str) -> set[str]:
-        return set(names(_git(tree, "diff-tree", "-r", "-z", "--name-only", origin, other)))
+        return set(split_paths(_git(tree, "diff-tree", "-r", "-z", "--name-only", origin, other)))
 
     # After `git commit --amend` or `git reset --soft`, the user's changes are all still there.
     if differing(start) <= differing(now):

@@ -65,4 +65,4 @@ def release(owner: str) -> None:
                 files.make_folder(idle := _idle_folder())
                 files.rename(folder, os.path.join(idle, os.path.basename(folder)))
         except OSError:
-            files.remove_all([folder])
+            files.remove_paths([folder])

@@ -10,8 +10,8 @@ from delegation.queries.rate import MILLION, SHARES
 if TYPE_CHECKING:
     from delegation.ingest.summary import ScanSummary
     from delegation.queries.check import CheckResult
-    from delegation.queries.compare import Measured, MetricComparison
-    from delegation.queries.handoffs import Handoff, Session
+    from delegation.queries.handoffs import Handoff, SessionEvidence
+    from delegation.queries.metric_comparison import MetricComparison, MetricResult
     from delegation.queries.rate import Selection, Totals
     from delegation.queries.report import Group, Report
     from delegation.queries.savings import Savings
@@ -97,7 +97,7 @@ def handoffs(selection: Selection, listed: list[Handoff]) -> Document:
     return {"schema": 1, **_scope(selection), "handoffs": to_builtins(listed)}
 
 
-def session(found: Session) -> Document:
+def session(found: SessionEvidence) -> Document:
     origin = found.origin
     return {
         "schema": 1,
@@ -116,7 +116,7 @@ def session(found: Session) -> Document:
     }
 
 
-def _measured(metric: Measured) -> Document:
+def _measured(metric: MetricResult) -> Document:
     fields = to_builtins(metric)
     fields |= {side: _amount(fields[side], metric.unit) for side in ("delegate", "other")}
     del fields["against"]

@@ -2,7 +2,7 @@
 
 from delegation.agents.adapter import COMMAND, DELEGATE, MCP, RUN, SUBAGENT
 from delegation.phrases import money, plural
-from delegation.queries.handoffs import Handoff, Session
+from delegation.queries.handoffs import Handoff, SessionEvidence
 from delegation.queries.rate import Selection
 from delegation.views import wording
 from delegation.views.terminal import Terminal
@@ -54,7 +54,7 @@ def _show(terminal: Terminal, handoff: Handoff, width: int) -> None:
         terminal.line(" " * (width + 1), f"Counted as {handoff.role} lines, not as delegated ones.")
 
 
-def explain(session: Session) -> str:
+def explain(session: SessionEvidence) -> str:
     terminal, origin = Terminal(), session.origin
     terminal.line(("Session ", "bold"), f"{session.id}: {session.agent}, in {session.project}")
     for part in session.parts:
@@ -76,7 +76,7 @@ def explain(session: Session) -> str:
     return terminal.text()
 
 
-def _evidence(session: Session) -> list[str]:
+def _evidence(session: SessionEvidence) -> list[str]:
     origin, lines = session.origin, []
     if session.parent:
         lines.append(f"It is a sub-agent of session {session.parent}.")

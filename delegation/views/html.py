@@ -7,7 +7,7 @@ import jinja2
 from delegation.phrases import money, percent, plural, printable, threshold
 
 
-def render(template: str, **values: object) -> str:
+def render_template(template: str, **values: object) -> str:
     environment = jinja2.Environment(
         autoescape=True,
         undefined=jinja2.StrictUndefined,

@@ -1,7 +1,7 @@
 """Sentences about savings that the terminal and the page share."""
 
 from delegation.phrases import money, plural
-from delegation.queries.savings import Saving, Savings, Verified
+from delegation.queries.savings import Saving, Savings, VerifiedRunCounts
 from delegation.views import wording
 
 CAVEAT = (
@@ -34,7 +34,7 @@ def steps(saving: Saving) -> list[tuple[str, float]]:
     ]
 
 
-def verified(runs: Verified) -> str:
+def describe_accepted_runs(runs: VerifiedRunCounts) -> str:
     verb = "was" if runs.accepted == 1 else "were"
     return f"{runs.accepted:,} of {plural(runs.runs, 'verified run')} {verb} accepted."
 

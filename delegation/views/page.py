@@ -31,7 +31,7 @@ class _Chart(NamedTuple):
 
 
 def render(report: Report, details: Details, scan: ScanSummary) -> str:
-    return html.render(
+    return html.render_template(
         "page.html",
         report=report,
         sums=report.sums,

@@ -5,7 +5,7 @@ from delegation.gate.assessment import GOOD, LOW, POOR
 from delegation.ingest.summary import ScanSummary
 from delegation.phrases import percent, threshold
 from delegation.queries.report import FOR_REFERENCE, Report
-from delegation.queries.savings import Saving, Verified
+from delegation.queries.savings import Saving, VerifiedRunCounts
 from delegation.views import money, wording
 from delegation.views.terminal import SUPERVISOR_STYLE, Cell, Terminal, bar
 
@@ -15,7 +15,7 @@ _BAR_WIDTH = 24
 _MAX_GROUPS = 40
 
 
-def render(report: Report, scan: ScanSummary, saving: Saving, runs: Verified) -> str:
+def render(report: Report, scan: ScanSummary, saving: Saving, runs: VerifiedRunCounts) -> str:
     terminal = Terminal()
     if not scan.files and not report.sums.groups:
         _show_no_logs(terminal, scan)
@@ -26,13 +26,13 @@ def render(report: Report, scan: ScanSummary, saving: Saving, runs: Verified) ->
     if money.has_any(saving):
         terminal.paragraph(money.headline(saving), " at API prices; see `delegation savings`.")
     if runs.runs:
-        terminal.line(money.verified(runs))
+        terminal.line(money.describe_accepted_runs(runs))
     if report.sums.groups:
         _show_groups(terminal, report)
     if report.unit == "lines" and report.sums.totals.supervisor:
         _show_channels(terminal, report)
     terminal.sections(wording.notes(report, scan))
-    if step := wording.next_step(report, scan):
+    if step := wording.explain_missing_side(report, scan):
         terminal.line()
         terminal.paragraph(step)
     return terminal.text()
@@ -44,8 +44,8 @@ def _show_no_logs(terminal: Terminal, scan: ScanSummary) -> None:
         terminal.line("  ", folder)
     terminal.line()
     terminal.paragraph(
-        f"If yours are elsewhere, set {agents.usual_variables()}, or list them under [logs] "
-        "in the settings file (`delegation config` shows where). "
+        f"If yours are elsewhere, set {agents.describe_home_variables()}, or list them under "
+        "[logs] in the settings file (`delegation config` shows where). "
         "To see a report on sample logs, run `delegation demo`."
     )
 
@@ -60,7 +60,7 @@ def _show_headline(terminal: Terminal, report: Report) -> None:
     )
     did = f"cost {delegate}" if report.unit == "cost" else f"wrote {delegate} {report.unit}"
     sides = f"Delegates {did}, the supervisor {supervisor}."
-    terminal.paragraph(f"{sides} {wording.other_rates(report)}".strip())
+    terminal.paragraph(f"{sides} {wording.describe_filtered_rates(report)}".strip())
     terminal.line((wording.window(report.selection), "dim"))
     if rate is None or report.level == FOR_REFERENCE:
         return

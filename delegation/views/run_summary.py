@@ -9,7 +9,7 @@ import click
 
 from delegation import agents
 from delegation.jobs import message
-from delegation.jobs.records import ACCEPTED, DONE, REVIEW, Isolation, Job
+from delegation.jobs.records import ACCEPTED, DONE, REVIEW, Job, TreeRun
 from delegation.phrases import duration, listing, plural
 from delegation.system import files
 from delegation.system.programs import command_line
@@ -33,7 +33,7 @@ def plain_lines(output: str) -> list[Verbatim]:
 
 def render(job: Job, written: list[str]) -> Iterator[str]:
     """Yield the summary's lines. `written` says what the run wrote."""
-    said = plain_lines(message.of(job))
+    said = plain_lines(message.final_message(job))
     yield from said
     was_judged = job.isolation and (job.isolation.objections or job.isolation.conflict)
     if not said or not (job.status == DONE or was_judged):
@@ -101,7 +101,7 @@ def still_running(job: Job) -> list[str]:
     return [*lines, note] if note else lines
 
 
-def _outcome(job: Job, plan: Isolation) -> Iterator[str]:
+def _outcome(job: Job, plan: TreeRun) -> Iterator[str]:
     if plan.files:
         yield (f"Files: {listing(plan.files, _MAX_FILES)}")
     if plan.verdict:
@@ -122,7 +122,7 @@ def _outcome(job: Job, plan: Isolation) -> Iterator[str]:
     yield from (*left_out(job, plan), *next_steps(job, plan))
 
 
-def next_steps(job: Job, plan: Isolation) -> list[str]:
+def next_steps(job: Job, plan: TreeRun) -> list[str]:
     """Say what has become of the work, and what can be done with it."""
     allowing = (word for path in plan.card_changes for word in ("--allow", path))
     diff = f"`delegation jobs diff {job.id}`"
@@ -150,7 +150,7 @@ def next_steps(job: Job, plan: Isolation) -> list[str]:
     return [f"Nothing was applied{plan.conflict and ': '}{plan.conflict}. {ways}"]
 
 
-def left_out(job: Job, plan: Isolation) -> list[str]:
+def left_out(job: Job, plan: TreeRun) -> list[str]:
     """Name all that the delegate made and that is no part of the work."""
     lines = []
     if plan.kept and os.path.isdir(job.file("kept")):

@@ -66,11 +66,11 @@ def write_reports(result: Result, folder: str, document: dict[str, object]) -> N
     _put(folder, "junit.xml", _junit(result))
     helpers = {
         "views": scorecard,
-        "plain": report.plain,
+        "plain": report.strip_controls,
         "scatter": scatter.of,
         "evidence": EVIDENCE,
     }
-    _put(folder, "index.html", html.render("score.html", result=result, **helpers))
+    _put(folder, "index.html", html.render_template("score.html", result=result, **helpers))
 
 
 def _put(folder: str, name: str, text: str) -> None:
@@ -81,10 +81,10 @@ def _junit(result: Result) -> str:
     suite = ElementTree.Element("testsuite", name="scorecard", tests=str(len(result.items)))
     for item in result.items:
         case = ElementTree.SubElement(suite, "testcase", classname="scorecard", name=item.id)
-        message = report.plain(item.regression or item.now.reason)
+        message = report.strip_controls(item.regression or item.now.reason)
         if item in result.faults:
             kind = "error" if item.now.status == UNMEASURABLE else "failure"
-            ElementTree.SubElement(case, kind, message=message).text = report.plain(
+            ElementTree.SubElement(case, kind, message=message).text = report.strip_controls(
                 item.now.output[-5000:]
             )
         elif item.needs_work or item.now.status == DOCUMENTED:

@@ -4,10 +4,10 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from delegation.phrases import listing, plural
-from delegation.pictures.records import RATIOS, Region, Scene
+from delegation.pictures.records import RATIOS, ObjectMeasures, RegionStatistics
 from delegation.scorecard import fitting, report, verdict
 from delegation.scorecard.fitting import Errors
-from delegation.scorecard.results import DOCUMENTED, PASS, REVIEW, Judged, Measurement, Result
+from delegation.scorecard.results import DOCUMENTED, PASS, REVIEW, JudgedItem, Measurement, Result
 
 if TYPE_CHECKING:
     from delegation.queries.scores import Score
@@ -95,7 +95,7 @@ def render(result: Result, out: str | None) -> str:
     if result.verdict == REVIEW:
         for reason in result.to_review:
             terminal.paragraph(reason, hanging=2)
-        for line in report.plain(result.changed_lines).splitlines():
+        for line in report.strip_controls(result.changed_lines).splitlines():
             terminal.line(f"  {line}")
     style = {PASS: "bold green", REVIEW: "bold yellow"}.get(result.verdict, "bold red")
     if result.against:
@@ -162,7 +162,7 @@ def render_pairs(found: Measurement, out: str | None) -> str:
     return _ended(terminal, out)
 
 
-def render_scene(scene: Scene) -> str:
+def render_scene(scene: ObjectMeasures) -> str:
     from delegation.views.terminal import Terminal
 
     terminal = Terminal()
@@ -170,14 +170,14 @@ def render_scene(scene: Scene) -> str:
     regions |= {"Box": scene.in_rect} if scene.in_rect else {}
     rows = [
         [name, *(figure(getattr(of, name)) for of in regions.values())]
-        for name in Region.__struct_fields__
+        for name in RegionStatistics.__struct_fields__
     ]
     rows += [[name, figure(getattr(scene, name)), *[""] * (len(regions) - 1)] for name in RATIOS]
     terminal.table(["Measure", *(f">{name}" for name in regions)], rows)
     return terminal.text()
 
 
-def _show_fault(terminal: Terminal, item: Judged) -> None:
+def _show_fault(terminal: Terminal, item: JudgedItem) -> None:
     terminal.line()
     problem = item.regression or item.now.reason
     if item.now.pairs and item.now.messages:
@@ -190,11 +190,11 @@ def _show_fault(terminal: Terminal, item: Judged) -> None:
         terminal.paragraph((f"{item.id}: ", "bold"), problem, hanging=2)
     if not item.regression and item.now.failing() and not item.now.pairs:
         terminal.paragraph(listing(item.now.failing()), indent=2)
-    for line in report.plain(item.now.output).splitlines()[-_OUTPUT_LINES:]:
+    for line in report.strip_controls(item.now.output).splitlines()[-_OUTPUT_LINES:]:
         terminal.line((f"  {line[:400]}", "dim"))
 
 
-def render_log(scores: list[Score]) -> str:
+def render_score_history(scores: list[Score]) -> str:
     from delegation.views.terminal import Terminal
 
     terminal, rows = Terminal(), []

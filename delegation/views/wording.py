@@ -41,7 +41,7 @@ def reference_rate(rate: float | None) -> str:
     return "over 100%" if rate and rate > 1 else percent(rate)
 
 
-def next_step(report: Report, scan: ScanSummary) -> str:
+def explain_missing_side(report: Report, scan: ScanSummary) -> str:
     """Say why a side is missing and what to do about it, or nothing if both are there."""
     totals, (since, until, _) = report.sums.totals, report.selection.window
     if totals.delegate:
@@ -146,7 +146,7 @@ def uncounted(work: Uncounted) -> str:
     return f"{plural(work.calls, 'call')} of {work.name}, a tool that may write files."
 
 
-def other_rates(report: Report) -> str:
+def describe_filtered_rates(report: Report) -> str:
     """Word the rates without prose and without rejected work, each only where it differs."""
     sums = report.sums
     rates = {

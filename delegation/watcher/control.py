@@ -20,7 +20,7 @@ def status_file() -> str:
     return paths.data("watcher.json")
 
 
-class Status(NamedTuple):
+class WatcherProcess(NamedTuple):
     """A watcher that is just starting has said nothing about itself yet."""
 
     pid: int | None = None
@@ -29,23 +29,23 @@ class Status(NamedTuple):
     mode: str | None = None
 
 
-def status() -> Status | None:
+def status() -> WatcherProcess | None:
     """Return the running watcher's status, or None if none runs."""
     if not is_held(paths.watcher_lock()):
         return None
     try:
-        return Status(**json.loads(files.read(status_file())))
+        return WatcherProcess(**json.loads(files.read(status_file())))
     except ValueError, TypeError:
-        return Status()
+        return WatcherProcess()
 
 
-def write_status(now: Status) -> None:
+def write_status(now: WatcherProcess) -> None:
     files.replace(status_file(), json.dumps(now._asdict()).encode(), durable=False)
 
 
 def environment() -> dict[str, str]:
     """Return the variables that move folders, made absolute, for a watcher that runs elsewhere."""
-    names = [*agents.variables({}), *_OWN_VARIABLES]
+    names = [*agents.log_location_variables({}), *_OWN_VARIABLES]
     return {name: folder for name in names if (folder := files.folder_in(name))}
 
 
@@ -54,7 +54,9 @@ def start() -> bool:
     if status():
         return False
     files.remove(status_file())
-    child = detached.start(detached.python("delegation.watcher"), None, os.sep, environment())
+    child = detached.start(
+        detached.python_command("delegation.watcher"), None, os.sep, environment()
+    )
     deadline = time.monotonic() + _SECONDS_TO_START
     while not ((now := status()) and now.pid):
         if time.monotonic() > deadline or (child.poll() is not None and not status()):

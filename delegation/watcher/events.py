@@ -22,7 +22,7 @@ _CHANGES: list[type[events.FileSystemEvent]] = [
 Target = tuple[str, bool]
 
 
-class Alarm(events.FileSystemEventHandler):
+class LogChangeHandler(events.FileSystemEventHandler):
     def __init__(self) -> None:
         self.rung = threading.Event()
         self.suffixes: tuple[str, ...] = ()

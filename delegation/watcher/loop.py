@@ -17,7 +17,7 @@ from delegation.phrases import percent
 from delegation.system import files, processes
 from delegation.system.lock import Lock
 from delegation.watcher import control
-from delegation.watcher.events import Alarm
+from delegation.watcher.events import LogChangeHandler
 
 # Long enough to gather a burst. It is not renewed by further events, so nothing starves.
 _BATCH_SECONDS = 0.08
@@ -32,8 +32,8 @@ _MAX_LOG_BYTES = 256 << 10
 class Watcher:
     def __init__(self, announce: Callable[[str], None]) -> None:
         self._announce = announce
-        self._alarm = Alarm()
-        self._release = fingerprint.release()
+        self._alarm = LogChangeHandler()
+        self._release = fingerprint.package_signature()
         self._latest: snapshot.Snapshot | None = None
         self._targets: set[tuple[str, bool]] = set()
         # macOS sends no event for a log that is held open, so the latest ones are polled too.
@@ -97,11 +97,11 @@ class Watcher:
 
     def _vouch(self) -> None:
         if self._latest and abs(time.time() - self._vouched) > snapshot.VOUCHED_SECONDS / 2:
-            snapshot.vouch(self._latest)
+            snapshot.mark_as_watched(self._latest)
             self._vouched = time.time()
 
     def _was_upgraded(self) -> bool:
-        if fingerprint.release() == self._release:
+        if fingerprint.package_signature() == self._release:
             return False
         # An installer replaces files one by one, and may be removing the package for good.
         time.sleep(2)
@@ -135,7 +135,7 @@ class Watcher:
             if message != self._said:
                 faults.record(faults.REFRESH, error)
             self._say(message)
-            snapshot.vouch(None)
+            snapshot.mark_as_watched(None)
             self._latest, self._next_rescan = None, time.time() + _RETRY_SECONDS
             return
         if self._latest:
@@ -162,7 +162,7 @@ class Watcher:
     def _write_status(self) -> None:
         me = processes.identify(os.getpid())
         mode = "polling" if self._alarm.refusal else "events"
-        control.write_status(control.Status(me.pid, me.created, time.time(), mode))
+        control.write_status(control.WatcherProcess(me.pid, me.created, time.time(), mode))
 
     def _say(self, message: str) -> None:
         if message == self._said:

@@ -1,6 +1,6 @@
 import pytest
 
-from delegation.agents.launching import started_by
+from delegation.agents.launching import agents_started_by
 
 
 @pytest.mark.parametrize(
@@ -14,4 +14,4 @@ from delegation.agents.launching import started_by
     ],
 )
 def test_a_name_counts_only_where_it_is_run(command, agents):
-    assert {name for _, name in started_by(command, "bash")} == agents
+    assert {name for _, name in agents_started_by(command, "bash")} == agents

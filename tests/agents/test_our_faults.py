@@ -3,7 +3,7 @@
 import pytest
 
 from delegation import cli
-from delegation.agents import collector, jsonl, translation
+from delegation.agents import collector, foreign_tools, jsonl
 from delegation.agents.claude import reader as claude_reader
 from tests.support import ago, patch, sides, write
 
@@ -46,7 +46,7 @@ def test_one_before_the_counter_is_contained_too(home, monkeypatch, name):
     home.supervise_the_recordings()
     home.copy_recorded(name)
     whole = home.cold_report()["delegate_lines"]
-    break_once(monkeypatch, translation, "arguments", lambda value: "a = 1" in str(value))
+    break_once(monkeypatch, foreign_tools, "arguments", lambda value: "a = 1" in str(value))
     report = home.report()
     assert report["delegate_lines"] == whole - 4
     assert (len(report["scan"]["faults"]), report["scan"]["bad_lines"]) == (1, 0)

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from delegation.counting.calls import count_call
-from delegation.counting.patches import count_diff
+from delegation.counting.patches import count_unified_diff
 from delegation.counting.paths import resolve
 from delegation.counting.text import count_changes, count_lines
 from delegation.counting.writes import MAX_DIFF_LINES, LimitError, ShapeError
@@ -86,7 +86,7 @@ def test_a_diff_tells_headers_from_body_even_with_wrong_hunk_sizes():
         "--- a/a.py\n+++ b/a.py\n@@ -1,9 +1,9 @@\n-a\n+b\n"
         "--- a/b.py\n+++ b/b.py\n@@ -1 +1 @@\n-a\n+b\n+c\n"
     )
-    assert counts(count_diff(diff, "/r")) == [
+    assert counts(count_unified_diff(diff, "/r")) == [
         ("patch", 1, 1, "/r/q.sql"),
         ("patch", 1, 1, "/r/a.py"),
         ("patch", 2, 1, "/r/b.py"),

@@ -220,7 +220,7 @@ def test_no_question_changes_a_file_or_a_derived_table(home):
         selection = ledger.select(Window(None, None, Zone()))
         assert page.details(ledger, selection, "lines").handoffs
         gate_figures.figures(ledger)
-        gate_history.evidence(ledger)
+        gate_history.past_usage(ledger)
         exports.prepare(ledger, selection, anonymize=True, of_usage=True)
         assert every_byte(home.own) == before[0]
         assert derived_rows(ledger) == before[1]
@@ -287,7 +287,7 @@ def test_a_long_log_read_in_parts_gives_the_same(home, monkeypatch):
     with log.path.open("a") as file:
         file.write("not a record\n")
     log.result(unanswered)
-    task = reading.Task("claude", str(log.path), Position(log.path.stat().st_size, 0, 0), False)
+    task = reading.ReadTask("claude", str(log.path), Position(log.path.stat().st_size, 0, 0), False)
     assert len(reading._parts(task, 0)) == 3
     update(UpdateOptions()).close()
     write(log, 4)

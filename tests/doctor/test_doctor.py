@@ -4,7 +4,7 @@ from contextlib import closing
 import duckdb
 import pytest
 
-from delegation.doctor import numbers
+from delegation.doctor import rate_checks
 from delegation.doctor.fresh_read import FreshRead
 from delegation.ingest.update import UpdateOptions, update
 from tests.support import ago, heredoc, patch, posix_only, text, write
@@ -102,9 +102,9 @@ def test_a_second_run_reads_nothing_and_is_no_stored_answer(home, healthy):
 
 
 def test_a_slow_second_run_is_a_warning(home, healthy, monkeypatch):
-    monkeypatch.setattr(numbers, "_SECOND_RUN_SECONDS", 0)
+    monkeypatch.setattr(rate_checks, "_SECOND_RUN_SECONDS", 0)
     with closing(update(UpdateOptions())) as updated:
-        assert numbers.second_run(updated).status == "warn"
+        assert rate_checks.check_cached_report_speed(updated).status == "warn"
 
 
 def test_doctor_fails_when_read_positions_cannot_be_saved(home, healthy):

@@ -7,7 +7,7 @@ from delegation.counting.calls import count_call
 from delegation.counting.exclusions import Exclusions
 from delegation.gate.place import Place
 from delegation.gate.roles import role_of
-from delegation.gate.tallies import is_capped, may_warn
+from delegation.gate.session_limits import is_capped, may_warn
 from delegation.gate.verdict import DENY, SILENT, WARN, Situation, decide, size_of
 from tests.support import HAIKU, OPUS, SONNET, heredoc, text
 

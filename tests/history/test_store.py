@@ -3,7 +3,7 @@ import pytest
 
 from delegation.agents import rows
 from delegation.history import schema
-from delegation.ingest.runs import Run
+from delegation.ingest.runs import RunRow
 from tests.support import ago, patch, posix_only, sides, write
 
 
@@ -27,22 +27,22 @@ def test_another_programs_database_is_left_as_it_is(home):
 @pytest.mark.parametrize(
     ("table", "record"),
     {
-        "contexts": rows.Context,
-        "typed": rows.Typed,
-        "outcomes": rows.Outcome,
-        "replies": rows.Reply,
+        "contexts": rows.SessionContext,
+        "typed": rows.WriteRow,
+        "outcomes": rows.CallOutcome,
+        "replies": rows.ReplyUsage,
         "main_models": rows.MainModel,
         "quotas": rows.QuotaRow,
-        "signs": rows.Sign,
-        "activity": rows.Activity,
-        "launches": rows.Launch,
-        "runs": Run,
-        "replaced": rows.Replaced,
+        "signs": rows.UncountedEvent,
+        "activity": rows.CallTime,
+        "launches": rows.AgentLaunch,
+        "runs": RunRow,
+        "replaced": rows.RereadCall,
     }.items(),
 )
 def test_each_field_of_a_row_has_its_column(table, record):
     # A context is put in the columns' order when it is stored.
-    arrange = sorted if record is rows.Context else list
+    arrange = sorted if record is rows.SessionContext else list
     assert arrange(record.__match_args__) == arrange(schema.STAGED[table])
 
 

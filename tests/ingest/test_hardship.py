@@ -169,7 +169,9 @@ def test_a_log_that_changes_while_it_is_read(home, monkeypatch, change):
     home.report()
     write(log, 7)
     from_first_version = home.report()["supervisor_lines"] - home.cold_report()["supervisor_lines"]
-    assert from_first_version == 200 * results_read[0] > 0
+    # Python's buffer can hold more of the first version than had been parsed.
+    assert from_first_version in range(200 * results_read[0], 200 * 100, 200)
+    assert results_read[0] > 0
 
 
 def test_a_command_that_waits_for_the_history_says_for_whom(home):

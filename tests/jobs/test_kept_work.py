@@ -236,8 +236,8 @@ def test_work_that_no_longer_fits_is_not_continued(repository, home):
 )
 def test_a_resumed_delegate_keeps_its_options_and_loses_its_prompt(first, again):
     agent = next(agent for agent in agents.every() if agent.name in first)
-    assert resuming.command(agent, first.split(), "S") == again.split()
-    assert resuming.command(agent, ["./wrapper", "Mend"], "S") == []
+    assert resuming.resume_command(agent, first.split(), "S") == again.split()
+    assert resuming.resume_command(agent, ["./wrapper", "Mend"], "S") == []
 
 
 def test_work_that_an_earlier_release_kept_can_be_applied(repository, home):

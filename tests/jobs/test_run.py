@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from delegation import cli
-from delegation.jobs import records, strays
+from delegation.jobs import records, stuck_delegates
 from delegation.system import processes
 from tests.support import COMMAND, ago, eventually, patch, posix_only, text, write
 
@@ -212,7 +212,7 @@ def test_a_process_that_ends_while_it_is_looked_at_is_passed_over(home, monkeypa
     codex.write_text("#!/bin/sh\nread _\n")
     codex.chmod(0o755)
     monkeypatch.setattr(psutil.Process, asked, vanish)
-    monkeypatch.setattr(strays, "_SECONDS_TO_LOG", 0)
+    monkeypatch.setattr(stuck_delegates, "_SECONDS_TO_LOG", 0)
     with subprocess.Popen([codex, "exec"], stdin=subprocess.PIPE):
         assert cli.main(["jobs"]) == 0
 

@@ -97,7 +97,9 @@ def test_no_mask_never_passes(repository, on, cause):
 def test_shots_must_repeat(repository, name):
     expected = EXPECTED["repeats"][name]
     first, second = (SCORE / expected[side] for side in ("first", "second"))
-    assert objects.unsteadiness(first, second) == pytest.approx(expected["mean_abs_luma"], abs=1e-6)
+    assert objects.difference_between_shots(first, second) == pytest.approx(
+        expected["mean_abs_luma"], abs=1e-6
+    )
     run = f"if [ -f once ]; then cp {second} on.png; else cp {first} on.png; touch once; fi"
     scene(repository, "thin.on", run=run, repeat=2, min=0)
     assert repository.item(code=None)["status"] == (

@@ -6,7 +6,7 @@ import duckdb
 import pytest
 
 from delegation.ingest.update import UpdateOptions, update
-from delegation.queries import compare, exports, gate_history, report, team, user_sql
+from delegation.queries import exports, gate_history, metric_comparison, report, team, user_sql
 from delegation.queries.window import Window, Zone
 from tests.support import ago, lines_by_key, patch, sides, write
 
@@ -152,7 +152,7 @@ def test_a_ledger_answers_any_number_of_questions_and_holds_up_no_one(home):
         assert [report.build(ledger, asked).sums.totals.rate for asked in (with_team, own)] == [
             0.75
         ] * 2
-        assert gate_history.evidence(ledger).calls == 1
+        assert gate_history.past_usage(ledger).calls == 1
     for _ in range(2):
         assert user_sql.run(ledger, "SELECT rate FROM days", window.zone).rows == [(0.75,)]
-        assert compare.build(ledger, own).metrics["lines"].rate == 0.75
+        assert metric_comparison.build(ledger, own).metrics["lines"].rate == 0.75

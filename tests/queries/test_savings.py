@@ -9,7 +9,7 @@ import duckdb
 import pytest
 
 import delegation
-from delegation.jobs.records import Isolation, Job
+from delegation.jobs.records import Job, TreeRun
 from tests.support import HAIKU, RELEASED, ago, at, patch, text, write
 
 PRICES = """
@@ -130,7 +130,7 @@ def test_rejected_work_costs_and_saves_nothing(home):
     supervisor, rejected = hand_over(home, "cheap")
     accepted = delegate(home, home.claude(supervisor.at + timedelta(minutes=9)), "cheap")
     for log, verdict in ((rejected, "rejected"), (accepted, "accepted")):
-        plan = Isolation(log.cwd, True, True, tree=f"/trees/{verdict}", verdict=verdict)
+        plan = TreeRun(log.cwd, True, True, tree=f"/trees/{verdict}", verdict=verdict)
         job = Job(verdict, "codex", log.cwd, log.at.timestamp() - 1, 9, 9, isolation=plan)
         job.logs, job.asked_by, job.ended = [str(log.path)], [supervisor.session], job.started + 2
         job.save()

@@ -138,7 +138,7 @@ def test_a_delegate_is_told_nothing_and_gets_no_second_round(bracket, home, is_c
     ],
 )
 def test_a_csv_as_a_spreadsheet_saves_it(text):
-    table = tables.parse("a.csv", text.encode())
+    table = tables.parse_csv("a.csv", text.encode())
     assert (table.numbers("t"), table.numbers("value")) == ([2.5, -3], [1234.5, 0.015])
 
 
@@ -157,5 +157,5 @@ def test_a_csv_as_a_spreadsheet_saves_it(text):
 )
 def test_a_csv_that_could_be_misread_is_refused(content, message):
     with pytest.raises(UsageError) as raised:
-        tables.parse("a.csv", content).numbers("value")
+        tables.parse_csv("a.csv", content).numbers("value")
     assert message in str(raised.value)

@@ -170,8 +170,8 @@ def test_the_rank_test_tells_a_slowdown_from_chance():
             scale * chance.gauss(1, 0.05) * (1.5 if chance.random() < 0.02 else 1) for _ in range(9)
         ]
 
-    assert sum(numbers.differ(times(1), times(1)) for _ in range(1000)) < 50
-    assert sum(numbers.differ(times(1), times(1.3)) for _ in range(1000)) > 950
+    assert sum(numbers.differ_significantly(times(1), times(1)) for _ in range(1000)) < 50
+    assert sum(numbers.differ_significantly(times(1), times(1.3)) for _ in range(1000)) > 950
 
 
 def test_the_reports(cart, home):

@@ -166,11 +166,11 @@ def test_it_vouches_for_the_snapshot_only_while_it_runs_on_that_set_up(home, mon
     for _ in range(1000):
         write(home.claude(), 1)
     home.report()
-    assert snapshot.vouched_for() is None
+    assert snapshot.load_if_watched() is None
     home.run("watch", "start")
-    assert eventually(snapshot.vouched_for)["figures"]["overall"]["supervisor_lines"] == 1000
+    assert eventually(snapshot.load_if_watched)["figures"]["overall"]["supervisor_lines"] == 1000
     with monkeypatch.context() as another_shell:
         another_shell.setenv("CLAUDE_CONFIG_DIR", str(home.path / "work"))
-        assert snapshot.vouched_for() is None
+        assert snapshot.load_if_watched() is None
     psutil.Process(control.status().pid).kill()
-    eventually(lambda: snapshot.vouched_for() is None, 5)
+    eventually(lambda: snapshot.load_if_watched() is None, 5)

@@ -2,7 +2,15 @@
 
 import os
 
-from delegation.agents.adapter import DELEGATE, INHERITED, SUPERVISOR, TOP_TIER, Agent, Author, tier
+from delegation.agents.adapter import (
+    DELEGATE,
+    INHERITED,
+    SUPERVISOR,
+    TOP_TIER,
+    Agent,
+    Author,
+    price_tier,
+)
 
 
 class Claude(Agent):
@@ -35,8 +43,8 @@ class Claude(Agent):
         return author.launch.startswith("sdk")
 
     def default_role(self, author: Author, inherited: str) -> tuple[str, str]:
-        main_tier = tier(author.main_model if author.subagent else author.model)
-        if tier(author.model) < main_tier:
+        main_tier = price_tier(author.main_model if author.subagent else author.model)
+        if price_tier(author.model) < main_tier:
             return DELEGATE, "it is a subagent on a cheaper model than its main thread"
         if inherited:
             return inherited, INHERITED

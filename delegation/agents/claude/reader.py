@@ -10,7 +10,7 @@ from msgspec import Raw, Struct
 from stringzilla import Str
 
 from delegation.agents.collector import ANY_CALL, PATCH_SUCCESS, Collector
-from delegation.agents.jsonl import LineReader, Marks, offsets
+from delegation.agents.jsonl import LineReader, Marks, find_all
 from delegation.agents.rows import (
     PATCHED,
     RAN,
@@ -18,9 +18,9 @@ from delegation.agents.rows import (
     SUBAGENT_CALL,
     SUCCEEDED,
     UNEXPLAINED_WRITE,
-    Context,
     MainModel,
-    Reply,
+    ReplyUsage,
+    SessionContext,
 )
 from delegation.counting import mcp
 from delegation.counting.calls import WRITING_TOOLS
@@ -109,9 +109,9 @@ class Reader(LineReader, dict=True):
         self._context = self._at = 0
 
     def marks(self, text: Str, block: bytes) -> Marks | None:
-        marks, results = offsets(text, b'"assistant"'), offsets(text, b'"tool_use_id"')
+        marks, results = find_all(text, b'"assistant"'), find_all(text, b'"tool_use_id"')
         if not (results or self.wrote):
-            marks += offsets(text, b'"structuredPatch"')
+            marks += find_all(text, b'"structuredPatch"')
         return marks, results
 
     def feed(self, row: _Row, found: Collector) -> None:
@@ -133,7 +133,7 @@ class Reader(LineReader, dict=True):
             self.launch_cwd = self.launch_cwd or self.cwd
             session = row.session_id or os.path.basename(found.log).removesuffix(".jsonl")
             subagent = bool(row.is_sidechain)
-            context = Context(
+            context = SessionContext(
                 session, self.cwd, model, subagent, row.entrypoint or "", row.version or ""
             )
             self._key, self._context = key, found.context(context, self.launch_cwd)
@@ -148,7 +148,7 @@ class Reader(LineReader, dict=True):
         self._at = found.time(row.timestamp)
         if message.id and (usage := message.usage):
             found.reply(
-                Reply(
+                ReplyUsage(
                     context,
                     message.id,
                     self._at,

@@ -13,7 +13,7 @@ import orjson
 from msgspec import Raw, Struct
 from stringzilla import Str
 
-from delegation.agents import lenient
+from delegation.agents import lenient_json
 from delegation.agents.codex import limits
 from delegation.agents.collector import (
     ANY_CALL,
@@ -22,7 +22,7 @@ from delegation.agents.collector import (
     Collector,
     canonical_remote,
 )
-from delegation.agents.jsonl import LineReader, Marks, offsets
+from delegation.agents.jsonl import LineReader, Marks, find_all
 from delegation.agents.rows import (
     PATCH_IN_CODE,
     PATCHED,
@@ -30,8 +30,8 @@ from delegation.agents.rows import (
     REFUSED,
     SUCCEEDED,
     UNEXPLAINED_WRITE,
-    Context,
-    Reply,
+    ReplyUsage,
+    SessionContext,
 )
 from delegation.counting import mcp
 from delegation.counting.paths import is_windows, normalize, resolve
@@ -124,7 +124,7 @@ class Reader(LineReader, dict=True):
     record_types = ("session_meta", "turn_context", "response_item", "event_msg", *_CALLS)
     result_id = re.compile(rb'_call_output",(?:"id":"[\w-]*+",)?"call_id":"([\w-]++)"')
 
-    author: Context | None = None
+    author: SessionContext | None = None
     remote: str | None = None
     launch_cwd: str = ""
     called_at: int = 0
@@ -142,8 +142,8 @@ class Reader(LineReader, dict=True):
     def marks(self, text: Str, block: bytes) -> Marks | None:
         if not self.launch_cwd:
             return None
-        marks = [at for key in _KEYS for at in offsets(text, key)]
-        return marks, offsets(text, b'_call_output"')
+        marks = [at for key in _KEYS for at in find_all(text, key)]
+        return marks, find_all(text, b'_call_output"')
 
     def feed(self, row: _Row, found: Collector) -> None:
         payload = row.payload or row
@@ -172,7 +172,7 @@ class Reader(LineReader, dict=True):
                 _dig(source, "subagent", "thread_spawn", "parent_thread_id") or ""
             )
             source = next(iter(source), "")
-        self.author = Context(
+        self.author = SessionContext(
             session=str(header.id or _session_in_name(found.log)),
             cwd="",
             subagent=source == "subagent",
@@ -187,7 +187,7 @@ class Reader(LineReader, dict=True):
         self._update(found, cwd=header.cwd)
 
     def _update(self, found: Collector, cwd: str | None = None, model: object = None) -> int:
-        author = self.author or Context(_session_in_name(found.log), "")
+        author = self.author or SessionContext(_session_in_name(found.log), "")
         cwd = normalize(cwd or author.cwd)
         self.author = author._replace(cwd=cwd, model=str(model or author.model))
         self.launch_cwd = self.launch_cwd or cwd
@@ -303,7 +303,9 @@ class Reader(LineReader, dict=True):
         elif event.codex_error_info or event.error:
             cause = event.codex_error_info or _dig(event.error, "codex_error_info")
             if cause == "usage_limit_exceeded":
-                found.quotas.append(limits.refusal(self._update(found), found.time(timestamp)))
+                found.quotas.append(
+                    limits.quota_row_for_refusal(self._update(found), found.time(timestamp))
+                )
 
     def _tokens(self, event: _Payload, timestamp: object, found: Collector) -> None:
         context = self._context or self._update(found)
@@ -314,7 +316,7 @@ class Reader(LineReader, dict=True):
             pair = f"{total.input_tokens}+{total.output_tokens}:{last.input_tokens}"
             read, written = last.cached_input_tokens or 0, last.cache_write_input_tokens or 0
             usage = (max(0, last.input_tokens - read - written), read, written, 0)
-            found.reply(Reply(context, pair, at, *usage, last.output_tokens))
+            found.reply(ReplyUsage(context, pair, at, *usage, last.output_tokens))
             if self.unpaid and pair != self.reply:
                 found.made(pair, " ".join(self.unpaid))
                 self.unpaid = ()
@@ -322,7 +324,7 @@ class Reader(LineReader, dict=True):
         if not event.rate_limits or event.rate_limits == self._limits:
             return
         self._limits = event.rate_limits
-        readings = limits.readings(event.rate_limits, context, at)
+        readings = limits.quota_rows(event.rate_limits, context, at)
         if readings and (used := tuple(quota.used_percent for quota in readings)) != self.used:
             self.used = used
             found.quotas += readings
@@ -352,7 +354,9 @@ def _text(output: object) -> str:
 
 def _arguments(call: _Payload) -> dict[str, object]:
     # The model wrote these. If they are no JSON, Codex refuses the call, and the line is sound.
-    fields = lenient.loads(call.arguments) if isinstance(call.arguments, str) else call.arguments
+    fields = (
+        lenient_json.loads(call.arguments) if isinstance(call.arguments, str) else call.arguments
+    )
     return fields if isinstance(fields, dict) else {"input": call.input}
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from delegation.agents import translation
+from delegation.agents import foreign_tools
 from delegation.agents.adapter import INTERACTIVE
 from delegation.agents.collector import Collector
 from delegation.agents.jsonl import LineReader
-from delegation.agents.rows import Context, Reply
+from delegation.agents.rows import ReplyUsage, SessionContext
 from delegation.counting.paths import normalize
 from delegation.system import files
 
@@ -70,7 +70,7 @@ class Reader(LineReader):
     decoder = msgspec.json.Decoder(_Row, strict=False)
     record_types = ("session.start", "tool.execution_start", "tool.execution_complete")
 
-    author: Context = Context("", "")
+    author: SessionContext = SessionContext("", "")
     launch_cwd: str = ""
 
     def feed(self, row: _Row, found: Collector) -> None:
@@ -78,17 +78,17 @@ class Reader(LineReader):
         if data is None:
             return
         if row.type == "tool.execution_start" and data.tool_call_id:
-            name, fields = data.tool_name or "", translation.arguments(data.arguments)
+            name, fields = data.tool_name or "", foreign_tools.parse_arguments(data.arguments)
             if name == "str_replace_editor":
                 name = str(fields.get("command"))
             if name == "insert":
                 fields["content"] = fields.get("insert_text", fields.get("new_string"))
             where = (self._context(data, found), data.tool_call_id, row.timestamp)
-            digest = translation.record_call(found, where, name, fields, self.author.cwd, _TOOLS)
+            digest = foreign_tools.record_call(found, where, name, fields, self.author.cwd, _TOOLS)
             self.pending.expect(data.tool_call_id, digest, found)
         elif row.type == "tool.execution_complete" and data.tool_call_id:
             succeeded = not data.error if data.success is None else data.success
-            level = translation.level(succeeded, data.result)
+            level = foreign_tools.outcome_level(succeeded, data.result)
             self.pending.settle(data.tool_call_id, level, found)
         elif row.type == "system.message":
             self._note_driver(bytes(memoryview(data.content)[:_MARKED_BYTES]), found.path)
@@ -103,7 +103,7 @@ class Reader(LineReader):
             read, written = reply.cache_read_tokens or 0, reply.cache_write_tokens or 0
             usage = (max(0, (reply.input_tokens or 0) - read - written), read, written, 0)
             context = self._context(reply, found)
-            found.reply(Reply(context, reply_id, at, *usage, reply.output_tokens or 0))
+            found.reply(ReplyUsage(context, reply_id, at, *usage, reply.output_tokens or 0))
 
     def _note_driver(self, prompt: bytes, log: str) -> None:
         """Note whether a person drives the session, which can change when it is resumed."""

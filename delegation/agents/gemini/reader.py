@@ -11,11 +11,11 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from delegation.agents import lenient, translation
+from delegation.agents import foreign_tools, lenient_json
 from delegation.agents.adapter import INTERACTIVE
 from delegation.agents.collector import Collector, milliseconds
 from delegation.agents.jsonl import MAX_LINE_BYTES, LineReader
-from delegation.agents.rows import Context, Reply
+from delegation.agents.rows import ReplyUsage, SessionContext
 from delegation.counting.paths import normalize
 from delegation.system import files
 
@@ -64,7 +64,7 @@ class Reader(LineReader):
     decoder = msgspec.json.Decoder(_Row, strict=False)
     record_types = ("gemini",)
 
-    author: Context | None = None
+    author: SessionContext | None = None
     prompted_at: int = 0
 
     def start_time(self, row: _Row) -> int:
@@ -77,7 +77,9 @@ class Reader(LineReader):
             folder = Path(found.log).parent.name
             parent = folder if row.kind == "subagent" and folder != "chats" else ""
             root = _project_root(found.path)
-            self.author = Context(session, root, subagent=row.kind == "subagent", parent=parent)
+            self.author = SessionContext(
+                session, root, subagent=row.kind == "subagent", parent=parent
+            )
         if row.type == "user":
             self.prompted_at = milliseconds(row.timestamp)
         found.each(self.feed, filter(None, (row.update, *(row.messages or ()))), found)
@@ -91,7 +93,7 @@ class Reader(LineReader):
             fresh = max(0, (tokens.input or 0) - cached) + (tokens.tool or 0)
             output = (tokens.output or 0) + (tokens.thoughts or 0)
             at = found.time(row.timestamp)
-            found.reply(Reply(context, row.id, at, fresh, cached, 0, 0, output))
+            found.reply(ReplyUsage(context, row.id, at, fresh, cached, 0, 0, output))
         found.each(_take_call, row.tool_calls or (), row, context, self.author.cwd, found)
 
     def _was_typed(self, log: str) -> bool:
@@ -107,7 +109,9 @@ class Reader(LineReader):
 def _typed_prompts(path: str, signature: object) -> tuple[set[str | None], list[int]]:
     """Return the sessions and times of prompts that were typed in the terminal interface."""
     try:
-        prompts = lenient.decode(_PROMPTS, files.read(path).decode("utf-8-sig", "replace") or "[]")
+        prompts = lenient_json.decode(
+            _PROMPTS, files.read(path).decode("utf-8-sig", "replace") or "[]"
+        )
     except msgspec.DecodeError:
         prompts = []
     times = filter(None, (milliseconds(prompt.timestamp) for prompt in prompts))
@@ -121,9 +125,9 @@ def _project_folder(log: str) -> Path:
 def _take_call(call: _Call, row: _Row, context: int, cwd: str, found: Collector) -> None:
     if call.id and call.status in ("success", "error", "cancelled"):
         where = (context, call.id, call.timestamp or row.timestamp)
-        fields = translation.arguments(call.args)
-        if digest := translation.record_call(found, where, call.name, fields, cwd, _TOOLS):
-            level = translation.level(call.status == "success", bytes(call.result))
+        fields = foreign_tools.parse_arguments(call.args)
+        if digest := foreign_tools.record_call(found, where, call.name, fields, cwd, _TOOLS):
+            level = foreign_tools.outcome_level(call.status == "success", bytes(call.result))
             found.outcome(call.id, digest, level)
 
 
@@ -151,7 +155,7 @@ def read(found: Collector) -> int:
         return 0
     content, reader = path.read_bytes(), Reader()
     try:
-        session = lenient.decode(reader.decoder, content.decode("utf-8-sig", "replace"))
+        session = lenient_json.decode(reader.decoder, content.decode("utf-8-sig", "replace"))
     except msgspec.DecodeError:
         position.bad_lines = 1
     else:

@@ -16,10 +16,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from delegation.agents import lenient, translation
+from delegation.agents import foreign_tools, lenient_json
 from delegation.agents.adapter import INTERACTIVE
 from delegation.agents.collector import BadRecordError, Collector, milliseconds
-from delegation.agents.rows import Context, Reply
+from delegation.agents.rows import ReplyUsage, SessionContext
 from delegation.counting.paths import normalize
 
 _TOOLS = {
@@ -169,13 +169,13 @@ class _Reading:
         latest = min(updated, int(time.time() * 1000)) if isinstance(updated, int) else 0
         self._cursors[table] = _Cursor(latest, last_row or 0)
 
-    def _author_of(self, session: str) -> Context:
-        author = self._sessions.get(session) or Context(session, "")
+    def _author_of(self, session: str) -> SessionContext:
+        author = self._sessions.get(session) or SessionContext(session, "")
         if session not in self._checked and "session_message" in self._tables and not author.parent:
             self._checked.add(session)
             query = "SELECT data FROM session_message WHERE session_id = ? AND type = 'user'"
             prompts = (
-                lenient.loads(_text(data)) for (data,) in self._db.execute(query, (session,))
+                lenient_json.loads(_text(data)) for (data,) in self._db.execute(query, (session,))
             )
             # In version 2, only a prompt from the terminal interface has this key.
             if any(isinstance(prompt, dict) and "agents" in prompt for prompt in prompts):
@@ -190,27 +190,27 @@ class _Reading:
         return self._found.context(author._replace(model=model)), author.cwd
 
     def _part(self, row: _Row) -> None:
-        if lenient.decode(_KIND, row["data"]).type != "tool":
+        if lenient_json.decode(_KIND, row["data"]).type != "tool":
             return
         query = "SELECT data FROM message WHERE id = ?"
         owner = (
             "message" in self._tables and self._db.execute(query, (row["message_id"],)).fetchone()
         )
-        message = lenient.decode(_MESSAGE, _text(owner["data"])) if owner else _Message()
-        part = lenient.decode(_ITEM, row["data"])
+        message = lenient_json.decode(_MESSAGE, _text(owner["data"])) if owner else _Message()
+        part = lenient_json.decode(_ITEM, row["data"])
         part.id = part.call_id or row["id"]
         self._call(part, row, message)
 
     def _message(self, row: _Row) -> None:
-        if (row.get("type") or lenient.decode(_KIND, row["data"]).role) != "assistant":
+        if (row.get("type") or lenient_json.decode(_KIND, row["data"]).role) != "assistant":
             return
-        message = lenient.decode(_MESSAGE, row["data"])
+        message = lenient_json.decode(_MESSAGE, row["data"])
         if tokens := message.tokens:
             context, _ = self._context(row, message)
             at = self._found.time(_time(row, message.time))
             usage = (tokens.input, tokens.cache.read, tokens.cache.write, 0)
             output = tokens.output + tokens.reasoning
-            self._found.reply(Reply(context, str(row["id"]), at, *usage, output))
+            self._found.reply(ReplyUsage(context, str(row["id"]), at, *usage, output))
         calls = [item for item in message.content or () if item.type == "tool"]
         self._found.each(self._call, calls, row, message)
 
@@ -224,9 +224,11 @@ class _Reading:
         at = _time(row, state.time or item.time)
         # Some providers number their calls from zero in every session.
         call_id = str(item.id) if len(str(item.id)) >= 20 else f"{item.id}@{at}"
-        where, fields = (context, call_id, at), translation.arguments(state.input)
-        if digest := translation.record_call(self._found, where, str(name), fields, cwd, _TOOLS):
-            level = translation.level(state.status == "completed", state.output or state.content)
+        where, fields = (context, call_id, at), foreign_tools.parse_arguments(state.input)
+        if digest := foreign_tools.record_call(self._found, where, str(name), fields, cwd, _TOOLS):
+            level = foreign_tools.outcome_level(
+                state.status == "completed", state.output or state.content
+            )
             self._found.outcome(call_id, digest, level)
 
 
@@ -239,11 +241,11 @@ def _time(row: _Row, times: _Times | None) -> object:
     return own or row.get("time_created") or row["time_updated"]
 
 
-def _author(session: _Row) -> Context:
+def _author(session: _Row) -> SessionContext:
     version, parent = str(session.get("version") or ""), str(session.get("parent_id") or "")
     asks_questions = "permission" in session and '"question"' not in str(session["permission"])
     by_person = asks_questions and not parent and _MARKS_HEADLESS_RUNS.match(version)
-    return Context(
+    return SessionContext(
         session=str(session["id"]),
         cwd=normalize(str(session.get("directory") or "")),
         subagent=bool(parent),

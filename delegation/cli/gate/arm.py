@@ -15,13 +15,13 @@ from delegation.queries import gate_figures, gate_history
 def arm(yes: bool, force: bool) -> None:
     """Let the gate deny calls, after showing what it would have denied."""
     ledger = updated().ledger
-    settings, past = ledger.settings, gate_history.evidence(ledger)
+    settings, past = ledger.settings, gate_history.past_usage(ledger)
     denied, limits = arming.would_have_denied(past.large_calls, settings), settings["gate"]
     say(
         f"Over the last {arming.DAYS_REPLAYED} days the gate would have denied {denied:,} of the "
         f"supervisor's {plural(past.calls, 'writing call')}."
     )
-    if not force and (objection := arming.objection(past, settings)):
+    if not force and (objection := arming.reason_not_to_arm(past, settings)):
         raise click.ClickException(f"not armed: {objection}; --force arms it anyway")
     size, limit = plural(limits["small_lines"], "line"), threshold(limits["block_below"])
     rule = f"over {size} while the rate is under {limit}"

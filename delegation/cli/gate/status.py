@@ -4,7 +4,7 @@ import os
 
 import click
 
-from delegation.cli import figures
+from delegation.cli import gate_snapshot
 from delegation.cli.output import json_option, print_json, say
 from delegation.gate import advice, quotas
 from delegation.gate.verdict import DENY
@@ -23,9 +23,9 @@ from delegation.phrases import percent, plural
 @json_option
 def status(agent: str | None, as_json: bool) -> None:
     """Say what would happen to a large write here, and what would change that."""
-    latest = figures.current()
-    clients = [dialects.every()[agent]] if agent else effective_verdict.in_use(latest)
-    verdicts = [effective_verdict.of(dialect, latest, os.getcwd()) for dialect in clients]
+    latest = gate_snapshot.current()
+    clients = [dialects.every()[agent]] if agent else effective_verdict.clients_in_use(latest)
+    verdicts = [effective_verdict.for_client(dialect, latest, os.getcwd()) for dialect in clients]
     gate = verdicts[0].gate
     rates, limits, used = gate.rates, gate.limits, quotas.in_force(latest["figures"]["quotas"])
     if as_json:
@@ -36,8 +36,8 @@ def status(agent: str | None, as_json: bool) -> None:
     name = "delegation rate" + ("" if limits["metric"] == "lines" else f" by {limits['metric']}")
     today = "" if rates["today_rate"] is None else f" Today it is {percent(rates['today_rate'])}."
     say(
-        f"The {name}{advice.scope(gate)} is {percent(rates['rate'])}: "
-        f"in the last {plural(limits['days'], 'day')}, {advice.sides(rates)}.{today}"
+        f"The {name}{advice.describe_scope(gate)} is {percent(rates['rate'])}: "
+        f"in the last {plural(limits['days'], 'day')}, {advice.describe_line_counts(rates)}.{today}"
     )
     for quota in used:
         say(quotas.describe(quota))

@@ -7,7 +7,7 @@ import click
 
 from delegation.cache import idle_trees
 from delegation.cli.group import LazyGroup
-from delegation.cli.output import allow_option, from_root, json_option, print_json, status_line
+from delegation.cli.output import allow_option, json_option, print_json, relative_to_root, spinner
 from delegation.scorecard import locked_card, measuring, scores, trust
 from delegation.scorecard.results import EXIT_CODES
 from delegation.scorecard.workspace import Progress
@@ -70,12 +70,12 @@ def score(
 
         score_files.check_folder(out)
     with Scratch() as scratch:
-        with status_line() as tell:
+        with spinner() as tell:
             if against:
                 # The other `score` commands need not wait for its imports.
                 from delegation.cli.score.against import compare
 
-                paths = [from_root(root, path) for path in allowed]
+                paths = [relative_to_root(root, path) for path in allowed]
                 result = compare(root, against, only, paths, scratch, Progress(tell))
             else:
                 locked = locked_card.require_card(locked_card.in_folder(root), root)

@@ -4,11 +4,11 @@ import os
 
 import click
 
-from delegation.cli.output import say, status_line
+from delegation.cli.output import say, spinner
 from delegation.cli.score import root_folder
 from delegation.phrases import listing
 from delegation.scorecard import designs, locked_card
-from delegation.scorecard.card import Design
+from delegation.scorecard.card import DesignItem
 from delegation.scorecard.results import UnmeasurableError
 from delegation.scorecard.workspace import Progress, Workspace
 from delegation.trees.scratch import Scratch
@@ -24,9 +24,9 @@ def approve(name: str) -> None:
     root = root_folder()
     locked = locked_card.require_card(locked_card.in_folder(root), root)
     (item,) = locked.items([name])
-    if not isinstance(item, Design):
+    if not isinstance(item, DesignItem):
         raise click.UsageError(f'{name} is not of kind "design"')
-    with Scratch() as scratch, status_line() as tell:
+    with Scratch() as scratch, spinner() as tell:
         tell(name)
         (workspace := Workspace(root, dict(os.environ), scratch, Progress())).begin()
         try:

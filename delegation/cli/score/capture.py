@@ -8,7 +8,7 @@ from contextlib import nullcontext
 import click
 
 from delegation.cli.output import say
-from delegation.pictures import pairing, require, subjects
+from delegation.pictures import capture_targets, pairing, require_extra
 from delegation.pictures.records import Size
 
 
@@ -52,18 +52,20 @@ def capture(
     designs = pairing.pictures_in(like) if like else {}
     if like and not designs:
         raise click.UsageError(f"--like: {like} has no pictures")
-    require("browser")
+    require_extra("browser")
     from delegation.pictures import camera
 
     faults = 0
     with (
-        subjects.served(storybook) if storybook else nullcontext("") as address,
+        capture_targets.serve_storybook(storybook) if storybook else nullcontext("") as address,
         camera.opened(camera.CameraSettings(size, scale, dark, hide)) as taker,
     ):
         if page:
-            chosen = [subjects.of_page(page, designs)]
+            chosen = [capture_targets.of_page(page, designs)]
         else:
-            chosen = subjects.of_storybook(address, taker.fetch(f"{address}/index.json"), designs)
+            chosen = capture_targets.of_storybook(
+                address, taker.fetch(f"{address}/index.json"), designs
+            )
         for subject in chosen:
             path = os.path.join(out, subject.name + (".off.png" if hide else ".png"))
             path = out if page and out.lower().endswith(".png") else path

@@ -6,7 +6,7 @@ import time
 import click
 
 from delegation.cache import idle_trees
-from delegation.cli.output import say, show, status_line
+from delegation.cli.output import print_verbatim, say, spinner
 from delegation.cli.score import root_folder
 from delegation.phrases import listing
 from delegation.scorecard import card, locked_card, report
@@ -51,13 +51,13 @@ def freeze(tag: bool) -> None:
 
 def _try_in_clean_tree(root: str, locked: locked_card.LockedCard) -> None:
     checkout = Checkout(root)
-    with Scratch() as scratch, status_line() as tell:
+    with Scratch() as scratch, spinner() as tell:
         recorder = CheckoutRecorder(checkout, scratch.claim_trees(checkout.root))
         trees = CleanTrees(recorder, scratch, locked.card, recorder.record())
         baseline = Baseline(trees, locked, locked.items())
         failures = baseline.failures(Progress(tell), trusts_earlier_runs=False)
     idle_trees.trim()
-    for line in report.nothing_can_vouch(failures, trees.dependencies.left_out()):
-        show(line)
+    for line in report.describe_no_passing_item(failures, trees.dependencies.left_out()):
+        print_verbatim(line)
     if failures:
         say("No item passes in a clean tree, so until one does, only a run with --goal can start.")

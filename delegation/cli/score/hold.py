@@ -4,7 +4,7 @@ import click
 
 from delegation.cli.output import say
 from delegation.phrases import plural
-from delegation.scorecard import card, held_out
+from delegation.scorecard import card, held_out_answers
 
 
 @click.command()
@@ -17,7 +17,7 @@ def hold(name: str, file: str) -> None:
     """
     if not card.ID.fullmatch(name):
         raise click.UsageError("NAME: use up to 64 letters, digits, dots, dashes and underscores")
-    count, moved = held_out.hold(name, file)
+    count, moved = held_out_answers.store(name, file)
     if moved:
         say(f"Other answers were held as {name}. They are now in {moved}.")
     say(f'Holding {plural(count, "point")}, for an item with held_out = "{name}".')

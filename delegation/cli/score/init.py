@@ -5,12 +5,12 @@ import os
 import click
 
 from delegation.cache import idle_trees
-from delegation.cli.output import say, show, status_line
+from delegation.cli.output import print_verbatim, say, spinner
 from delegation.cli.score import root_folder
 from delegation.phrases import listing, plural
 from delegation.scorecard import card, report, trust
+from delegation.scorecard.card_generator import CardGenerator, TriedItem, card_text
 from delegation.scorecard.results import PASS
-from delegation.scorecard.starter import Attempt, Starter, card_text
 from delegation.scorecard.workspace import Progress
 from delegation.trees.checkout import Checkout
 from delegation.trees.recorder import CheckoutRecorder
@@ -28,9 +28,9 @@ def init() -> None:
     if os.path.lexists(path):
         raise click.UsageError(f"{path} is there already; edit it")
     checkout = Checkout(root)
-    with Scratch() as scratch, status_line() as tell:
+    with Scratch() as scratch, spinner() as tell:
         recorder = CheckoutRecorder(checkout, scratch.claim_trees(checkout.root))
-        attempts = Starter(recorder, scratch, Progress(tell)).attempts()
+        attempts = CardGenerator(recorder, scratch, Progress(tell)).attempts()
     idle_trees.trim()
     if not attempts:
         example = 'write it yourself: [[item]], then id = "tests" and run = "YOUR COMMAND"'
@@ -40,7 +40,7 @@ def init() -> None:
         file.write(text)
     trust.note_run(root, text.encode())
     for line in text.splitlines():
-        show(f"    {line}".rstrip())
+        print_verbatim(f"    {line}".rstrip())
     say()
     for attempt in attempts:
         _show_attempt(attempt)
@@ -50,11 +50,11 @@ def init() -> None:
     say(f"Wrote {path}. Run `delegation score freeze`, and commit the card with its lock.")
 
 
-def _show_attempt(attempt: Attempt) -> None:
+def _show_attempt(attempt: TriedItem) -> None:
     name, found = attempt.item.id, attempt.found
     if not attempt.has_results:
         for line in report.failure_in_clean_tree(name, found):
-            show(line)
+            print_verbatim(line)
     elif found.parts:
         passed = plural(list(found.parts.values()).count(PASS), "test")
         failing = f", and these failed: {listing(found.failing(), 5)}" if found.failing() else ""

@@ -9,8 +9,8 @@ from delegation.cli.output import json_option, print_json, say
 from delegation.cli.query_options import updated
 from delegation.cli.score import root_folder
 from delegation.queries.scores import past
-from delegation.scorecard.held_out import is_asked_by_a_delegate
-from delegation.views.scorecard import render_log
+from delegation.scorecard.held_out_answers import is_asked_by_a_delegate
+from delegation.views.scorecard import render_score_history
 
 
 @click.command()
@@ -24,6 +24,6 @@ def log(name: str | None, as_json: bool) -> None:
     if as_json:
         print_json({"schema": 1, "scores": to_builtins(found)})
     elif found:
-        sys.stdout.write(render_log(found))
+        sys.stdout.write(render_score_history(found))
     else:
         say(f"{name or 'Nothing'} has {'not ' if name else ''}been scored in this project yet.")

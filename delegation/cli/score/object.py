@@ -5,7 +5,7 @@ import sys
 import click
 
 from delegation.cli.output import json_option, print_json
-from delegation.pictures import PictureError, require
+from delegation.pictures import PictureError, require_extra
 from delegation.pictures.records import Box
 from delegation.scorecard.objects import EMPTY_MASK, document
 from delegation.views.scorecard import render_scene
@@ -23,7 +23,7 @@ def object(on: str, off: str, rect: Box | None, as_json: bool) -> None:
 
     ON shows the object, and OFF is the same scene with it hidden.
     """
-    require("pictures")
+    require_extra("pictures")
     from delegation.pictures.objects import measure
 
     scene = measure(on, off, rect)

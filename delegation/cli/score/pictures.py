@@ -6,10 +6,10 @@ import sys
 import click
 
 from delegation.cli.output import json_option, print_json, say
-from delegation.pictures import pairing, require
+from delegation.pictures import pairing, require_extra
 from delegation.pictures.records import Limits
 from delegation.scorecard import designs
-from delegation.scorecard.results import PASS, UNMEASURABLE, Judged, Result
+from delegation.scorecard.results import PASS, UNMEASURABLE, JudgedItem, Result
 from delegation.scorecard.workspace import EVIDENCE
 from delegation.views.scorecard import render_pairs
 
@@ -27,7 +27,7 @@ def pictures(reference: str, candidate: str, strict: bool, out: str | None, as_j
 
     Give two files, or two folders, whose pictures pair by name. Exits 1 unless they pass.
     """
-    require("pictures")
+    require_extra("pictures")
     from delegation.pictures.design import DesignCheck
 
     pairs = pairing.pair_up(reference, candidate)
@@ -40,7 +40,7 @@ def pictures(reference: str, candidate: str, strict: bool, out: str | None, as_j
     folder = os.path.join(score_files.prepare(out, _ITEM), EVIDENCE) if out else ""
     DesignCheck(Limits(), folder, is_thorough=not os.path.isdir(reference)).judge(pairs)
     found = designs.of_pairs(pairs)
-    result = Result([Judged(_ITEM, "", "", "", found)])
+    result = Result([JudgedItem(_ITEM, "", "", "", found)])
     document = {
         "schema": 1,
         "verdict": result.verdict,

@@ -2,7 +2,7 @@
 
 import click
 
-from delegation.cli.output import say, status_line
+from delegation.cli.output import say, spinner
 from delegation.cli.score import root_folder
 from delegation.scorecard import locked_card, measuring, report
 from delegation.scorecard.results import PASS, UNMEASURABLE
@@ -29,7 +29,7 @@ def waive(name: str, why: str) -> None:
     """
     root = root_folder()
     locked = locked_card.require_card(locked_card.in_folder(root), root)
-    with Scratch() as scratch, status_line() as tell:
+    with Scratch() as scratch, spinner() as tell:
         (judged,) = measuring.score_in_place(
             root, locked, locked.items([name]), scratch, Progress(tell)
         ).items
@@ -40,4 +40,4 @@ def waive(name: str, why: str) -> None:
     locked.freeze()
     locked.lock.waived[name] = locked_card.Waiver(why, now.value, now.failing())
     locked.save_lock(root)
-    say(f"Waived {name} at {report.shown(now)}. Commit {locked_card.LOCK}.")
+    say(f"Waived {name} at {report.format_value(now)}. Commit {locked_card.LOCK}.")

@@ -3,7 +3,7 @@
 import re
 
 from delegation.counting.shell import programs
-from delegation.counting.shell.programs import Options
+from delegation.counting.shell.programs import OptionSpec
 from delegation.counting.shell.tree import Word
 from delegation.counting.writes import MAX_NESTING, LimitError
 
@@ -25,7 +25,7 @@ _FILE_WRITES = (
 )
 
 
-class Text:
+class ExpandedText:
     """An expanded word or a piece of output, with the typed words that it came from."""
 
     __slots__ = ("is_file", "origin", "value", "words")
@@ -41,20 +41,22 @@ class Text:
     def counted(self) -> bool:
         return all(word.counted for word in self.words)
 
-    def suffix(self, start: int) -> Text:
-        return Text(self.value[start:], self.words)
+    def suffix(self, start: int) -> ExpandedText:
+        return ExpandedText(self.value[start:], self.words)
 
 
-class Parsed:
+class ParsedArguments:
     """Arguments sorted into options with their values, typed programs and operands."""
 
     __slots__ = ("operands", "options", "programs")
 
-    def __init__(self, arguments: list[Text], spec: Options, anywhere: bool = False) -> None:
+    def __init__(
+        self, arguments: list[ExpandedText], spec: OptionSpec, anywhere: bool = False
+    ) -> None:
         """Parse arguments. Options end at the first operand unless `anywhere`, as in GNU's."""
         self.options: dict[str, str] = {}
-        self.programs: list[Text] = []
-        self.operands: list[Text] = []
+        self.programs: list[ExpandedText] = []
+        self.operands: list[ExpandedText] = []
         index = 0
         while index < len(arguments) and not (spec.program == {"-c"} and self._is_complete()):
             argument = arguments[index]
@@ -83,7 +85,7 @@ class Parsed:
         """Say whether the rest belongs to another program, as after Python's `-c` or `-m`."""
         return "-c" in self.options or "-m" in self.options
 
-    def _split(self, argument: Text, spec: Options) -> tuple[str, Text | None]:
+    def _split(self, argument: ExpandedText, spec: OptionSpec) -> tuple[str, ExpandedText | None]:
         word = argument.value
         if word in spec.valued:
             return word, None
@@ -105,7 +107,7 @@ def program_name(word: str) -> str:
     return name.rstrip("0123456789.") or name
 
 
-def unwrap(argv: list[Text]) -> tuple[str, list[Text], list[str]]:
+def strip_wrapper(argv: list[ExpandedText]) -> tuple[str, list[ExpandedText], list[str]]:
     """Return the name and the words of the command that wrappers run, and the wrappers.
 
     Each wrapper is also listed with each of its options.
@@ -125,7 +127,7 @@ def unwrap(argv: list[Text]) -> tuple[str, list[Text], list[str]]:
         if name is None:
             return first, argv, wrappers
         spec, skipped = programs.WRAPPERS[name]
-        parsed = Parsed(argv[name.count(" ") + 1 :], spec)
+        parsed = ParsedArguments(argv[name.count(" ") + 1 :], spec)
         wrappers += [name, *(f"{name} {option}" for option in parsed.options)]
         rest = parsed.operands
         while skipped < len(rest) and _ASSIGNMENT.match(rest[skipped].value):
@@ -134,11 +136,11 @@ def unwrap(argv: list[Text]) -> tuple[str, list[Text], list[str]]:
         if name == "command" and parsed.options.keys() & {"-v", "-V"}:
             argv = []
         elif name == "uv run" and argv and argv[0].value == "-":
-            argv = [Text("python", []), *argv]
+            argv = [ExpandedText("python", []), *argv]
     raise LimitError(f"a command behind more than {MAX_NESTING} wrappers")
 
 
-def wrapped_interpreter(arguments: list[Text]) -> list[Text]:
+def wrapped_interpreter(arguments: list[ExpandedText]) -> list[ExpandedText]:
     """Return the arguments from the first that names an interpreter or a shell."""
     before = ""
     for index, argument in enumerate(arguments):
@@ -151,9 +153,9 @@ def wrapped_interpreter(arguments: list[Text]) -> list[Text]:
     return []
 
 
-def found_commands(arguments: list[Text]) -> list[list[Text]]:
+def find_exec_commands(arguments: list[ExpandedText]) -> list[list[ExpandedText]]:
     """List the commands that `find` is told to run."""
-    commands: list[list[Text]] = []
+    commands: list[list[ExpandedText]] = []
     inside = False
     for argument in arguments:
         if inside and argument.value not in (";", "+"):
@@ -163,32 +165,32 @@ def found_commands(arguments: list[Text]) -> list[list[Text]]:
     return commands
 
 
-def interpreter_arguments(name: str, arguments: list[Text]) -> Parsed:
+def interpreter_arguments(name: str, arguments: list[ExpandedText]) -> ParsedArguments:
     spec = programs.INTERPRETERS[name]
-    parsed = Parsed(arguments, spec)
+    parsed = ParsedArguments(arguments, spec)
     action = parsed.operands[0].value if parsed.operands and name in ("deno", "bun") else ""
     if action in ("run", "eval"):
-        parsed = Parsed(parsed.operands[1:], spec)
+        parsed = ParsedArguments(parsed.operands[1:], spec)
         if action == "eval":
             parsed.programs = parsed.operands[:1]
     return parsed
 
 
-def runs_a_named_program(name: str, parsed: Parsed) -> bool:
+def runs_a_named_program(name: str, parsed: ParsedArguments) -> bool:
     """Say whether an option, such as `python -m`, makes standard input mere data."""
     options = {"php": ("-f", "-l"), "r": ("-f", "--file"), "perl": (), "ruby": ()}
     return not parsed.options.keys().isdisjoint(options.get(name, ("-m", "--test")))
 
 
-def sed_in_place(arguments: list[Text]) -> Parsed | None:
+def sed_in_place(arguments: list[ExpandedText]) -> ParsedArguments | None:
     """Sort the arguments of `sed -i` into scripts and files. Any other `sed` only prints."""
     # BSD sed takes the backup suffix as a word of its own.
     arguments = [
         argument
-        for before, argument in zip([Text("", []), *arguments], arguments, strict=False)
+        for before, argument in zip([ExpandedText("", []), *arguments], arguments, strict=False)
         if not (before.value[:1] == "-" and before.value[-1] in "iI" and _is_suffix(argument.value))
     ]
-    parsed = Parsed(arguments, programs.SED, anywhere=True)
+    parsed = ParsedArguments(arguments, programs.SED, anywhere=True)
     if parsed.options.keys().isdisjoint(("-i", "-I", "--in-place")):
         return None
     if not parsed.programs and parsed.options.keys().isdisjoint(("-f", "--file")):

@@ -1,6 +1,6 @@
 """Expand words as far as the command itself tells: its variables and its own typed text."""
 
-from delegation.counting.shell.arguments import Text
+from delegation.counting.shell.arguments import ExpandedText
 from delegation.counting.shell.tree import Substitution, Variable, Word
 from delegation.counting.writes import MAX_COMMAND_CHARACTERS, LimitError
 
@@ -19,10 +19,10 @@ class ShellState:
     """The working directory and variables, and a budget that keeps the work linear."""
 
     def __init__(
-        self, cwd: str, size: int, substitute: Callable[[Substitution], list[Text] | None]
+        self, cwd: str, size: int, substitute: Callable[[Substitution], list[ExpandedText] | None]
     ) -> None:
         self.cwd = cwd
-        self.variables: dict[str, Text] = {}
+        self.variables: dict[str, ExpandedText] = {}
         self.budget = 1_000_000 + min(100 * size, 8 * MAX_COMMAND_CHARACTERS)
         self._substitute = substitute
 
@@ -31,29 +31,29 @@ class ShellState:
         if self.budget < 0:
             raise LimitError("a command that expands to many times its size")
 
-    def assign(self, name: str, text: Text) -> None:
+    def assign(self, name: str, text: ExpandedText) -> None:
         if name.endswith("+") and (old := self.variables.get(name[:-1])):
-            text = Text(old.value + text.value, old.words + text.words)
+            text = ExpandedText(old.value + text.value, old.words + text.words)
             self.spend(len(text.value) + len(text.words))
         self.variables[name.removesuffix("+")] = text
 
-    def arguments(self, words: list[Word]) -> list[Text]:
+    def arguments(self, words: list[Word]) -> list[ExpandedText]:
         """Expand words, splitting those that are one unquoted expansion."""
         arguments = []
         self.spend(len(words))
         for word in words:
             only = word.parts[0] if len(word.parts) == 1 else None
-            text = Text(only, [word]) if isinstance(only, str) else self.expand(word)
+            text = ExpandedText(only, [word]) if isinstance(only, str) else self.expand(word)
             if only is None or isinstance(only, str) or only.quoted:
                 arguments.append(text)
             else:
                 fields = text.value.split()
                 self.spend(len(fields) * len(text.words))
-                arguments += [Text(field, text.words) for field in fields]
+                arguments += [ExpandedText(field, text.words) for field in fields]
         return arguments
 
-    def expand(self, word: Word) -> Text:
-        text = Text("", [word])
+    def expand(self, word: Word) -> ExpandedText:
+        text = ExpandedText("", [word])
         pieces = []
         for part in word.parts:
             if isinstance(part, str):
@@ -66,7 +66,7 @@ class ShellState:
         self.spend(len(text.value))
         return text
 
-    def _variable(self, part: Variable, into: Text) -> str:
+    def _variable(self, part: Variable, into: ExpandedText) -> str:
         known = self.variables.get(part.name)
         operand = self.expand(part.operand).value if part.operand else ""
         if known and operand[:2] in ("", ":-") and not (known.counted and "\n" in known.value):
@@ -77,7 +77,7 @@ class ShellState:
             return self.cwd
         return _ALIASES.get(part.name, "$" + part.name) + "\n" * operand.count("\n")
 
-    def _substitution(self, part: Substitution, into: Text) -> str:
+    def _substitution(self, part: Substitution, into: ExpandedText) -> str:
         output = self._substitute(part)
         # What `pwd` or `mktemp` prints can name a file, but is never its typed content.
         is_content = part.newlines or part.kind == "<"

@@ -17,7 +17,7 @@ from delegation.counting.shell.tree import (
     Variable,
     Word,
 )
-from delegation.counting.writes import check_nesting, check_pieces
+from delegation.counting.writes import check_nesting_limit, check_piece_limit
 
 _TOKEN = re.compile(
     r"""(?P<skip>[ \t\r]++|`\r?\n|<\#.*?(?:\#>|\Z)|\#[^\n]*+)
@@ -56,7 +56,7 @@ def parse(script: str, depth: int = 0) -> list[Pipeline]:
 
 def _tokens(script: str) -> Iterator[re.Match[str]]:
     for number, token in enumerate(_TOKEN.finditer(script)):
-        check_pieces(number)
+        check_piece_limit(number)
         if token.lastgroup != "skip":
             yield token
 
@@ -69,7 +69,7 @@ class _Parser:
 
     def read_list(self, depth: int) -> list[Pipeline]:
         """Read statements up to a closing bracket or the end."""
-        check_nesting(depth)
+        check_nesting_limit(depth)
         pipelines: list[Pipeline] = []
         commands: list[Command] = []
         variable = ""

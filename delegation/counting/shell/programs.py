@@ -3,7 +3,7 @@
 from delegation.counting import run_flags
 
 
-class Options:
+class OptionSpec:
     """How a program spells its options, each given as a space-separated list."""
 
     __slots__ = ("attached", "program", "valued")
@@ -16,38 +16,38 @@ class Options:
         self.attached = frozenset(attached.split())
 
 
-_PYTHON = Options("-m -W -X --check-hash-based-pycs", "-c")
-_NODE = Options(
+_PYTHON = OptionSpec("-m -W -X --check-hash-based-pycs", "-c")
+_NODE = OptionSpec(
     "-r --require --import --loader --experimental-loader --input-type -C --conditions "
     "--env-file --preload --cwd --tsconfig -P --project -O --compiler-options",
     "-e --eval -p --print -pe",
 )
-_DASH_E = Options("-l", "-e")
+_DASH_E = OptionSpec("-l", "-e")
 
 INTERPRETERS = {
     **dict.fromkeys(("python", "pythonw", "pypy", "ipython", "py"), _PYTHON),
     **dict.fromkeys(("node", "nodejs", "bun", "tsx", "ts-node"), _NODE),
     **dict.fromkeys(("lua", "luajit", "osascript", "rscript", "groovy", "swift"), _DASH_E),
-    "deno": Options("--ext -c --config --import-map"),
-    "ruby": Options("-I -r -C -E", "-e", "-i -F -x -K -W"),
-    "perl": Options("-I", "-e -E", "-i -M -m -F -x -C -d -D -V"),
-    "php": Options("-d -c -f -S -t", "-r -R -B -E"),
-    "r": Options("-f --file", "-e"),
-    "julia": Options("-t --threads -L --load", "-e --eval -E --print"),
-    "elixir": Options("-r -S", "-e --eval"),
+    "deno": OptionSpec("--ext -c --config --import-map"),
+    "ruby": OptionSpec("-I -r -C -E", "-e", "-i -F -x -K -W"),
+    "perl": OptionSpec("-I", "-e -E", "-i -M -m -F -x -C -d -D -V"),
+    "php": OptionSpec("-d -c -f -S -t", "-r -R -B -E"),
+    "r": OptionSpec("-f --file", "-e"),
+    "julia": OptionSpec("-t --threads -L --load", "-e --eval -E --print"),
+    "elixir": OptionSpec("-r -S", "-e --eval"),
 }
-SED = Options("-f --file -l --line-length", "-e --expression", "-i -I")
-SHELL = Options("-o -O +o +O --rcfile --init-file")
+SED = OptionSpec("-f --file -l --line-length", "-e --expression", "-i -I")
+SHELL = OptionSpec("-o -O +o +O --rcfile --init-file")
 NESTED_SHELLS = frozenset(("bash", "sh", "zsh", "dash", "ksh", "ash"))
 PATCH_TOOLS = frozenset(("apply_patch", "applypatch"))
 RUN_AS_PATCH = "--codex-run-as-apply-patch"
-COPY = Options("-m --mode -o --owner -g --group -S --suffix")
+COPY = OptionSpec("-m --mode -o --owner -g --group -S --suffix")
 # Any other unknown program that is given an interpreter is taken to run it.
 TAKE_NAMES = frozenset(
     ("grep", "egrep", "rg", "ag", "ack", "pgrep", "pkill", "killall", "ps", "lsof", "which", "man")
 ) | {"git", "gh", "ls", "wc", "head", "tail", "diff", "awk", "jq", "sed", "type", "curl", "npm"}
-GIT = Options("-C -c --git-dir --work-tree")
-SSH = Options("-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w")
+GIT = OptionSpec("-C -c --git-dir --work-tree")
+SSH = OptionSpec("-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w")
 
 _UV = (
     "--with -w --with-editable --with-requirements --python -p --project --directory --package "
@@ -62,7 +62,7 @@ _CONDA = "-n --name -p --prefix --cwd"
 
 # Wrapper: its options that take a value, and how many operands come before the command.
 WRAPPERS = {
-    name: (Options(valued), operands)
+    name: (OptionSpec(valued), operands)
     for names, valued, operands in (
         ("command,builtin,nohup,setsid,unbuffer,chronic,busybox,noglob,winpty", "", 0),
         ("rtk,rtk proxy", "", 0),

@@ -2,10 +2,10 @@
 
 from delegation.counting.paths import resolve
 from delegation.counting.shell import bash
-from delegation.counting.shell.arguments import Text
+from delegation.counting.shell.arguments import ExpandedText
 from delegation.counting.shell.expansion import ShellState
 from delegation.counting.shell.tree import Command, Pipeline, Redirect, Substitution
-from delegation.counting.writes import Write, check_nesting
+from delegation.counting.writes import Write, check_nesting_limit
 
 _DEVICES = {"/dev/stdin": "0", "/dev/stdout": "1", "/dev/stderr": "2"}
 _MAX_PATH = 1024
@@ -18,13 +18,13 @@ class Stream:
 
     __slots__ = ("path", "reader", "texts")
 
-    def __init__(self, texts: list[Text] | None = None, path: str = "") -> None:
+    def __init__(self, texts: list[ExpandedText] | None = None, path: str = "") -> None:
         self.texts = texts or []
         self.path = path
         # The commands of `>(...)`.
         self.reader: list[Pipeline] = []
 
-    def drain(self) -> list[Text]:
+    def drain(self) -> list[ExpandedText]:
         texts, self.texts = self.texts, []
         return texts
 
@@ -37,7 +37,7 @@ class Walker:
 
     def __init__(self, cwd: str, size: int) -> None:
         self.writes: list[Write] = []
-        self._typed: list[Text] = []
+        self._typed: list[ExpandedText] = []
         self._scope = ShellState(cwd, size, self._substitute)
         self._functions: dict[str, list[Pipeline]] = {}
         self._uncalled: dict[str, list[Pipeline]] = {}
@@ -56,10 +56,10 @@ class Walker:
         # It refers back to us, which would leave the whole tree to the garbage collector.
         del self._scope
 
-    def _run_program(self, argv: list[Text]) -> None:
+    def _run_program(self, argv: list[ExpandedText]) -> None:
         raise NotImplementedError
 
-    def _count_file(self, texts: list[Text], paths: tuple[str, ...]) -> None:
+    def _count_file(self, texts: list[ExpandedText], paths: tuple[str, ...]) -> None:
         raise NotImplementedError
 
     def _run_script(self, script: str, dialect: str = "bash") -> None:
@@ -96,9 +96,9 @@ class Walker:
 
     def _descend(self) -> None:
         self._depth += 1
-        check_nesting(self._depth)
+        check_nesting_limit(self._depth)
 
-    def _substitute(self, part: Substitution) -> list[Text] | None:
+    def _substitute(self, part: Substitution) -> list[ExpandedText] | None:
         """Return the typed text that it prints, or None if it wrote something itself."""
         written, output = len(self.writes), Stream()
         self._run_apart(part.body, {"1": output})
@@ -162,7 +162,7 @@ class Walker:
             elif stream.path:
                 self._count_file(stream.drain(), (stream.path,))
 
-    def _file(self, name: Text) -> str:
+    def _file(self, name: ExpandedText) -> str:
         """Return the path of a file, or nothing for a device."""
         if name.is_file or not name.value or name.value.startswith("/dev/"):
             return name.value if name.value.startswith("/dev/shm/") else ""
@@ -170,7 +170,7 @@ class Walker:
         is_path = len(name.value) < _MAX_PATH and "\n" not in name.value
         return resolve(name.value if is_path else "$…", self._scope.cwd)[:_MAX_PATH]
 
-    def _call(self, function: str, arguments: list[Text]) -> None:
+    def _call(self, function: str, arguments: list[ExpandedText]) -> None:
         self._uncalled.pop(function, None)
         for number, argument in enumerate(arguments[:9], 1):
             self._scope.assign(str(number), argument)

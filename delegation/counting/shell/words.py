@@ -2,9 +2,9 @@
 
 import re
 
-from delegation.counting.shell.printing import unescape
+from delegation.counting.shell.echo_printf import unescape
 from delegation.counting.shell.tree import Part, Pipeline, Substitution, Variable, Word
-from delegation.counting.writes import check_nesting, check_pieces
+from delegation.counting.writes import check_nesting_limit, check_piece_limit
 
 _BARE = re.compile(r"""[^ \t\n|&;()<>'"\\$`]+""")
 _IN_QUOTES = re.compile(r'[^"\\$`]+')
@@ -34,7 +34,7 @@ class WordReader:
 
     def tally(self, pieces: int = 1) -> None:
         self._pieces[0] += pieces
-        check_pieces(self._pieces[0])
+        check_piece_limit(self._pieces[0])
 
     def read_substitution(self) -> list[Pipeline]:
         """Read commands up to and including a closing parenthesis."""
@@ -45,7 +45,7 @@ class WordReader:
 
     def descend(self) -> None:
         self.depth += 1
-        check_nesting(self.depth)
+        check_nesting_limit(self.depth)
 
     def read_word(self) -> Word | None:
         text = self.text

@@ -14,7 +14,7 @@ from delegation.history import commit_marker
 from delegation.ingest.summary import ScanSummary
 from delegation.ingest.update import Update
 from delegation.install import service
-from delegation.jobs import records, strays
+from delegation.jobs import records, stuck_delegates
 from delegation.phrases import duration, plural
 from delegation.queries import history_status
 from delegation.system import files
@@ -23,7 +23,7 @@ from delegation.watcher import control
 _STALLED_SECONDS = 600
 
 
-def history(updated: Update) -> Check:
+def check_history(updated: Update) -> Check:
     """Check the history and its backup, after an update that verified them."""
     kept = history_status.overview(updated.ledger, commit_marker.load())
     if not kept.backed_up and updated.notes:
@@ -36,7 +36,7 @@ def history(updated: Update) -> Check:
     return Check("history", PASS, f"{plural(kept.lines, 'line')}, verified and backed up")
 
 
-def log_folders(settings: Settings) -> Check:
+def check_log_folders(settings: Settings) -> Check:
     found = Counter(log.agent for log in Listing(agents.roots(settings["logs"])).logs.values())
     detail = "; ".join(
         f"{agent.name}: {plural(found[agent.name], 'log')} in "
@@ -47,7 +47,9 @@ def log_folders(settings: Settings) -> Check:
     has_supervisor = any(agents.get(name).supervises for name in found)
     if has_supervisor and len(found) > 1:
         return Check("log folders", PASS, detail)
-    step = f"Set {agents.usual_variables()}, or list the folders under [logs] in the settings."
+    step = (
+        f"Set {agents.describe_home_variables()}, or list the folders under [logs] in the settings."
+    )
     return Check("log folders", WARN if has_supervisor else FAIL, detail, step)
 
 
@@ -55,7 +57,7 @@ def _shown(homes: list[str]) -> list[str]:
     return [home for home in homes if os.path.exists(home)] or homes
 
 
-def unreadable(scan: ScanSummary) -> Iterator[Check]:
+def check_unreadable_logs(scan: ScanSummary) -> Iterator[Check]:
     if scan.bad_lines:
         detail = f"{scan.bad_lines:,} skipped, as in {scan.bad_files[0].path}"
         yield Check("bad lines", WARN, detail, "A few come from crashes. Please report many.")
@@ -66,7 +68,7 @@ def unreadable(scan: ScanSummary) -> Iterator[Check]:
         yield Check("unreadable logs", FAIL, detail, "Make them readable, or move them away.")
 
 
-def watcher() -> Check:
+def check_watcher() -> Check:
     if now := control.status():
         return Check("watcher", PASS, f"running (pid {now.pid}, by {now.mode})")
     if os.path.exists(service.service_file()) or os.path.exists(control.status_file()):
@@ -76,20 +78,20 @@ def watcher() -> Check:
     return Check("watcher", PASS, "not running; the hooks refresh on demand")
 
 
-def stalled_runs() -> Check:
+def check_stalled_runs() -> Check:
     stuck = [
         f"run {job.id} is {job.status}" for job in records.every() if records.needs_attention(job)
     ]
     stuck += [
         f"`{stray.command}` pid {stray.pid} shows no progress"
-        for stray in strays.find(_STALLED_SECONDS)
+        for stray in stuck_delegates.find(_STALLED_SECONDS)
     ]
     if stuck:
         return Check("stalled runs", WARN, "; ".join(stuck), "See `delegation jobs`.")
     return Check("stalled runs", PASS, "none")
 
 
-def recent_faults() -> Check:
+def check_recent_faults() -> Check:
     if (age := time.time() - files.modified(faults.log_file())) < 86400:
         return Check(
             "faults", WARN, f"one was logged {duration(age)} ago", f"See {faults.log_file()}"

@@ -1,6 +1,6 @@
 """The metrics side by side, on a terminal."""
 
-from delegation.queries.compare import MetricComparison
+from delegation.queries.metric_comparison import MetricComparison
 from delegation.views import wording
 from delegation.views.terminal import Terminal
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from delegation.pictures.loading import Pixels, grey
-from delegation.pictures.records import Box, Patch
+from delegation.pictures.records import Box, ChangedArea
 
 _MOST = 8
 # Changes that are about this near to each other are one patch.
@@ -13,7 +13,7 @@ _MAX_SHIFT = 40
 _SAMPLE = 320
 
 
-def find(reference: Pixels, candidate: Pixels, marked: Pixels) -> list[Patch]:
+def find(reference: Pixels, candidate: Pixels, marked: Pixels) -> list[ChangedArea]:
     """Find the patches that differ, the largest first."""
     grown = cv2.dilate(marked, np.ones((_CELL, _CELL), np.uint8), anchor=(0, 0))
     cells = np.ascontiguousarray(grown[::_CELL, ::_CELL])
@@ -28,7 +28,7 @@ def find(reference: Pixels, candidate: Pixels, marked: Pixels) -> list[Patch]:
         )
         size = cv2.countNonZero(marked[_part(box)])
         patches.append(
-            Patch(box, size, next(colours), next(colours), _shift(reference, candidate, box))
+            ChangedArea(box, size, next(colours), next(colours), _shift(reference, candidate, box))
         )
     return sorted(patches, key=lambda patch: -patch.pixels)
 

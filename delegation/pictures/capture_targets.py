@@ -18,7 +18,7 @@ from delegation.phrases import listing
 from delegation.pictures import PictureError
 
 
-class Subject(NamedTuple):
+class CaptureTarget(NamedTuple):
     name: str
     url: str
     # The path of its design, if it has one.
@@ -47,7 +47,7 @@ def _stem(name: str) -> str:
     return os.path.splitext(name)[0]
 
 
-def of_page(place: str, designs: dict[str, str]) -> Subject:
+def of_page(place: str, designs: dict[str, str]) -> CaptureTarget:
     if not _is_url(place) and not os.path.isfile(place):
         raise UsageError(f"--page: {place} is no file, and no http:// or https:// address")
     url = place if _is_url(place) else Path(place).resolve().as_uri()
@@ -56,10 +56,14 @@ def of_page(place: str, designs: dict[str, str]) -> Subject:
     fitting = list(designs) if len(designs) == 1 else named
     if designs and len(fitting) != 1:
         raise UsageError(f"--like: name the one design of this page, of {listing(list(designs))}")
-    return Subject(_stem(fitting[0]), url, designs[fitting[0]]) if designs else Subject(name, url)
+    return (
+        CaptureTarget(_stem(fitting[0]), url, designs[fitting[0]])
+        if designs
+        else CaptureTarget(name, url)
+    )
 
 
-def of_storybook(address: str, index: bytes, designs: dict[str, str]) -> list[Subject]:
+def of_storybook(address: str, index: bytes, designs: dict[str, str]) -> list[CaptureTarget]:
     """List the stories. With designs, only those that have one, each under its design's name."""
     try:
         entries = msgspec.json.decode(index, type=_Index).entries.values()
@@ -67,8 +71,8 @@ def of_storybook(address: str, index: bytes, designs: dict[str, str]) -> list[Su
         raise PictureError("it has no index.json of Storybook 7 or later") from None
     stories = [story for story in entries if story.id.endswith("--default")]
 
-    def subject(name: str, story: _Story, design: str = "") -> Subject:
-        return Subject(
+    def subject(name: str, story: _Story, design: str = "") -> CaptureTarget:
+        return CaptureTarget(
             name, f"{address}/iframe.html?viewMode=story&id={quote(story.id)}", design, True
         )
 
@@ -105,7 +109,7 @@ class _Quiet(SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def served(place: str) -> Iterator[str]:
+def serve_storybook(place: str) -> Iterator[str]:
     """Yield the address of a running Storybook, or serve a built one and yield that."""
     if _is_url(place):
         yield place.partition("?")[0].removesuffix("index.html").rstrip("/")

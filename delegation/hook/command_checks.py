@@ -40,7 +40,7 @@ def answer(command: str, unquoted: str, dialect: str, in_background: bool) -> Ho
         hanging = agents.hanging_command(started.argv[0], started.argv[1:])
         unwatched = started.inherits_stdin and "delegation run" not in started.wrappers
         if hanging and unwatched and (in_background or started.background):
-            found = {"for_model": advice.open_input(hanging)}
+            found = {"for_model": advice.open_stdin_warning(hanging)}
     return found
 
 

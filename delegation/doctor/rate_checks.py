@@ -25,7 +25,7 @@ _RECENT_CALLS = 200
 _REPORT_IT = "Please report this, with the client's version."
 
 
-def sides(ledger: Ledger, selection: Selection) -> Iterator[Check]:
+def check_both_sides_have_lines(ledger: Ledger, selection: Selection) -> Iterator[Check]:
     now = ledger.totals(selection)
     ever = ledger.totals(Selection(Window(None, None, selection.window.zone)))
     counts = f"{now.delegate:,} delegate and {now.supervisor:,} supervisor lines"
@@ -44,7 +44,7 @@ def sides(ledger: Ledger, selection: Selection) -> Iterator[Check]:
         yield Check("rate not stuck", FAIL if stuck else WARN, f"the rate is {percent(rate)}", step)
 
 
-def second_run(first: Update) -> Check:
+def check_cached_report_speed(first: Update) -> Check:
     """Time a whole process, as a user would."""
     if not first.saved_positions:
         detail = "read positions cannot be saved, so every run reads the logs again"
@@ -52,7 +52,7 @@ def second_run(first: Update) -> Check:
     budget = _SECOND_RUN_SECONDS + first.scan.files * _SECONDS_PER_LOG
     clearing.drop_answers()
     began = time.perf_counter()
-    command = detached.python("delegation", "report", "--json")
+    command = detached.python_command("delegation", "report", "--json")
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
     took = time.perf_counter() - began
     if done.returncode:
@@ -64,7 +64,7 @@ def second_run(first: Update) -> Check:
     return Check("second run", PASS, detail)
 
 
-def hook_agreement(ledger: Ledger) -> Check:
+def check_hook_counts_match(ledger: Ledger) -> Check:
     """Give the real hook process recent calls, and compare its counts with the history's."""
     agent = CLAUDE.agent
     by_log: dict[str, dict[str, int]] = defaultdict(dict)
@@ -72,13 +72,13 @@ def hook_agreement(ledger: Ledger) -> Check:
         by_log[log][call_id] = lines
     inputs, expected = [], []
     for log, counts in by_log.items():
-        for call_id, call in tracing.trace(agent, log, set(counts)).items():
+        for call_id, call in tracing.read_calls(agent, log, set(counts)).items():
             inputs.append({"tool_name": call.tool, "tool_input": call.fields, "cwd": call.cwd})
             expected.append(counts[call_id])
     if not inputs:
         step = "Run this again after a session."
         return Check("hook agrees", WARN, "no supervisor's call to try", step)
-    command = detached.python("delegation.hook", "measure")
+    command = detached.python_command("delegation.hook", "measure")
     done = subprocess.run(command, input=orjson.dumps({"calls": inputs}), capture_output=True)
     measured = orjson.loads(done.stdout)["lines"] if done.stdout else [None] * len(inputs)
     if wrong := sum(got != lines for got, lines in zip(measured, expected, strict=True)):
@@ -88,7 +88,7 @@ def hook_agreement(ledger: Ledger) -> Check:
     return Check("hook agrees", PASS, detail)
 
 
-def client_versions(ledger: Ledger) -> Check:
+def list_client_versions(ledger: Ledger) -> Check:
     seen = [
         f"{agent} {latest}" + (f" and {count - 1} more" if count > 1 else "")
         for agent, latest, count in drift.client_versions(ledger)
@@ -96,7 +96,7 @@ def client_versions(ledger: Ledger) -> Check:
     return Check("client versions", PASS, "; ".join(seen) or "none logged")
 
 
-def format_drift(ledger: Ledger, selection: Selection) -> Check:
+def check_format_drift(ledger: Ledger, selection: Selection) -> Check:
     signs = drift.signs(ledger, selection.window.starts)
     if not signs:
         return Check("format drift", PASS, "no unknown writing tool, and no write without lines")
@@ -111,7 +111,7 @@ def _describe_sign(sign: drift.DriftSign) -> str:
     return " ".join(filter(None, (sign.agent, sign.client_version, sign.kind, sign.tool))) + where
 
 
-def lost_calls(ledger: Ledger, selection: Selection) -> Iterator[Check]:
+def check_calls_lost_to_bugs(ledger: Ledger, selection: Selection) -> Iterator[Check]:
     if ledger.attribution.faults:
         latest, lost = (
             ledger.attribution.faults[0],

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from delegation.agents import lenient
+from delegation.agents import lenient_json
 from delegation.agents.collector import PATCH_SUCCESS, Collector
 from delegation.agents.rows import PATCHED, REFUSED, SUCCEEDED
 from delegation.counting import mcp
@@ -23,15 +23,15 @@ _FIELDS = {
 }
 
 
-def arguments(value: object) -> dict[str, object]:
+def parse_arguments(value: object) -> dict[str, object]:
     """Read a call's arguments, which come as an object, as JSON in a string, or as a patch."""
     if isinstance(value, str):
-        value = lenient.loads(value) if value.lstrip().startswith("{") else {"input": value}
+        value = lenient_json.loads(value) if value.lstrip().startswith("{") else {"input": value}
     if not isinstance(value, dict):
         return {}
     fields = {_FIELDS.get(key, str(key)): item for key, item in value.items()}
     if isinstance(fields.get("edits"), list):
-        fields["edits"] = list(map(arguments, fields["edits"]))
+        fields["edits"] = list(map(parse_arguments, fields["edits"]))
     return fields
 
 
@@ -64,7 +64,7 @@ def record_call(
     return found.call(*where, tool, fields, cwd) if tool else 0
 
 
-def level(succeeded: bool, output: object) -> int:
+def outcome_level(succeeded: bool, output: object) -> int:
     if not succeeded:
         return REFUSED
     return PATCHED if PATCH_SUCCESS in str(output) else SUCCEEDED

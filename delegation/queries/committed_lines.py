@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from delegation.queries.ledger import Ledger
-from delegation.queries.rate import Selection, facts, total
+from delegation.queries.rate import Selection, metric_rows_sql, total
 from delegation.system import git, repository
 
 
@@ -32,7 +32,8 @@ def landed(
     ledger.store.define("measured", "project", list(measured))
     ledger.store.define("commits", "id, ts BIGINT, amount BIGINT", list(commits))
     both = f"""
-        SELECT ts, role, amount FROM ({facts("lines", selection)}) WHERE project IN (FROM measured)
+        SELECT ts, role, amount FROM ({metric_rows_sql("lines", selection)})
+        WHERE project IN (FROM measured)
         UNION ALL SELECT ts, 'git', amount FROM commits WHERE {window.sql()}
     """
     delegate, committed = total("delegate"), total("git")

@@ -23,10 +23,10 @@ def _digest(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()
 
 
-def hold(name: str, path: str) -> tuple[int, str]:
+def store(name: str, path: str) -> tuple[int, str]:
     """Store held-out points. Returns their number, and where any of that name were moved."""
     with open(path, "rb") as file:
-        table = tables.parse(path, content := file.read(tables.MAX_BYTES + 1))
+        table = tables.parse_csv(path, content := file.read(tables.MAX_BYTES + 1))
     values = table.numbers("value")
     for line, value in zip(table.rows, values, strict=True):
         if not value:
@@ -46,7 +46,7 @@ def table(name: str) -> Table:
         raise UsageError(
             f"no answers are held as {name!r}; run `delegation score hold {name} FILE`"
         )
-    return tables.parse(f"held-out {name!r}", content)
+    return tables.parse_csv(f"held-out {name!r}", content)
 
 
 def digest(name: str) -> str:
@@ -59,7 +59,7 @@ def contents() -> list[bytes]:
     return list(map(files.read, files.matching(paths.held_out(), ["*.csv", "*.old"])))
 
 
-def attempt(name: str, answer: object) -> int:
+def attempt_number(name: str, answer: object) -> int:
     """Return which distinct answer this is, from 1."""
     with Lock(_file(name, "lock"), timeout=30):
         tried = files.read(_file(name, "attempts")).decode().split()

@@ -7,8 +7,8 @@ import os
 from delegation.config import paths
 from delegation.errors import UsageError
 from delegation.phrases import listing, plural
-from delegation.scorecard import fitting, held_out, tables
-from delegation.scorecard.card import Estimate
+from delegation.scorecard import fitting, held_out_answers, tables
+from delegation.scorecard.card import PredictionItem
 from delegation.scorecard.fitting import Errors, Exponents
 from delegation.scorecard.results import FAIL, PASS, Measurement, Plot, UnmeasurableError
 from delegation.scorecard.tables import Table
@@ -23,13 +23,13 @@ class _BadAnswerError(Exception):
     pass
 
 
-def measure(item: Estimate, workspace: Workspace, frozen: str) -> Measurement:
+def measure(item: PredictionItem, workspace: Workspace, frozen: str) -> Measurement:
     """Score an estimate against held-out answers. `frozen` is the lock's digest of those."""
-    if held_out.is_asked_by_a_delegate():
+    if held_out_answers.is_asked_by_a_delegate():
         raise UnmeasurableError("an estimate is scored once, when the run has ended")
     try:
-        points = held_out.table(item.held_out)
-        if frozen not in ("", held_out.digest(item.held_out)):
+        points = held_out_answers.table(item.held_out)
+        if frozen not in ("", held_out_answers.digest(item.held_out)):
             raise UsageError(f"the answers held as {item.held_out!r} are not the frozen ones")
         workspace.prepare(item.run, item.seconds)
         content = _read(workspace.path(item.answer))
@@ -54,7 +54,7 @@ def _read(path: str) -> bytes:
     return files.read(path)
 
 
-def _check(item: Estimate, name: str, number: object) -> float:
+def _check(item: PredictionItem, name: str, number: object) -> float:
     if not isinstance(number, float) or not math.isfinite(number):
         raise _BadAnswerError(f"{name} is not a finite number")
     if item.bounds and not item.bounds[0] <= number <= item.bounds[1]:
@@ -64,7 +64,7 @@ def _check(item: Estimate, name: str, number: object) -> float:
     return number
 
 
-def _exponents(item: Estimate, content: bytes) -> Exponents:
+def _exponents(item: PredictionItem, content: bytes) -> Exponents:
     try:
         # As pairs, so that a key which is given twice shows.
         pairs = json.loads(content, parse_int=float, object_pairs_hook=tuple)
@@ -78,7 +78,7 @@ def _exponents(item: Estimate, content: bytes) -> Exponents:
     return {name: _check(item, name, dict(given)[name]) for name in item.inputs}
 
 
-def _by_exponents(item: Estimate, points: Table, content: bytes) -> Measurement:
+def _by_exponents(item: PredictionItem, points: Table, content: bytes) -> Measurement:
     exponents, value, answers = (
         _exponents(item, content),
         item.reference["value"],
@@ -108,10 +108,10 @@ def _by_exponents(item: Estimate, points: Table, content: bytes) -> Measurement:
     return found
 
 
-def _by_predictions(item: Estimate, points: Table, content: bytes) -> Measurement:
+def _by_predictions(item: PredictionItem, points: Table, content: bytes) -> Measurement:
     answers = points.by_id()
     try:
-        given = tables.parse("as CSV", content).by_id()
+        given = tables.parse_csv("as CSV", content).by_id()
     except UsageError as error:
         raise _BadAnswerError(error) from None
     if missing := answers.keys() - given.keys():
@@ -122,7 +122,7 @@ def _by_predictions(item: Estimate, points: Table, content: bytes) -> Measuremen
     return found
 
 
-def _faults(item: Estimate, errors: Errors) -> list[str]:
+def _faults(item: PredictionItem, errors: Errors) -> list[str]:
     median, worst, spearman = (round(value or 0, 12) for value in errors)
     faults = {
         f"its median error is {median:.3g} (at most {item.median:g})": median > item.median,
@@ -134,7 +134,7 @@ def _faults(item: Estimate, errors: Errors) -> list[str]:
     return [fault for fault, is_so in faults.items() if is_so]
 
 
-def _scored(item: Estimate, plot: Plot) -> Measurement:
+def _scored(item: PredictionItem, plot: Plot) -> Measurement:
     errors = fitting.errors(plot.estimates, plot.answers)
     if not math.isfinite(errors.worst):
         raise OverflowError
@@ -145,7 +145,7 @@ def _scored(item: Estimate, plot: Plot) -> Measurement:
         "baselines": {
             name: {**of._asdict(), "passed": not _faults(item, of)} for name, of in rivals.items()
         },
-        "attempt": held_out.attempt(item.held_out, plot.estimates),
+        "attempt": held_out_answers.attempt_number(item.held_out, plot.estimates),
     }
     reason = "; ".join(_faults(item, errors))
     return Measurement(FAIL if reason else PASS, errors.median, reason, details=details, plot=plot)

@@ -18,14 +18,14 @@ _SECONDS_BETWEEN_LOOKS = 1.5
 _RUNTIMES = ("node", "bun", "sh", "bash", "python")
 
 
-class Stray(NamedTuple):
+class StuckDelegate(NamedTuple):
     pid: int
     started: float
     reason: str
     command: str
 
 
-def find(idle: float) -> list[Stray]:
+def find(idle: float) -> list[StuckDelegate]:
     # A run that is just ending has closed its log too, so only one seen twice is stuck.
     suspects = {stray.pid for stray in _look(idle)}
     if not suspects:
@@ -34,7 +34,7 @@ def find(idle: float) -> list[Stray]:
     return [stray for stray in _look(idle) if stray.pid in suspects]
 
 
-def _look(idle: float) -> list[Stray]:
+def _look(idle: float) -> list[StuckDelegate]:
     user = psutil.Process().username()
     commands: dict[psutil.Process, str] = {}
     for process in psutil.process_iter():
@@ -47,7 +47,7 @@ def _look(idle: float) -> list[Stray]:
         # npm's launcher and the program that it starts are one run.
         with suppress(*processes.GONE):
             if process.parent() not in commands and (reason := _stuck(process, idle)):
-                strays.append(Stray(process.pid, process.create_time(), reason, command))
+                strays.append(StuckDelegate(process.pid, process.create_time(), reason, command))
     return strays
 
 

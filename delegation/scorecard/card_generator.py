@@ -10,7 +10,7 @@ from typing import NamedTuple
 from delegation.runners import projects
 from delegation.runners.node_scripts import MANIFEST
 from delegation.runners.projects import Candidate
-from delegation.runners.runner import Project, Runner, Suite
+from delegation.runners.runner import Project, Runner, SuiteCommand
 from delegation.scorecard import measuring
 from delegation.scorecard.card import Card, CommandItem
 from delegation.scorecard.clean_trees import CleanTrees
@@ -27,7 +27,7 @@ _BUILT = ("lib", "es", "esm", "cjs", "umd")
 _MAX_COPIED_BYTES = 200_000_000
 
 
-class Attempt(NamedTuple):
+class TriedItem(NamedTuple):
     """A way to run a project's tests, and what came of it in a clean tree."""
 
     runner: Runner
@@ -46,15 +46,15 @@ class Attempt(NamedTuple):
         return self.has_results, outcomes.count(PASS), self.found.status == PASS
 
 
-class Starter:
+class CardGenerator:
     def __init__(self, recorder: CheckoutRecorder, scratch: Scratch, progress: Progress) -> None:
         self._recorder, self._scratch, self._progress = recorder, scratch, progress
         self._tree = recorder.record()
         self._root = recorder.checkout.root
 
-    def attempts(self) -> list[Attempt]:
+    def attempts(self) -> list[TriedItem]:
         """Return the best way that was found to test each project."""
-        found: list[tuple[Candidate, Attempt]] = []
+        found: list[tuple[Candidate, TriedItem]] = []
         for candidate in projects.find(Project(self._root, "", set(self._recorder.entries))):
             if not any(above.covers(candidate) and tried.has_results for above, tried in found):
                 found.append((candidate, self._settle(candidate)))
@@ -64,7 +64,7 @@ class Starter:
                 attempt.item.id = _id_of(candidate, [other for other, _ in found])
         return [attempt for _, attempt in found]
 
-    def _settle(self, candidate: Candidate) -> Attempt:
+    def _settle(self, candidate: Candidate) -> TriedItem:
         """Find a project's best command, and the ignored files that it needs."""
         ways = [(runner, _item(candidate.folder, suite)) for runner, suite in candidate.ways]
         best = self._best(ways, [])
@@ -73,21 +73,23 @@ class Starter:
         with_all = self._best([(best.runner, best.item)] if best.has_results else ways, ignored)
         return self._with_fewer_files(with_all) if with_all.rank > best.rank else best
 
-    def _best(self, ways: list[tuple[Runner, CommandItem]], copied: list[str]) -> Attempt:
-        tried: list[Attempt] = []
+    def _best(self, ways: list[tuple[Runner, CommandItem]], copied: list[str]) -> TriedItem:
+        tried: list[TriedItem] = []
         for runner, item in ways:
-            working = [attempt for attempt in tried if measuring.can_vouch(attempt.found)]
+            working = [
+                attempt for attempt in tried if measuring.can_detect_regression(attempt.found)
+            ]
             # Once a runner works, only another way to start that same one can do better.
             if working and (working[-1].found.status == PASS or working[0].runner is not runner):
                 break
             tried.append(self._try(runner, item, copied))
         return max(tried, key=lambda attempt: attempt.rank)
 
-    def _try(self, runner: Runner, item: CommandItem, copied: list[str]) -> Attempt:
+    def _try(self, runner: Runner, item: CommandItem, copied: list[str]) -> TriedItem:
         card = Card([item], copy=list(map(glob.escape, copied)))
         trees = CleanTrees(self._recorder, self._scratch, card, self._tree)
         workspace = trees.workspace(self._tree, f"trying {runner.name}", self._progress)
-        return Attempt(runner, item, measuring.measure(item, CardLock(1), [workspace])[0], copied)
+        return TriedItem(runner, item, measuring.measure(item, CardLock(1), [workspace])[0], copied)
 
     def _ignored_files(self, folder: str) -> list[str]:
         """List the ignored files that a project's tests could need."""
@@ -100,7 +102,7 @@ class Starter:
                 found.append(path)
         return [p for p in found if files.disk_usage(f"{self._root}/{p}") < _MAX_COPIED_BYTES]
 
-    def _with_fewer_files(self, best: Attempt) -> Attempt:
+    def _with_fewer_files(self, best: TriedItem) -> TriedItem:
         """Leave out, by halves, the copied files without which the tests do as well."""
         groups = [best.copied]
         while groups:
@@ -121,14 +123,14 @@ def _id_of(project: Candidate, every: list[Candidate]) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", text)[-64:].strip("-") or project.language
 
 
-def _item(folder: str, suite: Suite) -> CommandItem:
+def _item(folder: str, suite: SuiteCommand) -> CommandItem:
     separator = " || exit\n" if "\n" in suite.run else " && "
     run = f"cd {quote(folder)}{separator}{suite.run}" if folder else suite.run
     junit = suite.junit if suite.junit[:1] in ("", "$") else posixpath.join(folder, suite.junit)
     return CommandItem(id="tests", run=run, junit=junit, runner=suite.runner)
 
 
-def card_text(attempts: list[Attempt]) -> str:
+def card_text(attempts: list[TriedItem]) -> str:
     """Write the card. A project whose tests did not run is commented out, if another's did."""
     working = [attempt for attempt in attempts if attempt.has_results] or attempts
     copied = dict.fromkeys(glob.escape(path) for attempt in working for path in attempt.copied)

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from delegation.pictures.loading import Pixels, grey
-from delegation.pictures.records import Matches
+from delegation.pictures.records import FeatureMatches
 
 _FEATURES = 1500
 # Of a longer page, ORB gets this many pixels from where it first differs.
@@ -22,7 +22,9 @@ _ORB_EDGE = 32
 _BUTTERAUGLI_PIXELS = 1_000_000
 
 
-def orb(reference: Pixels, candidate: Pixels, top: int) -> tuple[Matches | None, Pixels | None]:
+def orb(
+    reference: Pixels, candidate: Pixels, top: int
+) -> tuple[FeatureMatches | None, Pixels | None]:
     """Match ORB features, and return the matches with a picture of them."""
     rows = max(4 * _ORB_EDGE, _ORB_PIXELS // reference.shape[1])
     top = max(0, min(top - 2 * _ORB_EDGE, len(reference) - rows))
@@ -35,7 +37,7 @@ def orb(reference: Pixels, candidate: Pixels, top: int) -> tuple[Matches | None,
         cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(known, offered, 2) if ours and theirs[1:] else ()
     )
     good = [best for best, second in nearest if best.distance < 0.75 * second.distance]
-    found = Matches((len(ours), len(theirs)), len(good), 0, None)
+    found = FeatureMatches((len(ours), len(theirs)), len(good), 0, None)
     sources = np.array([ours[match.queryIdx].pt for match in good])
     targets = np.array([theirs[match.trainIdx].pt for match in good])
     if good:

@@ -6,14 +6,14 @@ from msgspec import Struct
 
 from delegation.config.metrics import LANDED, LANDED_CAVEAT, METRICS
 from delegation.queries import report
-from delegation.queries.landed import landed
+from delegation.queries.committed_lines import landed
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection
 
 Rates = dict[str, float | None]
 
 
-class Measured(Struct):
+class MetricResult(Struct):
     rate: float | None
     divergence: float | None
     unit: str
@@ -24,7 +24,7 @@ class Measured(Struct):
     caveat: str
 
 
-class Day(Struct):
+class PeriodRates(Struct):
     key: str
     rates: Rates
     divergence: Rates
@@ -32,32 +32,34 @@ class Day(Struct):
 
 class MetricComparison(Struct):
     selection: Selection
-    metrics: dict[str, Measured]
+    metrics: dict[str, MetricResult]
     # Or weeks or months.
-    days: list[Day]
+    days: list[PeriodRates]
     period: str
 
 
 def build(ledger: Ledger, selection: Selection, period: str = "day") -> MetricComparison:
     """Work out every metric over the window. The ledger must have been made with usage."""
-    metrics: dict[str, Measured] = {}
+    metrics: dict[str, MetricResult] = {}
     daily: dict[str, Rates] = defaultdict(lambda: dict.fromkeys((*METRICS, LANDED)))
     for name, (unit, caveat, _) in METRICS.items():
         summed = report.sums(ledger, selection, name, period)
         totals = summed.totals
         sides = (totals.delegate, "supervisor", totals.supervisor)
-        metrics[name] = Measured(totals.rate, None, unit, *sides, caveat)
+        metrics[name] = MetricResult(totals.rate, None, unit, *sides, caveat)
         for day in summed.groups:
             daily[day.key][name] = day.rate
     overall, days = landed(ledger, selection, period)
     sides = (overall.delegate, "committed", overall.committed)
-    metrics[LANDED] = Measured(overall.rate, None, "lines", *sides, LANDED_CAVEAT)
+    metrics[LANDED] = MetricResult(overall.rate, None, "lines", *sides, LANDED_CAVEAT)
     for commits in days:
         daily[str(commits.day)][LANDED] = commits.rate
     for metric in metrics.values():
         metric.divergence = _difference(metric.rate, metrics["lines"].rate)
     compared = [
-        Day(key, rates, {name: _difference(rate, rates["lines"]) for name, rate in rates.items()})
+        PeriodRates(
+            key, rates, {name: _difference(rate, rates["lines"]) for name, rate in rates.items()}
+        )
         for key, rates in sorted(daily.items())
     ]
     return MetricComparison(selection, metrics, compared, period)
