@@ -11,6 +11,7 @@ _NAMES = (
     "positions",
     "snapshot",
     *("ledger", "ledger-attribution", "ledger-lines", "ledger-usage", "tariffs"),
+    *("ledger-recent_lines", "ledger-recent_usage"),
     "settings",
     "fault",
     "nudged",

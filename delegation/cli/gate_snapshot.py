@@ -8,7 +8,7 @@ from delegation.cache import snapshot
 from delegation.config import paths
 
 if TYPE_CHECKING:
-    from delegation.cache.snapshot import Snapshot
+    from delegation.cache.snapshot_fields import Snapshot
 
 
 def current() -> Snapshot:

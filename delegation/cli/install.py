@@ -6,6 +6,7 @@ import click
 
 from delegation.agents.claude.setup import Setup, project_of
 from delegation.cache import snapshot
+from delegation.cache.snapshot_fields import Snapshot
 from delegation.cli import gate_snapshot
 from delegation.cli.output import accepts_offer, print_verbatim, say
 from delegation.config import paths
@@ -98,7 +99,7 @@ def install(
     say("New sessions show the banner and warn. Nothing is blocked until `delegation gate arm`.")
 
 
-def _figures() -> snapshot.Snapshot | None:
+def _figures() -> Snapshot | None:
     """Return current figures, or None: the hooks are worth having even with unreadable logs."""
     try:
         return gate_snapshot.current()

@@ -9,7 +9,7 @@ from delegation.counting.exclusions import REVIEW
 from delegation.counting.writes import DIFF
 from delegation.derived.authors import attribution_sql, supervised_periods_sql, supervisor_calls_sql
 from delegation.derived.file_kinds import kind_of
-from delegation.derived.incremental_table import IncrementalTable
+from delegation.derived.incremental_table import CacheWrites, IncrementalTable
 from delegation.derived.manifest import CachedRows
 from delegation.history import schema
 from delegation.history.changes import NEVER
@@ -21,13 +21,13 @@ _MAY_BE_REVIEW = f"role IN ('delegate', 'unsupervised') AND excluded IN ('', {_R
 
 
 def refresh(
-    store: Store, settings: Settings, projects: Projects, cached: CachedRows, saves: bool
+    store: Store, settings: Settings, projects: Projects, cached: CachedRows, writes: CacheWrites
 ) -> None:
     """Work out the rows that the cache lacks, and define both views."""
     table = IncrementalTable(store, "lines", cached)
 
     def work_out() -> None:
-        since = cached.until
+        since = table.stale_from
         while since < NEVER:
             cached.until = since
             typed = _typed_since(store, since)
@@ -35,11 +35,10 @@ def refresh(
             table.define(_ledger_rows(typed, since))
             since = _mark_reviews(store, table, since)
 
-    if saves and not cached.until:
+    if writes and not cached.until:
         table.build_in_cache(work_out)
     work_out()
-    if saves:
-        table.save()
+    table.save(writes)
     store.db.execute(f"""
         CREATE VIEW memory.ledger AS {table.rows()};
         CREATE VIEW memory.lines AS {table.rows("*, '' AS host", "took_effect AND excluded = ''")}

@@ -43,10 +43,16 @@ class AttributionSummary(Struct):
 
 
 class CachedRows(Struct):
-    """A file of rows, which are right up to `until`."""
+    """A file of rows that are right up to `until`, and perhaps a second with all the later ones."""
 
     file: tuple[int, ...] = ()
     until: int = 0
+    recent_file: tuple[int, ...] = ()
+
+    def expire(self, since: int) -> None:
+        """Record that the rows from this time on must be worked out again."""
+        if since < NEVER:
+            self.until, self.recent_file = min(self.until, since), ()
 
 
 class CacheManifest(Struct):

@@ -1,13 +1,10 @@
 """How much of each agent's quota is used."""
 
 import time
-from typing import TYPE_CHECKING
 
+from delegation.cache.snapshot_fields import Quota
 from delegation.derived.manifest import QuotaReading
 from delegation.history.store import Store
-
-if TYPE_CHECKING:
-    from delegation.cache.snapshot import Quota
 
 # A bare refusal lasts no longer, so no older reading that has been reset bears on one.
 _REFUSAL_SECONDS = 6 * 3600

@@ -11,7 +11,7 @@ from delegation.derived.authors import (
     supervised_periods_sql,
     supervisor_calls_sql,
 )
-from delegation.derived.incremental_table import IncrementalTable
+from delegation.derived.incremental_table import CacheWrites, IncrementalTable
 from delegation.derived.manifest import CacheManifest
 from delegation.history.changes import NEVER
 from delegation.history.store import Store
@@ -31,28 +31,26 @@ _TARIFFS = "model, speed, " + ", ".join(
 )
 
 
-def refresh(store: Store, settings: Settings, manifest: CacheManifest, saves: bool) -> None:
+def refresh(store: Store, settings: Settings, manifest: CacheManifest, writes: CacheWrites) -> None:
     """Work out the totals that the cache lacks, and define the view."""
-    cached = manifest.usage
-    table = IncrementalTable(store, "usage", cached)
     tariffs, are_new = prices.tariffs(manifest.attribution.models, settings["prices"])
     # Replies are only ever added, so a row's number tells whether it is new.
     ((manifest.replies, first_changed),) = store.rows(f"""
         SELECT (SELECT count(*) FROM replies), coalesce(min(ts), {NEVER}) FROM replies
         SEMI JOIN (FROM replies WHERE rowid >= {manifest.replies}) USING (reply_id)
     """)
-    cached.until = 0 if are_new else min(cached.until, first_changed)
-    if cached.until < NEVER:
-        cached.until -= cached.until % SLOT_MS
+    manifest.usage.expire(0 if are_new else first_changed)
+    table = IncrementalTable(store, "usage", manifest.usage)
+    if table.stale_from < NEVER:
+        since = manifest.usage.until = table.stale_from - table.stale_from % SLOT_MS
         store.define("tariffs", _TARIFFS, [(m, *tariff) for m in tariffs for tariff in tariffs[m]])
         store.db.execute(f"""
-            CREATE TEMP TABLE fresh_replies AS {_replies_since(cached.until)};
-            CREATE TEMP TABLE single_replies AS {_each_reply_once(cached.until)};
+            CREATE TEMP TABLE fresh_replies AS {_replies_since(since)};
+            CREATE TEMP TABLE single_replies AS {_each_reply_once(since)};
             DROP TABLE fresh_replies
         """)
-        table.define(_totals(cached.until))
-    if saves:
-        table.save()
+        table.define(_totals(since))
+    table.save(writes)
     store.db.execute("CREATE VIEW memory.spending AS " + table.rows("*, '' AS host"))
 
 

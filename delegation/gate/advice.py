@@ -5,7 +5,7 @@ from delegation.phrases import duration, percent, plural, threshold
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.cache.snapshot import Rates
+    from delegation.cache.snapshot_fields import Rates
     from delegation.gate.status import Gate
 
 LOOSENS_GATE = (

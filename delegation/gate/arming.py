@@ -2,17 +2,15 @@
 
 import time
 from collections import defaultdict
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from delegation.agents.adapter import SUPERVISOR
+from delegation.cache.snapshot_fields import Rates
 from delegation.config.settings import Settings, exclusions
 from delegation.counting.paths import is_inside
 from delegation.counting.writes import Write
 from delegation.gate import session_limits, state, verdict
 from delegation.phrases import duration, plural
-
-if TYPE_CHECKING:
-    from delegation.cache.snapshot import Rates
 
 DAYS_REPLAYED = 14
 _MIN_DAYS = 3

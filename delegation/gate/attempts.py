@@ -9,7 +9,7 @@ from delegation.system.repository import root_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.cache.snapshot import Snapshot
+    from delegation.cache.snapshot_fields import Snapshot
     from delegation.gate.place import Place
 
 # After this, one denial finds out whether the route has been mended.

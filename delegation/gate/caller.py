@@ -5,7 +5,7 @@ from delegation.gate.roles import role_of
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from delegation.agents.adapter import Author
-    from delegation.cache.snapshot import Route
+    from delegation.cache.snapshot_fields import Route
     from delegation.gate.roles import Rules
 
 

@@ -14,7 +14,7 @@ from delegation.system import programs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.cache.snapshot import Route, Snapshot
+    from delegation.cache.snapshot_fields import Route, Snapshot
     from delegation.config.schema import Settings
     from delegation.gate.caller import Caller
     from delegation.gate.place import Place

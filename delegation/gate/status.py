@@ -9,7 +9,7 @@ from delegation.phrases import percent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.cache.snapshot import Snapshot
+    from delegation.cache.snapshot_fields import Snapshot
     from delegation.gate.caller import Caller
     from delegation.gate.state import GateState
 

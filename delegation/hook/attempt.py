@@ -7,7 +7,7 @@ from delegation.counting.paths import normalize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.cache.snapshot import Snapshot
+    from delegation.cache.snapshot_fields import Snapshot
     from delegation.hook.records import ToolCall
 
 _SPAWNING = ("Agent", "Task")

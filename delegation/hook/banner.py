@@ -20,7 +20,7 @@ from delegation.phrases import duration, percent, plural, printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.cache.snapshot import Rates, Snapshot
+    from delegation.cache.snapshot_fields import Rates, Snapshot
     from delegation.gate.caller import Caller
     from delegation.gate.roles import Rules
     from delegation.hook.dialect import Dialect, Payload

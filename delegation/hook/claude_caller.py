@@ -12,7 +12,7 @@ from delegation.system import programs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.cache.snapshot import Route, Supervisor
+    from delegation.cache.snapshot_fields import Route, Supervisor
     from delegation.hook.dialect import Payload
 
 # From this version on, a subagent's calls say that they are.

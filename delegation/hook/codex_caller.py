@@ -10,7 +10,7 @@ from delegation.hook.transcripts import field, first_record, latest_records
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.cache.snapshot import Route, Supervisor
+    from delegation.cache.snapshot_fields import Route, Supervisor
     from delegation.gate.roles import Rules
     from delegation.hook.dialect import Payload
 

@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from delegation.cache.snapshot import Supervisor
+    from delegation.cache.snapshot_fields import Supervisor
     from delegation.gate.caller import Caller
     from delegation.hook.records import HookReply, ToolCall
 

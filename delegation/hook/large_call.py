@@ -13,7 +13,7 @@ from delegation.gate.verdict import DENY, SILENT, WARN, CallSize, size_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.cache.snapshot import Snapshot
+    from delegation.cache.snapshot_fields import Snapshot
     from delegation.counting.writes import Write
     from delegation.gate.caller import Caller
     from delegation.hook.records import HookReply, ToolCall

@@ -6,7 +6,7 @@ from delegation.gate.assessment import is_low, level_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.cache.snapshot import Snapshot
+    from delegation.cache.snapshot_fields import Snapshot
 
 _STALE_SECONDS = 60
 

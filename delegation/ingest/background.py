@@ -11,7 +11,7 @@ from delegation.system.lock import Lock, is_held
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.cache.snapshot import Snapshot
+    from delegation.cache.snapshot_fields import Snapshot
 
 # Longer than a refresh takes to start and take its lock.
 _START_SECONDS = 2.0

@@ -23,7 +23,10 @@ def publish(
     taken: fingerprint.Fingerprint,
     taken_at: datetime,
 ) -> None:
-    """Write the snapshot for the logs as they were listed at `taken_at`."""
+    """Write the snapshot for the logs as they were listed at `taken_at`, unless it is current."""
+    if (latest := snapshot.load()) and snapshot.is_current(latest, listing):
+        snapshot.mark_as_current()
+        return
     settings, figures = ledger.settings, gate_figures.figures(ledger)
     window_starts = gate_figures.gate_window(ledger).starts
     figures["obstacle"] = _missing_lines(listing, scan, window_starts) or figures["obstacle"]

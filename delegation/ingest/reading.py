@@ -1,6 +1,7 @@
 """Read the logs that changed, on every core when there is enough to share."""
 
 import gc
+import glob
 import os
 import signal
 import sys
@@ -196,9 +197,8 @@ def _cores() -> int:
 
 def _can_fork() -> bool:
     """Say whether workers can be forked, which saves their imports but needs a single thread."""
-    return (
-        sys.platform == "linux" and threading.active_count() == 1 and "_duckdb" not in sys.modules
-    )
+    # Linux lists DuckDB's threads too, which Python does not know of.
+    return sys.platform == "linux" and len(glob.glob("/proc/self/task/*")) == 1
 
 
 def _start_pool(workers: int) -> ProcessPoolExecutor | None:

@@ -11,6 +11,7 @@ from delegation.cache import clearing, fingerprint, snapshot
 from delegation.config import paths, settings
 from delegation.config.metrics import needs_usage
 from delegation.derived import manifest, tables
+from delegation.derived.incremental_table import CacheWrites
 from delegation.errors import DelegationError
 from delegation.history import backup, commit_marker, copies, database, location, opening, rebuild
 from delegation.history.commit_marker import Recovery
@@ -31,8 +32,8 @@ class UpdateOptions(Struct, frozen=True):
     progress: ScanProgress | None = None
     # Read with several processes, where there is enough to share.
     parallel: bool = True
-    # Give up some speed for less memory.
-    low_memory: bool = False
+    # Take longer, to use less memory and to leave the next question less to work out.
+    for_watcher: bool = False
 
 
 class Update(Struct):
@@ -73,13 +74,13 @@ def update(options: UpdateOptions) -> Update:
     return done
 
 
-def refresh(low_memory: bool = False, listed: Listing | None = None) -> None:
+def refresh(for_watcher: bool = False, listed: Listing | None = None) -> None:
     """Make the snapshot current, doing nothing if it is."""
     latest = snapshot.load()
     if latest and snapshot.is_current(latest, listed):
         snapshot.mark_as_current()
     else:
-        with closing(update(UpdateOptions(low_memory=low_memory))) as done:
+        with closing(update(UpdateOptions(for_watcher=for_watcher))) as done:
             if done.notes:
                 error = DelegationError(done.notes[0])
                 faults.record("history", error, disables_gate=not done.saved_positions)
@@ -104,9 +105,14 @@ def _update(options: UpdateOptions, began: float, saves: bool = True) -> Update:
             prices.load_if_needed()
         scan.run(store, options.progress, saves)
 
-        if scan.has_workers and not options.low_memory:
+        if scan.has_workers and not options.for_watcher:
             store.use_every_core()
-        ledger = Ledger(store, chosen, tables.derive(store, chosen, cached, usage, saves))
+        writes = CacheWrites.ALWAYS if options.for_watcher else CacheWrites.WHEN_MANY
+        usage = usage or (options.for_watcher and bool(cached.usage.file))
+        derived = tables.derive(
+            store, chosen, cached, usage, writes if saves else CacheWrites.NEVER
+        )
+        ledger = Ledger(store, chosen, derived)
         store.detach_file()
 
         done = Update(ledger, scan.summary(), _back_up(store, options.verify) if saves else [])
@@ -129,7 +135,7 @@ def _update(options: UpdateOptions, began: float, saves: bool = True) -> Update:
 def _open(options: UpdateOptions, saves: bool) -> tuple[Store, Recovery | None]:
     """Open the history's file, or else a copy of it in memory."""
     if saves:
-        return opening.open_history(options.low_memory), commit_marker.load().recovery
+        return opening.open_history(options.for_watcher), commit_marker.load().recovery
     gathered = rebuild.gather()
     return gathered.store, gathered.recovery or commit_marker.load().recovery
 

@@ -1,7 +1,8 @@
 """What each supervising client would really get from the gate in this folder."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from delegation.cache.snapshot_fields import Snapshot
 from delegation.gate import advice, state
 from delegation.gate.status import LARGE_CALL, Gate
 from delegation.gate.verdict import SILENT
@@ -9,9 +10,6 @@ from delegation.hook import dialects
 from delegation.hook.claude import CLAUDE
 from delegation.hook.dialect import Dialect
 from delegation.install import health, hook_file
-
-if TYPE_CHECKING:
-    from delegation.cache.snapshot import Snapshot
 
 
 class EffectiveVerdict(NamedTuple):

@@ -1,18 +1,16 @@
 """What `install` finds on this machine."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from delegation import agents
 from delegation.agents.adapter import COMMAND, MCP, SUBAGENT
 from delegation.agents.claude.setup import Setup
+from delegation.cache.snapshot_fields import Route, Snapshot
 from delegation.gate import routes
 from delegation.hook import dialects
 from delegation.hook.claude import CLAUDE
 from delegation.hook.dialect import Dialect
 from delegation.install import effective_verdict, health
-
-if TYPE_CHECKING:
-    from delegation.cache.snapshot import Route, Snapshot
 
 _WAYS = {COMMAND: "started by a command", SUBAGENT: "as a subagent", MCP: "through an MCP tool"}
 

@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from delegation.agents.adapter import COMMAND, MCP, SUBAGENT
 from delegation.cache.snapshot import NO_LINES
+from delegation.cache.snapshot_fields import Figures, Quota, Rates, Route, Supervisor
 from delegation.config.metrics import LANDED
 from delegation.queries import drift, uncounted
 from delegation.queries.committed_lines import landed
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection, gate_rows_sql, rate, total
 from delegation.queries.window import Window, Zone
-
-if TYPE_CHECKING:
-    from delegation.cache.snapshot import Figures, Quota, Rates, Route, Supervisor
 
 _MAX_ROUTES = 12
 # Where no hand-off is known, a command is assumed.

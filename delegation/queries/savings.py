@@ -1,17 +1,13 @@
 """What delegating cost, and what it saved. Amounts are dollars, and None has no price."""
 
-from typing import TYPE_CHECKING
-
 from msgspec import Struct
 
 from delegation.agents.adapter import ROLES
+from delegation.cache.snapshot_fields import Quota
 from delegation.derived.usage import BRIEFS, DENIED
 from delegation.queries.groupings import CALENDAR_GROUPINGS
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import IN_RATE, MILLION, Selection
-
-if TYPE_CHECKING:
-    from delegation.cache.snapshot import Quota
 
 
 class TokensAndCost(Struct):

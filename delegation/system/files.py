@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    Signature = tuple[int, ...]
+type Signature = tuple[int, ...]
 
 _RENAME_RETRIES = 50 if sys.platform == "win32" else 0
 # A pattern for what `draft_of` adds to a name, and DuckDB to that.

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from delegation import agents, faults
 from delegation.agents.listing import Listing, newest
 from delegation.cache import fingerprint, snapshot
+from delegation.cache.snapshot_fields import Snapshot
 from delegation.config import paths, settings
 from delegation.errors import DelegationError
 from delegation.ingest.update import refresh
@@ -34,7 +35,7 @@ class Watcher:
         self._announce = announce
         self._alarm = LogChangeHandler()
         self._release = fingerprint.package_signature()
-        self._latest: snapshot.Snapshot | None = None
+        self._latest: Snapshot | None = None
         self._targets: set[tuple[str, bool]] = set()
         # macOS sends no event for a log that is held open, so the latest ones are polled too.
         self._recent: dict[str, files.Signature] = {}
@@ -96,7 +97,7 @@ class Watcher:
             self._alarm.rung.wait(_TICK_SECONDS / 2 if self._alarm.refusal else _TICK_SECONDS)
 
     def _vouch(self) -> None:
-        if self._latest and abs(time.time() - self._vouched) > snapshot.VOUCHED_SECONDS / 2:
+        if self._latest and abs(time.time() - self._vouched) > snapshot.WATCHED_SECONDS / 2:
             snapshot.mark_as_watched(self._latest)
             self._vouched = time.time()
 
@@ -125,7 +126,7 @@ class Watcher:
         try:
             # Before any listing, so that what it misses shows at the next tick.
             self._recent = {path: files.signature(path) for path in self._recent}
-            refresh(low_memory=True, listed=self._aim() if self._alarm.layout_changed else None)
+            refresh(for_watcher=True, listed=self._aim() if self._alarm.layout_changed else None)
             self._latest = snapshot.load()
             self._next_rescan = time.time() + self._rescan_seconds
         except Exception as error:

@@ -5,6 +5,7 @@ import shutil
 import uuid
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import duckdb
 import pytest
@@ -15,7 +16,7 @@ from delegation.cache import snapshot
 from delegation.derived import incremental_table
 from delegation.history import database, schema
 from delegation.ingest import reading
-from delegation.ingest.update import UpdateOptions, update
+from delegation.ingest.update import UpdateOptions, refresh, update
 from delegation.queries import exports, gate_figures, gate_history, page
 from delegation.queries.window import Window, Zone
 from delegation.system import files
@@ -161,8 +162,10 @@ def test_what_is_kept_is_what_all_the_rows_give(home, monkeypatch, seed):
             home.configure(f'timezone = "Asia/Kathmandu"\n[count]\nexclude = ["vendor/**"]\n{rule}')
         if step % 4:
             # Usage is not always asked for, so it must catch up with several updates.
-            home.report() if step % 4 == 1 else everything()
+            (home.report, everything, partial(refresh, for_watcher=True))[step % 4 - 1]()
             continue
+        if step % 8:
+            refresh(for_watcher=True)
         kept = everything()
         shutil.copytree(
             home.own, plain := home.path / f"plain-{step}", ignore=shutil.ignore_patterns("ledger*")
