@@ -19,7 +19,9 @@ with atheris.instrument_imports(include=["delegation"]):
     from delegation.agents.position import Position
     from delegation.agents.rows import OUR_FAULT
     from delegation.counting import patches, shell  # noqa: F401
-    from delegation.counting.shell import analysis, powershell  # noqa: F401
+    from delegation.counting.shell import (
+        powershell,  # noqa: F401
+    )
     from delegation.counting.writes import LimitError
     from delegation.history import schema
 

@@ -49,7 +49,7 @@ class Tariff(NamedTuple):
     searches: float
 
 
-def load_if_needed() -> None:
+def preload_unless_cached() -> None:
     """Load the price table unless it is cached, at a moment when we would only wait."""
     if not files.signature(paths.cache("tariffs")):
         _find("")

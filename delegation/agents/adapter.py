@@ -2,7 +2,7 @@
 
 import os
 
-from delegation.system.files import folder_in
+from delegation.system.files import folder_from_env
 
 SUPERVISOR, DELEGATE, INDEPENDENT = "supervisor", "delegate", "independent"
 # A delegate's, for a call that no supervisor was there for.
@@ -15,7 +15,7 @@ INTERACTIVE = "interactive"
 INHERITED = "of how its session was started"
 
 
-class Author:
+class AuthorTraits:
     """What a log says about whoever made a call. Unknown fields are empty."""
 
     __slots__ = ("agent", "launch", "main_model", "model", "originator", "subagent")
@@ -100,7 +100,7 @@ class Agent:
     call_mark = b""
 
     def home(self) -> str:
-        base = folder_in(self.variable) or os.path.expanduser(self.default_folder)
+        base = folder_from_env(self.variable) or os.path.expanduser(self.default_folder)
         return os.path.normpath(os.path.join(base, self.subfolder))
 
     def homes(self) -> list[str]:
@@ -113,11 +113,11 @@ class Agent:
         """
         return [self.name, *self.writing_options, *(["--model", model] if model else [])]
 
-    def is_started_by_program(self, author: Author) -> bool:
+    def is_started_by_program(self, author: AuthorTraits) -> bool:
         """Say whether the author's own log shows that a program started it."""
         return author.launch != INTERACTIVE
 
-    def default_role(self, author: Author, inherited: str) -> tuple[str, str]:
+    def default_role(self, author: AuthorTraits, inherited: str) -> tuple[str, str]:
         """Return the role where no rule of the user's applies, and the reason.
 
         `inherited` is the role that its session has from a hand-off or a parent, if any.

@@ -36,7 +36,7 @@ _UNPARSED = (ValueError, RecursionError, msgspec.DecodeError)
 Marks = tuple[list[int], list[int]]
 
 
-def find_all(text: Str, key: bytes) -> list[int]:
+def offsets_of(text: Str, key: bytes) -> list[int]:
     found = []
     find = text.find
     at = find(key)

@@ -6,7 +6,7 @@ import time
 import delegation
 from delegation.config import paths
 from delegation.counting import COUNTING_VERSION
-from delegation.system.files import folder_in, signature
+from delegation.system.files import folder_from_env, signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,12 +35,12 @@ def package_signature() -> list[object]:
     return [delegation.__version__, COUNTING_VERSION, signature(delegation.__file__)]
 
 
-def folder_variables(variables: Iterable[str]) -> list[str]:
-    temporary = folder_in("TMPDIR")
+def folders_from_env(variables: Iterable[str]) -> list[str]:
+    temporary = folder_from_env("TMPDIR")
     # Sandboxes move TMPDIR about inside folders that count as temporary anyway.
     if temporary.removeprefix("/private").startswith(("/tmp/", "/var/folders/")):
         temporary = ""
-    return [temporary, *map(folder_in, (*variables, "HOME"))]
+    return [temporary, *map(folder_from_env, (*variables, "HOME"))]
 
 
 def setup_signature(variables: Iterable[str]) -> list[object]:
@@ -48,7 +48,7 @@ def setup_signature(variables: Iterable[str]) -> list[object]:
     # Two zones can share their offsets and abbreviations, and differ in name and in history.
     zone = [os.environ.get("TZ"), signature("/etc/localtime"), time.timezone, *time.tzname]
     config = paths.config_file()
-    return [package_signature(), config, signature(config), folder_variables(variables), zone]
+    return [package_signature(), config, signature(config), folders_from_env(variables), zone]
 
 
 def store_signature() -> Signature:

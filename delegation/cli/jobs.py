@@ -11,7 +11,7 @@ from delegation.cli.run_lines import LineCounter, lines_of
 from delegation.jobs import control, records, stuck_delegates
 from delegation.phrases import duration, listing
 from delegation.system import files
-from delegation.views.run_summary import still_running
+from delegation.views.run_summary import describe_leftovers
 
 _FIELDS = ("id", "status", "reason", "exit_code", "program", "cwd", "started", "ended", "output")
 
@@ -108,7 +108,7 @@ def stop(job_id: str) -> None:
     """End a run and everything that it started."""
     job = control.stop(job_id)
     job.flag("seen")
-    left = still_running(job)
+    left = describe_leftovers(job)
     say(f"Job {job.id} is {job.status}" + ("." if left else "; nothing of it is left running."))
     for line in left:
         say(line)

@@ -72,7 +72,7 @@ def include_option(command: Callable[..., object]) -> Callable[..., object]:
     return option(click.argument("more", nargs=-1, type=click.Path(), metavar="[PATH]...")(command))
 
 
-def included_paths(include: tuple[str, ...], more: tuple[str, ...]) -> tuple[str, ...]:
+def included_exports(include: tuple[str, ...], more: tuple[str, ...]) -> tuple[str, ...]:
     if more and not include:
         raise click.UsageError(
             f"unexpected argument {more[0]!r}; did you mean --project or --include?"

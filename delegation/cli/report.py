@@ -12,7 +12,7 @@ from delegation.cli.output import json_option, output_file, say, to_json
 from delegation.cli.query_options import (
     WindowOptions,
     include_option,
-    included_paths,
+    included_exports,
     notes_of,
     updated,
     window_options,
@@ -54,7 +54,7 @@ def report(
 
     Paths after --include are included too, so that a shell pattern works.
     """
-    include = included_paths(include, more)
+    include = included_exports(include, more)
     if as_json and as_csv:
         raise click.UsageError("choose one of --json and --csv")
     if opens and not html:

@@ -13,7 +13,7 @@ from delegation.views import run_summary
 # The history is imported where it is used, since a run with no log never needs it.
 if TYPE_CHECKING:
     from delegation.queries.ledger import Ledger
-    from delegation.queries.run_work import RunWork
+    from delegation.queries.run_work import RunWrites
 
 
 def lines_of(jobs: list[Job]) -> list[int | None]:
@@ -35,7 +35,7 @@ class LineCounter:
     """Counts the lines of one run."""
 
     def __init__(self) -> None:
-        self._counted: tuple[Ledger, RunWork] | None = None
+        self._counted: tuple[Ledger, RunWrites] | None = None
         # What the latest count was made of.
         self._source: object = None
 
@@ -46,7 +46,7 @@ class LineCounter:
             with suppress(Exception):
                 self._count(job)
 
-    def _count(self, job: Job) -> tuple[Ledger, RunWork]:
+    def _count(self, job: Job) -> tuple[Ledger, RunWrites]:
         from delegation.ingest.update import UpdateOptions, update
         from delegation.queries import run_work
 
@@ -73,7 +73,7 @@ class LineCounter:
             return [f"Its lines could not be counted: {faults.describe(error)}"]
 
 
-def _shared_files(job: Job, ledger: Ledger, work: RunWork) -> dict[str, list[str]]:
+def _shared_files(job: Job, ledger: Ledger, work: RunWrites) -> dict[str, list[str]]:
     """Find the files that other runs wrote in the same checkout at the same time, by run."""
     from delegation.queries import run_work
 

@@ -8,7 +8,7 @@ from delegation.cli.output import json_option, print_json
 from delegation.cli.query_options import (
     WindowOptions,
     include_option,
-    included_paths,
+    included_exports,
     updated,
     window_options,
 )
@@ -31,7 +31,7 @@ def savings(
     as_json: bool,
 ) -> None:
     """Estimate what delegating saved, at API prices."""
-    window, sources = scope.window(), included_paths(include, more)
+    window, sources = scope.window(), included_exports(include, more)
     ledger = updated(usage=True).ledger
     selection = team.select(ledger, window, scope.project, sources)
     answer = build(ledger, selection, by or ("day" if as_json else ledger.period_for(selection)))

@@ -6,7 +6,7 @@ A test holds these to platformdirs, whose import would cost more than a whole ho
 import os
 import sys
 
-from delegation.system.files import folder_in
+from delegation.system.files import folder_from_env
 
 # At a repository's root.
 CARD = "scorecard.toml"
@@ -17,7 +17,7 @@ _XDG_DEFAULTS = {"CONFIG": "~/.config", "DATA": "~/.local/share", "CACHE": "~/.c
 
 
 def _folder(kind: str) -> str:
-    if home := folder_in("DELEGATION_HOME"):
+    if home := folder_from_env("DELEGATION_HOME"):
         return home if kind == "CONFIG" else os.path.join(home, kind.lower())
     if sys.platform == "win32":
         base = os.environ.get("LOCALAPPDATA") or os.path.expanduser("~\\AppData\\Local")

@@ -11,7 +11,7 @@ It defines these tables:
 
 from typing import TYPE_CHECKING
 
-from delegation.agents.adapter import MCP, Author
+from delegation.agents.adapter import MCP, AuthorTraits
 from delegation.agents.rows import OUR_DENIAL, OUR_FAULT
 from delegation.counting.writes import DIFF
 from delegation.derived import origins
@@ -163,7 +163,7 @@ def _define_tables(store: Store, rules: Rules, projects: Projects) -> None:
         "memory.origins", origins.COLUMNS, origins.RoleOrigins(store, rules, projects).rows()
     )
     roles = [
-        (*author, inherited, role_of(Author(*author), rules, inherited))
+        (*author, inherited, role_of(AuthorTraits(*author), rules, inherited))
         for *author, inherited in store.rows(
             f"SELECT DISTINCT {AUTHOR} FROM ({_SPANS_WITH_ORIGINS})"
         )

@@ -2,7 +2,7 @@
 
 from delegation import runners
 from delegation.counting.paths import is_inside
-from delegation.counting.prose import is_prose
+from delegation.counting.prose_paths import is_prose
 
 CODE, TESTS, PROSE = "code", "tests", "prose"
 

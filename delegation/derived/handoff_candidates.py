@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from delegation import agents
-from delegation.agents.adapter import COMMAND, MCP, RUN, Author
+from delegation.agents.adapter import COMMAND, MCP, RUN, AuthorTraits
 from delegation.history.schema import IS_NUMBERED
 from delegation.history.store import Store
 
@@ -85,9 +85,9 @@ _CANDIDATES = f"""
 
 
 class HandoffCandidate(NamedTuple):
-    author: Author
+    author: AuthorTraits
     # None for a run from no session that we know.
-    caller: Author | None
+    caller: AuthorTraits | None
     session: str
     cwd: str
     caller_session: str
@@ -108,6 +108,6 @@ class HandoffCandidate(NamedTuple):
 def find(store: Store) -> list[HandoffCandidate]:
     """List the candidates in the order in which the sessions began. Needs the table `spans`."""
     return [
-        HandoffCandidate(Author(*author), Author(*caller) if caller[0] else None, *rest)
+        HandoffCandidate(AuthorTraits(*author), AuthorTraits(*caller) if caller[0] else None, *rest)
         for author, caller, *rest in store.rows(_CANDIDATES)
     ]

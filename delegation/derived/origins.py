@@ -4,7 +4,14 @@ from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple
 
 from delegation import agents
-from delegation.agents.adapter import DELEGATE, SUBAGENT, SUPERVISOR, TOP_TIER, Author, price_tier
+from delegation.agents.adapter import (
+    DELEGATE,
+    SUBAGENT,
+    SUPERVISOR,
+    TOP_TIER,
+    AuthorTraits,
+    price_tier,
+)
 from delegation.derived.handoff_candidates import SESSIONS, HandoffCandidate, find
 from delegation.gate.roles import role_of, role_when_handed_off
 from delegation.history.projects import Projects
@@ -36,7 +43,7 @@ class RoleOrigin(NamedTuple):
 
 class _Family(NamedTuple):
     parent: str
-    author: Author
+    author: AuthorTraits
 
 
 class RoleOrigins:
@@ -59,7 +66,7 @@ class RoleOrigins:
                         FROM ({SESSIONS})
                         WHERE parent <> '' OR session IN (SELECT parent FROM contexts)"""
             for session, parent, *author in store.rows(query):
-                self._families[author[0], session] = _Family(parent, Author(*author))
+                self._families[author[0], session] = _Family(parent, AuthorTraits(*author))
         by_session = defaultdict(list)
         for candidate in find(store) if has_candidates else ():
             by_session[candidate.author.agent, candidate.session].append(candidate)

@@ -11,7 +11,7 @@ from delegation.history.projects import Projects
 from delegation.history.store import Store
 
 
-class Derived(NamedTuple):
+class QueryContext(NamedTuple):
     """What questions need to know besides the tables."""
 
     projects: Projects
@@ -22,7 +22,7 @@ class Derived(NamedTuple):
 
 def derive(
     store: Store, settings: Settings, manifest: CacheManifest, with_usage: bool, writes: CacheWrites
-) -> Derived:
+) -> QueryContext:
     """Define the derived tables in a store that holds its file, and update their manifest."""
     projects, reattributed = attribution.refresh(store, settings["roles"], manifest, bool(writes))
     since = min(reattributed, store.changes.since)
@@ -35,4 +35,4 @@ def derive(
         usage.refresh(store, settings, manifest, writes)
     if manifest.quotas is None or "quotas" in store.changes.tables:
         manifest.quotas = quotas.latest(store)
-    return Derived(projects, manifest.attribution, manifest.quotas, with_usage)
+    return QueryContext(projects, manifest.attribution, manifest.quotas, with_usage)

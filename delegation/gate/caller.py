@@ -4,7 +4,7 @@ from delegation.gate.roles import role_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.agents.adapter import Author
+    from delegation.agents.adapter import AuthorTraits
     from delegation.cache.snapshot_fields import Route
     from delegation.gate.roles import Rules
 
@@ -30,7 +30,7 @@ class Caller:
     # What a denial can truly say about the call.
     refusal = "Denied; nothing was written."
 
-    def __init__(self, author: Author) -> None:
+    def __init__(self, author: AuthorTraits) -> None:
         self.author = author
 
     def role(self, rules: Rules) -> str:

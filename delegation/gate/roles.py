@@ -7,22 +7,22 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
-    from delegation.agents.adapter import Author
+    from delegation.agents.adapter import AuthorTraits
 
     Rules = Sequence[Mapping[str, object]]
 
 
-def role_of(author: Author, rules: Rules = (), inherited: str = "") -> str:
+def role_of(author: AuthorTraits, rules: Rules = (), inherited: str = "") -> str:
     return role_and_reason(author, rules, inherited)[0]
 
 
-def role_and_reason(author: Author, rules: Rules, inherited: str) -> tuple[str, str]:
+def role_and_reason(author: AuthorTraits, rules: Rules, inherited: str) -> tuple[str, str]:
     if chosen := chosen_role(author, rules):
         return chosen, "of a [[roles]] rule in your settings"
     return agents.get(author.agent).default_role(author, inherited)
 
 
-def role_when_handed_off(delegate: Author, supervisor_model: str) -> str:
+def role_when_handed_off(delegate: AuthorTraits, supervisor_model: str) -> str:
     """Return the role of whoever was handed work. The same model, or the dearest, saves nothing."""
     # Only for an agent that supervises does an unnamed model mean its default, the dearest.
     is_known = bool(delegate.model) or agents.get(delegate.agent).supervises
@@ -37,7 +37,7 @@ def _plain_model(model: str) -> str:
     return model.lower().rpartition("/")[2].partition("[")[0].replace(".", "-")
 
 
-def chosen_role(author: Author, rules: Rules) -> str:
+def chosen_role(author: AuthorTraits, rules: Rules) -> str:
     """Return the role that the user's first matching rule gives, or nothing."""
     for rule in rules:
         if all(_matches(key, wanted, author) for key, wanted in rule.items() if key != "role"):
@@ -45,7 +45,7 @@ def chosen_role(author: Author, rules: Rules) -> str:
     return ""
 
 
-def _matches(key: str, wanted: object, author: Author) -> bool:
+def _matches(key: str, wanted: object, author: AuthorTraits) -> bool:
     actual = getattr(author, "launch" if key == "entrypoint" else key)
     if key == "subagent":
         return bool(actual == wanted)

@@ -4,7 +4,7 @@ import os
 import time
 
 from delegation import agents
-from delegation.agents.adapter import COMMAND, DELEGATE, MCP, SUBAGENT, Author, price_tier
+from delegation.agents.adapter import COMMAND, DELEGATE, MCP, SUBAGENT, AuthorTraits, price_tier
 from delegation.config.settings import DEFAULTS
 from delegation.errors import DelegationError
 from delegation.gate.caller import Advice
@@ -73,7 +73,7 @@ class Routes:
             first = first if number else advice
         return first
 
-    def command(self, supervisor: Author) -> list[str]:
+    def command(self, supervisor: AuthorTraits) -> list[str]:
         """Return the command of the latest sound route. Raises DelegationError if there is none."""
         known = [route for route in self.known() if route["how"] == COMMAND]
         obstacles = [self._obstacle(route, supervisor) for route in known]
@@ -83,13 +83,13 @@ class Routes:
             )
         return self._arguments(known[obstacles.index("")], supervisor)
 
-    def _arguments(self, route: Route, supervisor: Author) -> list[str]:
+    def _arguments(self, route: Route, supervisor: AuthorTraits) -> list[str]:
         agent = agents.get(route["agent"])
         # Where the agent may also supervise, its default model is the dear one.
         model = route["model"] if agent.supervises or agent.name == supervisor.agent else ""
         return agent.command(model, in_repository=bool(self._place.repository))
 
-    def _obstacle(self, route: Route, supervisor: Author) -> str:
+    def _obstacle(self, route: Route, supervisor: AuthorTraits) -> str:
         """Say what is wrong with the route itself, whatever the caller's tools."""
         agent, model = route["agent"], route["model"]
         left = self._latest["figures"]["spent_until"].get(agent, 0) - time.time()
@@ -104,7 +104,7 @@ class Routes:
         if agent not in agents.NAMES:
             return f"it is not known how you start your delegate ({unnamed})"
         if route["how"] != MCP and (agent == supervisor.agent or agents.get(agent).supervises):
-            if role_when_handed_off(Author(agent, model), supervisor.model) != DELEGATE:
+            if role_when_handed_off(AuthorTraits(agent, model), supervisor.model) != DELEGATE:
                 return f"your delegate's model is no cheaper than this one ({unnamed})"
             # Another provider's model is reached through variables that no log shows.
             if not _is_name(model) or (agents.get(agent).supervises and not price_tier(model)):

@@ -1,7 +1,7 @@
 """Whether to stay silent, warn or deny. A wrong denial is the worst outcome, so doubt warns."""
 
 from delegation.agents.adapter import SUPERVISOR
-from delegation.counting.prose import is_prose
+from delegation.counting.prose_paths import is_prose
 from delegation.gate.assessment import GOOD, LOW, UNJUDGED, assess, level_of
 
 TYPE_CHECKING = False

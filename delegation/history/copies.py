@@ -44,7 +44,7 @@ def identify(database: Database, path: str) -> HistoryFileInfo:
     return found
 
 
-def inspect(path: str) -> HistoryFileInfo:
+def verify_file(path: str) -> HistoryFileInfo:
     """Read every value, so that DuckDB holds every block to its checksum."""
     found = HistoryFileInfo(path)
     if not os.path.exists(path):
@@ -128,7 +128,7 @@ def _replace(target: str, fill: Callable[[str], None]) -> HistoryFileInfo:
         fill(draft)
         with open(draft, "rb+") as written:
             os.fsync(written.fileno())
-        contents = inspect(draft)
+        contents = verify_file(draft)
         if not contents.is_sound:
             raise DamageError(f"a copy for {target} did not read back whole; check the disk")
         # It belongs to the old file, and must not be replayed onto the new.

@@ -37,7 +37,7 @@ def has_every_commit(main: HistoryFileInfo, marker: CommitMarker) -> bool:
 
 
 def gather() -> RebuiltHistory:
-    marker, main = commit_marker.load(), copies.inspect(location.history())
+    marker, main = commit_marker.load(), copies.verify_file(location.history())
     is_first = not marker.store and not os.path.exists(location.backup())
     if main.is_foreign and is_first:
         raise DelegationError(f"{main.path} is not a delegation history; move it away")
@@ -45,11 +45,11 @@ def gather() -> RebuiltHistory:
         store = _merged([main], marker)
         store.apply_tombstones([] if "forgotten" in main.tables else tombstones.load_file_copy())
         return RebuiltHistory(store, main, [], None)
-    backup = copies.inspect(location.backup())
+    backup = copies.verify_file(location.backup())
     with _without_wal(main) as bare:
         sources = [main, bare, backup]
         if not backup.is_sound:
-            sources += map(copies.inspect, location.older_formats())
+            sources += map(copies.verify_file, location.older_formats())
         store = _merged(sources, marker)
     entries = journal.read()
     for commit in sorted(entries):
@@ -80,7 +80,7 @@ def _without_wal(main: HistoryFileInfo) -> Iterator[HistoryFileInfo]:
         with suppress(OSError):
             if not main.is_sound and os.path.exists(main.path + ".wal"):
                 copies.copy_privately(main.path, bare)
-        yield copies.inspect(bare)
+        yield copies.verify_file(bare)
     finally:
         files.remove_paths(location.glob_suffix(bare, ""))
 

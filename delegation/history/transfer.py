@@ -20,7 +20,7 @@ def save_as(path: str) -> None:
 def restore(path: str) -> None:
     """Add what the file holds and the history lacks. What either has forgotten stays forgotten."""
     with rewritten_history() as store:
-        other = copies.inspect(os.path.realpath(path))
+        other = copies.verify_file(os.path.realpath(path))
         if not other.is_sound:
             what = "is damaged" if other.version else "is damaged, or is not a delegation history"
             raise UsageError(f"{path} {what}; nothing was changed")

@@ -2,7 +2,7 @@
 
 import os
 
-from delegation.agents.adapter import DELEGATE, TOP_TIER, Author, price_tier
+from delegation.agents.adapter import DELEGATE, TOP_TIER, AuthorTraits, price_tier
 from delegation.agents.claude import AGENT
 from delegation.agents.claude.setup import Setup, project_of
 from delegation.gate.caller import Advice, Caller
@@ -26,7 +26,7 @@ def preapproved_command() -> str:
 
 
 class _Caller(Caller):
-    def __init__(self, author: Author, project: str) -> None:
+    def __init__(self, author: AuthorTraits, project: str) -> None:
         super().__init__(author)
         self._setup = Setup(project, quickjson.loads)
 
@@ -69,7 +69,7 @@ class _Caller(Caller):
 
 def from_past_session(session: Supervisor | None, cwd: str) -> Caller:
     model, launch = (session["model"], session["launch"]) if session else ("opus", "")
-    caller = _Caller(Author(AGENT.name, model, False, launch), project_of(cwd))
+    caller = _Caller(AuthorTraits(AGENT.name, model, False, launch), project_of(cwd))
     caller.doubt = _too_old(session["client_version"]) if session else ""
     return caller
 
@@ -91,7 +91,7 @@ def from_payload(payload: Payload) -> Caller:
         own_log = os.path.join(log.removesuffix(".jsonl"), "subagents", f"agent-{helper}.jsonl")
         model = given or _logged_model(own_log)[0]
     launch = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "")
-    caller = _Caller(Author(AGENT.name, model, bool(helper), launch, "", main_model), project)
+    caller = _Caller(AuthorTraits(AGENT.name, model, bool(helper), launch, "", main_model), project)
     is_handed_off = started and started.by_claude and price_tier(main_model) < TOP_TIER
     may_be_cheap = helper and not (model and (main_model or launch != AGENT.headless_launch))
     if is_handed_off or may_be_cheap or "DELEGATION_JOB" in os.environ:

@@ -2,7 +2,7 @@
 
 import os
 
-from delegation.agents.adapter import DELEGATE, Author
+from delegation.agents.adapter import DELEGATE, AuthorTraits
 from delegation.agents.codex import AGENT
 from delegation.gate.caller import Advice, Caller
 from delegation.hook.dialect import text_field
@@ -22,7 +22,7 @@ class _Caller(Caller):
     refusal = "This write was denied."
     shares_path = False
 
-    def __init__(self, author: Author, sandbox: object, approvals: object) -> None:
+    def __init__(self, author: AuthorTraits, sandbox: object, approvals: object) -> None:
         super().__init__(author)
         self._is_sandboxed = sandbox != "danger-full-access"
         self._may_ask = approvals != "never"
@@ -47,9 +47,9 @@ class _Caller(Caller):
 
 
 def from_past_session(session: Supervisor | None) -> Caller:
-    author = Author(AGENT.name, "", False, "cli", AGENT.terminal_originator)
+    author = AuthorTraits(AGENT.name, "", False, "cli", AGENT.terminal_originator)
     if session:
-        author = Author(
+        author = AuthorTraits(
             AGENT.name, session["model"], False, session["launch"], session["originator"]
         )
     return _Caller(author, *AGENT.usual_policies())
@@ -61,7 +61,7 @@ def from_payload(payload: Payload) -> Caller:
     source, originator = field(header, "source"), str(field(header, "originator") or "")
     turn = field(next(latest_records(log, "turn_context"), None), "payload")
     policies = (field(turn, "sandbox_policy", "type"), field(turn, "approval_policy"))
-    author = Author(AGENT.name, text_field(payload, "model"), False, str(source), originator)
+    author = AuthorTraits(AGENT.name, text_field(payload, "model"), False, str(source), originator)
     caller = _Caller(author, *(policies if turn else AGENT.usual_policies()))
     if payload.get("agent_id") or "DELEGATION_JOB" in os.environ or not isinstance(source, str):
         caller.inherited = DELEGATE

@@ -102,7 +102,7 @@ def _update(options: UpdateOptions, began: float, saves: bool = True) -> Update:
         on_failure.callback(store.close)
         cached = manifest.load(store, chosen, is_trusted=not options.verify)
         if usage and scan.has_workers:
-            prices.load_if_needed()
+            prices.preload_unless_cached()
         scan.run(store, options.progress, saves)
 
         if scan.has_workers and not options.for_watcher:
@@ -154,7 +154,7 @@ def _repair_or_raise(error: Exception) -> None:
     """Repair any damage that can have caused an error. An error with another cause is raised."""
     if not (database.may_be_damage(error) or database.is_missing_table(error)):
         raise error
-    if not copies.inspect(location.history()).is_sound:
+    if not copies.verify_file(location.history()).is_sound:
         rebuild.run()
     elif not database.may_be_damage(error):
         raise error

@@ -68,7 +68,7 @@ def _pump(descriptor: int, blocks: queue.Queue[bytes]) -> None:
 
 
 def of_text(text: str) -> IO[bytes]:
-    """Return a brief that was given as an argument, in the form that `take` gives."""
+    """Return a brief that was given as an argument, in the form that `read` gives."""
     files.make_folder(paths.data())
     brief = tempfile.TemporaryFile(dir=paths.data())  # noqa: SIM115
     brief.write(os.fsencode(text))

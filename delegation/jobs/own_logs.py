@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from delegation import agents
-from delegation.agents.adapter import Author
+from delegation.agents.adapter import AuthorTraits
 from delegation.agents.collector import Collector
 from delegation.agents.listing import DATABASE, Listing, LogFile
 from delegation.agents.position import Position
@@ -152,7 +152,9 @@ class LogFinder:
             found.read()
         if contexts := found.contexts():
             last, agent = contexts[-1], agents.get(log.agent)
-            author = Author(log.agent, last.model, last.subagent, last.launch, last.originator)
+            author = AuthorTraits(
+                log.agent, last.model, last.subagent, last.launch, last.originator
+            )
             is_here = any(is_inside(context.cwd, self._folder) for context in contexts)
             by_program = agent.is_started_by_program(author)
             self._sessions[log.path] = _Session(last.session, found.started, is_here, by_program)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from delegation.queries.ledger import Ledger
-from delegation.queries.rate import Selection, metric_rows_sql, total
+from delegation.queries.rate import Selection, metric_rows_sql, total_sql
 from delegation.system import git, repository
 
 
@@ -36,7 +36,7 @@ def landed(
         WHERE project IN (FROM measured)
         UNION ALL SELECT ts, 'git', amount FROM commits WHERE {window.sql()}
     """
-    delegate, committed = total("delegate"), total("git")
+    delegate, committed = total_sql("delegate"), total_sql("git")
     query = f"""
         SELECT {ledger.grouping(period)} AS key, {delegate} / nullif({committed}, 0),
                {delegate}, {committed}

@@ -11,7 +11,7 @@ from delegation.config.metrics import LANDED
 from delegation.queries import drift, uncounted
 from delegation.queries.committed_lines import landed
 from delegation.queries.ledger import Ledger
-from delegation.queries.rate import Selection, gate_rows_sql, rate, total
+from delegation.queries.rate import Selection, gate_rows_sql, rate_sql, total_sql
 from delegation.queries.window import Window, Zone
 
 _MAX_ROUTES = 12
@@ -32,9 +32,9 @@ def gate_window(ledger: Ledger) -> Window:
 def rate_columns(window: str, earlier: str) -> str:
     """Return the SQL for the fields of `Rates`, from `gate_facts` that have a `today` column."""
     return f"""
-        {rate(f"judged AND {window}")}, {total("delegate", f"counted AND {window}")},
-        {total("supervisor", f"counted AND {window}")}, {rate(f"judged AND {earlier}")},
-        {rate("judged AND today")}, coalesce(sum(if(counted AND today, amount, 0)), 0)::BIGINT
+        {rate_sql(f"judged AND {window}")}, {total_sql("delegate", f"counted AND {window}")},
+        {total_sql("supervisor", f"counted AND {window}")}, {rate_sql(f"judged AND {earlier}")},
+        {rate_sql("judged AND today")}, coalesce(sum(if(counted AND today, amount, 0)), 0)::BIGINT
     """
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from delegation.agents.adapter import SUBAGENT, Author
+from delegation.agents.adapter import SUBAGENT, AuthorTraits
 from delegation.derived.authors import AUTHOR, with_launch_details_sql
 from delegation.derived.origins import RoleOrigin
 from delegation.errors import UsageError
@@ -114,7 +114,7 @@ def _parts(ledger: Ledger, agent: str, name: str) -> list[RoleLines]:
     """
     parts: dict[tuple[str, bool, str, str], RoleLines] = {}
     for *fields, inherited, lines, unsupervised in ledger.store.rows(query, [agent, name]):
-        author = Author(*fields)
+        author = AuthorTraits(*fields)
         key = (
             author.model,
             author.subagent,

@@ -8,11 +8,11 @@ from functools import cached_property
 from delegation.config.settings import Settings
 from delegation.counting.paths import normalize
 from delegation.derived import quotas
-from delegation.derived.tables import Derived
+from delegation.derived.tables import QueryContext
 from delegation.errors import UsageError
 from delegation.history.store import Store
 from delegation.queries.groupings import GROUPINGS
-from delegation.queries.rate import Selection, Totals, metric_rows_sql, text_literal, totals
+from delegation.queries.rate import Selection, Totals, metric_rows_sql, text_literal, totals_sql
 from delegation.queries.window import DAY_MS, EPOCH, Window
 from delegation.system import repository
 
@@ -25,7 +25,7 @@ class Ledger:
     The view `ledger` has all typed writes, `lines` those that count, and `spending` the tokens.
     """
 
-    def __init__(self, store: Store, settings: Settings, derived: Derived) -> None:
+    def __init__(self, store: Store, settings: Settings, derived: QueryContext) -> None:
         self.store, self.settings, self.has_usage = store, settings, derived.has_usage
         self.projects, self.attribution = derived.projects, derived.attribution
         self.quotas = quotas.current(derived.quotas)
@@ -67,7 +67,7 @@ class Ledger:
         )
 
     def totals(self, selection: Selection, metric: str = "lines") -> Totals:
-        query = f"SELECT {totals()} FROM ({metric_rows_sql(metric, selection)})"
+        query = f"SELECT {totals_sql()} FROM ({metric_rows_sql(metric, selection)})"
         return self.store.records(Totals, query)[0]
 
     def project_named(self, name_or_path: str, names: list[str]) -> str:

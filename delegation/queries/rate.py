@@ -82,7 +82,7 @@ def gate_rows_sql(metric: str, condition: str) -> str:
     return rows if unit == "lines" else rows + tokens
 
 
-def total(role: str, condition: str = "") -> str:
+def total_sql(role: str, condition: str = "") -> str:
     kept = f"role = '{role}' AND {condition}" if condition else f"role = '{role}'"
     # With FILTER, small queries take half as long again.
     return f"coalesce(sum(CASE WHEN {kept} THEN amount END), 0)::BIGINT"
@@ -93,11 +93,11 @@ def ratio_sql(delegate: str, supervisor: str) -> str:
     return f"{delegate} / nullif({delegate} + {supervisor}, 0)"
 
 
-def rate(condition: str = "") -> str:
-    return ratio_sql(total("delegate", condition), total("supervisor", condition))
+def rate_sql(condition: str = "") -> str:
+    return ratio_sql(total_sql("delegate", condition), total_sql("supervisor", condition))
 
 
-def totals(shares: Sequence[str] = SHARES) -> str:
+def totals_sql(shares: Sequence[str] = SHARES) -> str:
     """Return the SQL for the columns of `Totals`, which every total and group has."""
-    sides = ", ".join(f"{total(role)} AS {role}_lines" for role in shares)
-    return f"{rate()} AS rate, {sides}"
+    sides = ", ".join(f"{total_sql(role)} AS {role}_lines" for role in shares)
+    return f"{rate_sql()} AS rate, {sides}"

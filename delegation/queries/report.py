@@ -17,7 +17,7 @@ from delegation.queries.rate import (
     Totals,
     metric_rows_sql,
     ratio_sql,
-    total,
+    total_sql,
 )
 from delegation.queries.uncounted import Uncounted
 
@@ -137,7 +137,7 @@ def _parts(dated: str, by: str) -> str:
     kinds = " ".join(f"WHEN grouping({kind}_key) = 0 THEN '{kind}'" for kind in keys)
     named = ", ".join(f"({key})::VARCHAR AS {kind}_key" for kind, key in keys.items())
     names = ", ".join(f"{kind}_key" for kind in keys)
-    shares = ", ".join(f"{total(role)} AS {role}" for role in SHARES)
+    shares = ", ".join(f"{total_sql(role)} AS {role}" for role in SHARES)
     return f"""
         SELECT kind, name, {ratio_sql("delegated_code", "typed_code")},
                {ratio_sql("delegated_accepted", "typed_accepted")},
@@ -145,10 +145,10 @@ def _parts(dated: str, by: str) -> str:
         FROM (
             SELECT CASE {kinds} ELSE 'all' END AS kind, coalesce({names}) AS name,
                    sum(amount) AS size, {shares},
-                   {total("delegate", "NOT is_prose")} AS delegated_code,
-                   {total("supervisor", "NOT is_prose")} AS typed_code,
-                   {total("delegate", "NOT is_rejected")} AS delegated_accepted,
-                   {total("supervisor", "NOT is_rejected")} AS typed_accepted
+                   {total_sql("delegate", "NOT is_prose")} AS delegated_code,
+                   {total_sql("supervisor", "NOT is_prose")} AS typed_code,
+                   {total_sql("delegate", "NOT is_rejected")} AS delegated_accepted,
+                   {total_sql("supervisor", "NOT is_rejected")} AS typed_accepted
             FROM (SELECT *, {named} FROM ({dated})) GROUP BY GROUPING SETS ((), {names}))
         ORDER BY if(kind = 'day' OR (kind = 'group' AND {by_date}), 0, -size), name
     """

@@ -11,7 +11,7 @@ from delegation.phrases import storable
 from delegation.queries.ledger import Ledger
 
 
-class RunWork(NamedTuple):
+class RunWrites(NamedTuple):
     lines: int
     files: list[str]
     refused_writes: int
@@ -20,8 +20,8 @@ class RunWork(NamedTuple):
 _RUNS = "run, since BIGINT, until BIGINT, log, threads, folder"
 
 
-def of(job: Job, ledger: Ledger) -> RunWork:
-    return _of_each([job], ledger).get(job.id, RunWork(0, [], 0))
+def of(job: Job, ledger: Ledger) -> RunWrites:
+    return _of_each([job], ledger).get(job.id, RunWrites(0, [], 0))
 
 
 def lines_of(jobs: list[Job], ledger: Ledger) -> dict[str, int]:
@@ -29,7 +29,7 @@ def lines_of(jobs: list[Job], ledger: Ledger) -> dict[str, int]:
     return {job.id: found.get(job.id, 0) for job in jobs}
 
 
-def _of_each(jobs: list[Job], ledger: Ledger) -> dict[str, RunWork]:
+def _of_each(jobs: list[Job], ledger: Ledger) -> dict[str, RunWrites]:
     runs = []
     for job in jobs:
         since = int(job.started * 1000) if job.resumed else 0
@@ -51,4 +51,4 @@ def _of_each(jobs: list[Job], ledger: Ledger) -> dict[str, RunWork]:
                 list_has_any(string_split(threads, ' '), [session, parent])))
         GROUP BY run
     """)
-    return {run: RunWork(*work) for run, *work in rows}
+    return {run: RunWrites(*work) for run, *work in rows}

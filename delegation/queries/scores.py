@@ -10,7 +10,7 @@ from delegation.queries.window import Zone
 _MAX_POINTS = 30
 
 
-class Score(Struct):
+class PastItemScore(Struct):
     time: str
     item: str
     status: str
@@ -21,7 +21,7 @@ class Score(Struct):
     run: str | None
 
 
-def past(ledger: Ledger, folder: str, item: str | None) -> list[Score]:
+def past(ledger: Ledger, folder: str, item: str | None) -> list[PastItemScore]:
     """List past scores by item, the oldest first."""
     projects, zone = ledger.projects, Zone(ledger.settings["timezone"])
     folders = [normalize(folder), *projects.folders_of(projects.name(normalize(folder)))]
@@ -32,7 +32,7 @@ def past(ledger: Ledger, folder: str, item: str | None) -> list[Score]:
     """
     with ledger.store.file_attached():
         rows = ledger.store.rows(query, [folders, item])
-    return [Score(zone.timestamp(ts / 1000), *rest) for ts, *rest in rows]
+    return [PastItemScore(zone.timestamp(ts / 1000), *rest) for ts, *rest in rows]
 
 
 class Trend(Struct):

@@ -111,7 +111,7 @@ def _read_usage(ledger: Ledger, team: str, files: list[str]) -> int:
     """Load the usage in the files, and return how many of them have none."""
     query = f"SELECT file_name, value FROM parquet_kv_metadata({_listed(files)})"
     carried = ledger.store.rows(f"{query} WHERE key = '{usage_table.KEY}'")
-    usage_table.load(ledger, f"{team}_in", carried)
+    usage_table.load_from_exports(ledger, f"{team}_in", carried)
     return len(files) - len(carried)
 
 

@@ -44,7 +44,7 @@ def pack(ledger: Ledger) -> bytes:
     return zlib.compress(msgspec.json.encode(packs))
 
 
-def load(ledger: Ledger, prefix: str, carried: Sequence[tuple[str, bytes]]) -> None:
+def load_from_exports(ledger: Ledger, prefix: str, carried: Sequence[tuple[str, bytes]]) -> None:
     """Define `PREFIX_spending` and `PREFIX_verdicts`, each row with its file as `source`."""
     for name, table in CARRIED.items():
         columns = f"{schema.column_definitions(table)}, source VARCHAR"

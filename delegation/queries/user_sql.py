@@ -6,7 +6,7 @@ from delegation.errors import UsageError
 from delegation.history import schema
 from delegation.queries import usage_table
 from delegation.queries.ledger import Ledger
-from delegation.queries.rate import SHARES, totals
+from delegation.queries.rate import SHARES, totals_sql
 from delegation.queries.window import Window, Zone
 
 _PLAIN_TYPES = ("VARCHAR", "BOOLEAN", "FLOAT", "DOUBLE", "INTEGER")
@@ -31,7 +31,7 @@ def run(ledger: Ledger, query: str, zone: Zone) -> QueryResult:
                    kind, nullif(supervisor, '') AS supervisor_session,
                    nullif(verdict, '') AS verdict
             FROM dated WHERE excluded = '';
-        CREATE OR REPLACE TEMP VIEW days AS SELECT day, {totals(sorted(SHARES))}
+        CREATE OR REPLACE TEMP VIEW days AS SELECT day, {totals_sql(sorted(SHARES))}
             FROM (SELECT *, lines AS amount FROM writes) GROUP BY day;
         CREATE OR REPLACE TEMP VIEW log_days AS {schema.log_days_sql("FROM dated")}
     """)

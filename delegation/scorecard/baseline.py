@@ -62,7 +62,7 @@ class Baseline:
             results = {item.id: found[item.id] for item in self._commands}
             with suppress(OSError, UnicodeError):
                 files.replace(self._results_file(tree), msgspec.msgpack.encode(results), False)
-                if any(map(measuring.can_detect_regression, results.values())):
+                if any(map(measuring.item_can_regress, results.values())):
                     files.replace(f"{self._key()}.works", b"", durable=False)
                 newest = sorted(files.matching(self._folder, ["*"]), key=files.modified)[::-1]
                 files.remove_paths(newest[_KEPT_RESULTS:])
@@ -75,7 +75,7 @@ class Baseline:
             return
         with suppress(msgspec.DecodeError):
             found = msgspec.msgpack.decode(files.read(path), type=Measurements)
-            if not is_reused or any(map(measuring.can_detect_regression, found.values())):
+            if not is_reused or any(map(measuring.item_can_regress, found.values())):
                 self._found, self.is_reused, self.is_provisional = found, is_reused, True
 
     def _measure(self, items: list[Item], progress: Progress) -> None:
@@ -95,7 +95,7 @@ class Baseline:
         """Return each item's measurement if none could vouch for any work, or else nothing."""
         if trusts_earlier_runs and os.path.exists(f"{self._key()}.works"):
             return {}
-        if any(map(measuring.can_detect_regression, self.measure_commands(progress).values())):
+        if any(map(measuring.item_can_regress, self.measure_commands(progress).values())):
             return {}
         # An estimate is left unmeasured, since each measurement of it is an attempt.
         if any(isinstance(item, PredictionItem) for item in self._items):
@@ -104,7 +104,7 @@ class Baseline:
         judged = (
             measuring.judge(item, self._locked, self._found[item.id]) for item in self._others
         )
-        if any(measuring.can_detect_regression(item.now) for item in judged):
+        if any(measuring.item_can_regress(item.now) for item in judged):
             files.replace(f"{self._key()}.works", b"", durable=False)
             return {}
         return dict(self._found)
@@ -160,8 +160,8 @@ def _fail_differently(before: Measurement, now: Measurement) -> bool:
     def reason(found: Measurement, test: str) -> str:
         return re.sub(r"\S*[\d/\\]\S*", "", found.messages.get(test, "").partition("\n")[0])
 
-    if not measuring.can_detect_regression(before):
-        return bool(now.failing()) or not measuring.can_detect_regression(now)
+    if not measuring.item_can_regress(before):
+        return bool(now.failing()) or not measuring.item_can_regress(now)
     both = set(before.failing()).intersection(now.failing())
     return any(reason(before, test) != reason(now, test) for test in both)
 

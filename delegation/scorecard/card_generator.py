@@ -76,9 +76,7 @@ class CardGenerator:
     def _best(self, ways: list[tuple[Runner, CommandItem]], copied: list[str]) -> TriedItem:
         tried: list[TriedItem] = []
         for runner, item in ways:
-            working = [
-                attempt for attempt in tried if measuring.can_detect_regression(attempt.found)
-            ]
+            working = [attempt for attempt in tried if measuring.item_can_regress(attempt.found)]
             # Once a runner works, only another way to start that same one can do better.
             if working and (working[-1].found.status == PASS or working[0].runner is not runner):
                 break

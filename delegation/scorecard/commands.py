@@ -40,11 +40,11 @@ def measure(item: CommandItem, workspace: Workspace) -> Measurement:
     _add_cases(cases, found, workspace.root)
     if all(outcome == SKIPPED for outcome in found.parts.values()):
         raise UnmeasurableError("no tests ran" + (f" (exit {ran.code})" if ran.code else ""))
-    summarize(found)
+    update_from_tests(found)
     return found
 
 
-def summarize(found: Measurement) -> None:
+def update_from_tests(found: Measurement) -> None:
     """Work out a measurement's value and details from its tests, and fail it if one fails."""
     outcomes, failing = list(found.parts.values()), found.failing()
     found.value = len(failing)

@@ -12,7 +12,7 @@ _COMPARED_LINES, _LINES_ABOVE = 3000, 500
 _STARTS_TEST = re.compile(r"\s*(async |pub )?(def|fn|func|class|it|test|describe|exports)\b")
 
 
-def of(edits: list[ProtectedEdit]) -> str:
+def of_protected_edits(edits: list[ProtectedEdit]) -> str:
     """Give each file's changed lines, with each old one above what took its place."""
     blocks = {edit.path: _changed_lines(edit) for edit in edits if edit.needs_review}
     # An added line can also end a test early, or skip it.

@@ -15,7 +15,7 @@ class Errors(NamedTuple):
     spearman: float | None
 
 
-def estimates(value: float, ratios: dict[str, list[float]], exponents: Exponents) -> list[float]:
+def power_law(value: float, ratios: dict[str, list[float]], exponents: Exponents) -> list[float]:
     """Estimate each point from `ratios`, which has its inputs over those of the reference."""
     factors = ([ratio ** exponents[name] for ratio in ratios[name]] for name in ratios)
     return [math.prod(point, start=value) for point in zip(*factors, strict=True)]

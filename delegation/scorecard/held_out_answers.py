@@ -59,7 +59,7 @@ def contents() -> list[bytes]:
     return list(map(files.read, files.matching(paths.held_out(), ["*.csv", "*.old"])))
 
 
-def attempt_number(name: str, answer: object) -> int:
+def record_attempt(name: str, answer: object) -> int:
     """Return which distinct answer this is, from 1."""
     with Lock(_file(name, "lock"), timeout=30):
         tried = files.read(_file(name, "attempts")).decode().split()

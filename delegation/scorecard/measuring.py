@@ -122,7 +122,7 @@ def score_in_place(
     )
 
 
-def can_detect_regression(found: Measurement) -> bool:
+def item_can_regress(found: Measurement) -> bool:
     """Say whether bad work could show against a measurement: it passes, or a test of it does."""
     is_held_to_waiver = found.status == DOCUMENTED and found.value is not None and not found.parts
     return found.status == PASS or is_held_to_waiver or PASS in found.parts.values()
@@ -161,7 +161,7 @@ def without_flakes(
         first.status, first.reason = (
             (PASS, "") if second.failing() else (second.status, second.reason)
         )
-        commands.summarize(first)
+        commands.update_from_tests(first)
     return first
 
 

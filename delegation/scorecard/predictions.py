@@ -89,9 +89,9 @@ def _by_exponents(item: PredictionItem, points: Table, content: bytes) -> Measur
     }
     if unfit := [name for name in ratios if min(ratios[name]) <= 0]:
         raise UsageError(f"{points.name}: {unfit[0]} must have the reference's sign, and not be 0")
-    rivals = {name: fitting.estimates(value, ratios, of) for name, of in item.baselines.items()}
+    rivals = {name: fitting.power_law(value, ratios, of) for name, of in item.baselines.items()}
     found = _scored(
-        item, Plot(answers, fitting.estimates(value, ratios, exponents), rivals, item.worst)
+        item, Plot(answers, fitting.power_law(value, ratios, exponents), rivals, item.worst)
     )
     fit = fitting.fit(value, ratios, answers)
     opposite = [name for name, best in (fit or {}).items() if best * exponents[name] < -1e-9]
@@ -145,7 +145,7 @@ def _scored(item: PredictionItem, plot: Plot) -> Measurement:
         "baselines": {
             name: {**of._asdict(), "passed": not _faults(item, of)} for name, of in rivals.items()
         },
-        "attempt": held_out_answers.attempt_number(item.held_out, plot.estimates),
+        "attempt": held_out_answers.record_attempt(item.held_out, plot.estimates),
     }
     reason = "; ".join(_faults(item, errors))
     return Measurement(FAIL if reason else PASS, errors.median, reason, details=details, plot=plot)

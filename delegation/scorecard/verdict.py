@@ -120,7 +120,7 @@ def decide(evidence: Evidence, against: str) -> Result:
             result.to_review.append(f"{sentence}: {listing(paths)}.")
     result.card_changes = [edit.path for edit in edits if edit.role == CARD]
     if result.to_review:
-        result.changed_lines = storable(excerpts.of(edits))
+        result.changed_lines = storable(excerpts.of_protected_edits(edits))
     result.shows_nothing = not result.faults and not any(map(_vouches, result.items))
     result.counts = _counts(evidence)
     return result
@@ -135,7 +135,7 @@ def _may_change_outcomes(edit: ProtectedEdit) -> bool:
 def _vouches(item: JudgedItem) -> bool:
     sides = filter(None, (item.before, item.now))
     is_better = item.change == BETTER and item.now.value is not None and not item.now.parts
-    return is_better or any(map(measuring.can_detect_regression, sides))
+    return is_better or any(map(measuring.item_can_regress, sides))
 
 
 def remarks(result: Result) -> list[str]:

@@ -18,7 +18,7 @@ _RENAME_RETRIES = 50 if sys.platform == "win32" else 0
 DRAFT = "." + "[0-9a-f]" * 8 + ".tmp*"
 
 
-def folder_in(variable: str) -> str:
+def folder_from_env(variable: str) -> str:
     """Return the absolute folder that an environment variable names, or nothing."""
     value = os.environ.get(variable)
     return os.path.abspath(os.path.expanduser(value)) if value else ""

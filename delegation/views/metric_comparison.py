@@ -18,7 +18,7 @@ def render(comparison: MetricComparison) -> str:
         )
         away = "" if name == "lines" else wording.divergence(metric.divergence)
         against = f"{other} {metric.against} {metric.unit}"
-        rows.append([name, wording.reference_rate(metric.rate), away, delegate, against])
+        rows.append([name, wording.capped_percent(metric.rate), away, delegate, against])
     terminal.table(["Metric", ">Rate", ">Divergence", ">Delegate", "Against"], rows)
     if comparison.days:
         titles = (">" + name.partition("-")[0] for name in metrics)
@@ -26,7 +26,7 @@ def render(comparison: MetricComparison) -> str:
         terminal.table(
             [comparison.period.capitalize(), *titles],
             [
-                [day.key, *map(wording.reference_rate, day.rates.values())]
+                [day.key, *map(wording.capped_percent, day.rates.values())]
                 for day in comparison.days
             ],
         )

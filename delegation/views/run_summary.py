@@ -15,7 +15,7 @@ from delegation.system import files
 from delegation.system.programs import command_line
 
 if TYPE_CHECKING:
-    from delegation.queries.run_work import RunWork
+    from delegation.queries.run_work import RunWrites
 
 _MAX_FILES = 30
 _TAIL_LINES = 20
@@ -62,7 +62,7 @@ def written_without_log(job: Job) -> list[str]:
     return [] if has_more or not plan.round else ["It changed nothing."]
 
 
-def written(job: Job, work: RunWork, shared: dict[str, list[str]]) -> list[str]:
+def written(job: Job, work: RunWrites, shared: dict[str, list[str]]) -> list[str]:
     """Say what a run's logs show it wrote. `shared` has the files that other runs wrote too."""
     lines = [f"Wrote {plural(work.lines, 'line')} in {plural(len(work.files), 'file')}."]
     if job.status == DONE and not work.lines:
@@ -92,10 +92,10 @@ def _end_of_output(job: Job, said: set[Verbatim]) -> list[str]:
 
 def _processes(job: Job) -> list[str]:
     lines = [f"Ended what it left running: {listing(job.ended_too)}."] if job.ended_too else []
-    return lines + still_running(job)
+    return lines + describe_leftovers(job)
 
 
-def still_running(job: Job) -> list[str]:
+def describe_leftovers(job: Job) -> list[str]:
     lines = [f"Still running: {listing(job.left_running)}."] if job.left_running else []
     note = agents.get(job.agent or job.program).service_note if job.status != DONE else ""
     return [*lines, note] if note else lines

@@ -10,7 +10,7 @@ from delegation.scorecard.fitting import Errors
 from delegation.scorecard.results import DOCUMENTED, PASS, REVIEW, JudgedItem, Measurement, Result
 
 if TYPE_CHECKING:
-    from delegation.queries.scores import Score
+    from delegation.queries.scores import PastItemScore
     from delegation.views.terminal import Cell, Terminal
 
 _STYLES = {PASS: "green", DOCUMENTED: "yellow", "skipped": "yellow"}
@@ -194,7 +194,7 @@ def _show_fault(terminal: Terminal, item: JudgedItem) -> None:
         terminal.line((f"  {line[:400]}", "dim"))
 
 
-def render_score_history(scores: list[Score]) -> str:
+def render_score_history(scores: list[PastItemScore]) -> str:
     from delegation.views.terminal import Terminal
 
     terminal, rows = Terminal(), []

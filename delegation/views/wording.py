@@ -36,7 +36,7 @@ def amount(count: int, unit: str) -> str:
     return money(count / MILLION) if unit == "cost" else f"{count:,}"
 
 
-def reference_rate(rate: float | None) -> str:
+def capped_percent(rate: float | None) -> str:
     """Word a reference's rate, which can be many times 100% when it is set against commits."""
     return "over 100%" if rate and rate > 1 else percent(rate)
 

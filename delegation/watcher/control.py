@@ -46,7 +46,7 @@ def write_status(now: WatcherProcess) -> None:
 def environment() -> dict[str, str]:
     """Return the variables that move folders, made absolute, for a watcher that runs elsewhere."""
     names = [*agents.log_location_variables({}), *_OWN_VARIABLES]
-    return {name: folder for name in names if (folder := files.folder_in(name))}
+    return {name: folder for name in names if (folder := files.folder_from_env(name))}
 
 
 def start() -> bool:

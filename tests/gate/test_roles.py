@@ -1,6 +1,6 @@
 import pytest
 
-from delegation.agents.adapter import Author
+from delegation.agents.adapter import AuthorTraits
 from delegation.gate.roles import role_of
 from tests.support import HAIKU, OPUS, SONNET
 
@@ -8,22 +8,22 @@ from tests.support import HAIKU, OPUS, SONNET
 @pytest.mark.parametrize(
     ("author", "role"),
     [
-        (Author("claude", HAIKU, launch="cli"), "supervisor"),
-        (Author("claude", OPUS, launch="sdk-cli"), "supervisor"),
-        (Author("claude", "", launch="sdk-cli"), "supervisor"),
-        (Author("claude", SONNET, launch="sdk-cli"), "delegate"),
-        (Author("claude", "glm-5", launch="sdk-cli"), "delegate"),
-        (Author("claude", OPUS, True, "sdk-cli", main_model=SONNET), "delegate"),
-        (Author("claude", SONNET, True), "delegate"),
-        (Author("claude", SONNET, True, main_model=SONNET), "supervisor"),
-        (Author("claude", OPUS, True, main_model="claude-fable-5"), "supervisor"),
-        (Author("codex"), "delegate"),
-        (Author("codex", launch="mcp"), "delegate"),
-        (Author("codex", launch="vscode", originator="Claude Code"), "delegate"),
-        (Author("codex", launch="vscode", originator="Codex Desktop"), "independent"),
-        (Author("codex", launch="cli", originator="codex_exec"), "independent"),
-        (Author("gemini"), "delegate"),
-        (Author("opencode", launch="interactive"), "independent"),
+        (AuthorTraits("claude", HAIKU, launch="cli"), "supervisor"),
+        (AuthorTraits("claude", OPUS, launch="sdk-cli"), "supervisor"),
+        (AuthorTraits("claude", "", launch="sdk-cli"), "supervisor"),
+        (AuthorTraits("claude", SONNET, launch="sdk-cli"), "delegate"),
+        (AuthorTraits("claude", "glm-5", launch="sdk-cli"), "delegate"),
+        (AuthorTraits("claude", OPUS, True, "sdk-cli", main_model=SONNET), "delegate"),
+        (AuthorTraits("claude", SONNET, True), "delegate"),
+        (AuthorTraits("claude", SONNET, True, main_model=SONNET), "supervisor"),
+        (AuthorTraits("claude", OPUS, True, main_model="claude-fable-5"), "supervisor"),
+        (AuthorTraits("codex"), "delegate"),
+        (AuthorTraits("codex", launch="mcp"), "delegate"),
+        (AuthorTraits("codex", launch="vscode", originator="Claude Code"), "delegate"),
+        (AuthorTraits("codex", launch="vscode", originator="Codex Desktop"), "independent"),
+        (AuthorTraits("codex", launch="cli", originator="codex_exec"), "independent"),
+        (AuthorTraits("gemini"), "delegate"),
+        (AuthorTraits("opencode", launch="interactive"), "independent"),
     ],
 )
 def test_roles(author, role):
@@ -35,6 +35,6 @@ def test_the_first_matching_rule_comes_before_the_table():
         {"model": "sonnet", "subagent": False, "role": "independent"},
         {"model": "claude-*", "role": "delegate"},
     ]
-    assert role_of(Author("claude", SONNET), rules) == "independent"
-    assert role_of(Author("claude", SONNET, subagent=True), rules) == "delegate"
-    assert role_of(Author("codex", "gpt-5", launch="cli"), rules) == "independent"
+    assert role_of(AuthorTraits("claude", SONNET), rules) == "independent"
+    assert role_of(AuthorTraits("claude", SONNET, subagent=True), rules) == "delegate"
+    assert role_of(AuthorTraits("codex", "gpt-5", launch="cli"), rules) == "independent"

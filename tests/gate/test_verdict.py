@@ -1,6 +1,6 @@
 import pytest
 
-from delegation.agents.adapter import Author
+from delegation.agents.adapter import AuthorTraits
 from delegation.cache.snapshot import NO_LINES
 from delegation.config.settings import DEFAULTS
 from delegation.counting.calls import count_call
@@ -18,7 +18,7 @@ PROGRAM = f"python3 <<'EOF'\n{text(30)}"
 def verdict(command=None, caller=None, rules=(), rates=(), **situation):
     writes = count_call("Bash", {"command": command or heredoc("a.py", 21)}, "/repo")
     return decide(
-        role_of(caller or Author("claude", OPUS), rules),
+        role_of(caller or AuthorTraits("claude", OPUS), rules),
         size_of(writes, Exclusions(["*.lock"]), "/repo", "/repo", Place("/repo").is_delegable),
         {**LOW, **dict(rates)},
         DEFAULTS["gate"],
@@ -28,23 +28,23 @@ def verdict(command=None, caller=None, rules=(), rates=(), **situation):
 
 CASES = {
     "a large call at a low rate": (DENY, {}),
-    "a subagent of the top tier": (DENY, {"caller": Author("claude", OPUS, True)}),
+    "a subagent of the top tier": (DENY, {"caller": AuthorTraits("claude", OPUS, True)}),
     "a script with no extension": (DENY, {"command": heredoc("bin/deploy", 30)}),
     "a program that writes": (DENY, {"command": PROGRAM + "open('a', 'w')\nEOF"}),
     "a write beside a delegation": (DENY, {"command": heredoc("a.py", 30) + "\ncodex exec x"}),
     "a headless model that a rule makes a supervisor": (
         DENY,
         {
-            "caller": Author("claude", SONNET, False, "sdk-cli"),
+            "caller": AuthorTraits("claude", SONNET, False, "sdk-cli"),
             "rules": [{"model": "sonnet", "role": "supervisor"}],
         },
     ),
     "today is good but small": (DENY, {"rates": {"today_rate": 1.0, "today_lines": 199}}),
-    "a delegate": (SILENT, {"caller": Author("claude", HAIKU, True)}),
-    "a cheaper main thread": (DENY, {"caller": Author("claude", SONNET)}),
+    "a delegate": (SILENT, {"caller": AuthorTraits("claude", HAIKU, True)}),
+    "a cheaper main thread": (DENY, {"caller": AuthorTraits("claude", SONNET)}),
     "a headless delegate's subagent": (
         SILENT,
-        {"caller": Author("claude", OPUS, True, "sdk-cli", main_model=HAIKU)},
+        {"caller": AuthorTraits("claude", OPUS, True, "sdk-cli", main_model=HAIKU)},
     ),
     "a caller that a rule makes a delegate": (SILENT, {"rules": [{"role": "delegate"}]}),
     "prose": (SILENT, {"command": heredoc("docs/guide.md", 300)}),

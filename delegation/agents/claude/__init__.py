@@ -8,7 +8,7 @@ from delegation.agents.adapter import (
     SUPERVISOR,
     TOP_TIER,
     Agent,
-    Author,
+    AuthorTraits,
     price_tier,
 )
 
@@ -39,10 +39,10 @@ class Claude(Agent):
     headless_launch = "sdk-cli"
     call_mark = b'"tool_use"'
 
-    def is_started_by_program(self, author: Author) -> bool:
+    def is_started_by_program(self, author: AuthorTraits) -> bool:
         return author.launch.startswith("sdk")
 
-    def default_role(self, author: Author, inherited: str) -> tuple[str, str]:
+    def default_role(self, author: AuthorTraits, inherited: str) -> tuple[str, str]:
         main_tier = price_tier(author.main_model if author.subagent else author.model)
         if price_tier(author.model) < main_tier:
             return DELEGATE, "it is a subagent on a cheaper model than its main thread"

@@ -10,7 +10,7 @@ from msgspec import Raw, Struct
 from stringzilla import Str
 
 from delegation.agents.collector import ANY_CALL, PATCH_SUCCESS, Collector
-from delegation.agents.jsonl import LineReader, Marks, find_all
+from delegation.agents.jsonl import LineReader, Marks, offsets_of
 from delegation.agents.rows import (
     PATCHED,
     RAN,
@@ -109,9 +109,9 @@ class Reader(LineReader, dict=True):
         self._context = self._at = 0
 
     def marks(self, text: Str, block: bytes) -> Marks | None:
-        marks, results = find_all(text, b'"assistant"'), find_all(text, b'"tool_use_id"')
+        marks, results = offsets_of(text, b'"assistant"'), offsets_of(text, b'"tool_use_id"')
         if not (results or self.wrote):
-            marks += find_all(text, b'"structuredPatch"')
+            marks += offsets_of(text, b'"structuredPatch"')
         return marks, results
 
     def feed(self, row: _Row, found: Collector) -> None:

@@ -2,7 +2,7 @@
 
 import os
 
-from delegation.agents.adapter import Agent, Author
+from delegation.agents.adapter import Agent, AuthorTraits
 from delegation.system import files
 
 _PROGRAM_SOURCES = ("exec", "mcp", "")
@@ -60,7 +60,7 @@ class Codex(Agent):
             os.path.join(project, ".codex") if project else self.home(), "hooks.json"
         )
 
-    def is_started_by_program(self, author: Author) -> bool:
+    def is_started_by_program(self, author: AuthorTraits) -> bool:
         by_program = author.launch != "cli" and author.originator in _PROGRAM_ORIGINATORS
         return by_program or author.launch in _PROGRAM_SOURCES
 

@@ -22,7 +22,7 @@ from delegation.agents.collector import (
     Collector,
     canonical_remote,
 )
-from delegation.agents.jsonl import LineReader, Marks, find_all
+from delegation.agents.jsonl import LineReader, Marks, offsets_of
 from delegation.agents.rows import (
     PATCH_IN_CODE,
     PATCHED,
@@ -142,8 +142,8 @@ class Reader(LineReader, dict=True):
     def marks(self, text: Str, block: bytes) -> Marks | None:
         if not self.launch_cwd:
             return None
-        marks = [at for key in _KEYS for at in find_all(text, key)]
-        return marks, find_all(text, b'_call_output"')
+        marks = [at for key in _KEYS for at in offsets_of(text, key)]
+        return marks, offsets_of(text, b'_call_output"')
 
     def feed(self, row: _Row, found: Collector) -> None:
         payload = row.payload or row

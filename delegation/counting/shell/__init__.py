@@ -5,7 +5,7 @@ from delegation.counting.writes import MAX_COMMAND_CHARACTERS, LimitError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.counting.shell.analysis import Analysis
+    from delegation.counting.shell.write_counter import Analysis
     from delegation.counting.writes import Write
 
 
@@ -19,6 +19,6 @@ def analyze(command: str, cwd: str = "", dialect: str = "bash") -> Analysis:
     """Parse a command and follow its text. Nothing is run."""
     if len(command) > MAX_COMMAND_CHARACTERS:
         raise LimitError(f"a command of more than {MAX_COMMAND_CHARACTERS:,} characters")
-    from delegation.counting.shell.analysis import Analysis
+    from delegation.counting.shell.write_counter import Analysis
 
     return Analysis(command, cwd, dialect)
