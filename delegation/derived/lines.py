@@ -32,7 +32,7 @@ def refresh(
             cached.until = since
             typed = _typed_since(store, since)
             _define_files(store, settings, projects, typed)
-            table.define(_ledger_rows(typed, since))
+            table.define(_ledger_rows(store, typed, since))
             since = _mark_reviews(store, table, since)
 
     if writes and not cached.until:
@@ -67,9 +67,10 @@ def _define_files(store: Store, settings: Settings, projects: Projects, typed: s
     store.define("files", "channel, paths, cwd, file, excluded, kind", files)
 
 
-def _ledger_rows(typed: str, since: int) -> str:
+def _ledger_rows(store: Store, typed: str, since: int) -> str:
     results = f"(FROM outcomes SEMI JOIN {typed} USING (call_id))"
-    attempts = schema.distinct_writes_sql(f"FROM {typed}", results)
+    has_copies = not since or bool(store.rows(schema.copied_calls_sql(typed)))
+    attempts = schema.distinct_writes_sql(typed, results, has_copies)
     return f"""
         WITH attempts AS (FROM ({attempts}) WHERE ts >= {since}),
         periods AS ({supervised_periods_sql(supervisor_calls_sql(since))})
@@ -77,7 +78,7 @@ def _ledger_rows(typed: str, since: int) -> str:
                visible, counting_version, took_effect, file, excluded, kind, agent, log, session,
                cwd, model, subagent, role, project, thread, supervisor, handoff, verdict
         FROM ({attribution_sql("attempts", "periods")}) JOIN files USING (channel, paths, cwd)
-        WHERE channel <> '{DIFF}' OR NOT has_a_log ORDER BY ts
+        WHERE channel <> '{DIFF}' OR NOT has_a_log {"" if since else "ORDER BY ts"}
     """
 
 

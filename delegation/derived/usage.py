@@ -137,7 +137,7 @@ def _totals(since: int) -> str:
                sum({_cost("theirs")}) AS cost_instead
         FROM with_supervisors AS r
         {_tariff_join("own", "r.model", "r.speed")} {_tariff_join("theirs", "instead", "''")}
-        GROUP BY ts // {SLOT_MS}, {keys}, {purpose} ORDER BY 1
+        GROUP BY ts // {SLOT_MS}, {keys}, {purpose} {"" if since else "ORDER BY 1"}
     """
 
 

@@ -49,7 +49,7 @@ def verify_file(path: str) -> HistoryFileInfo:
     found = HistoryFileInfo(path)
     if not os.path.exists(path):
         return found
-    with closing(Database()) as database:
+    with closing(Database(one_thread=False)) as database:
         if not _succeeds(lambda: database.attach(path, "inspected")):
             return found
         try:

@@ -56,7 +56,7 @@ STAGED = {**TABLES, "replaced": columns("log, call_id")}
 
 _COPY = "context, call_id, digest, ts, from_event, counting_version"
 # Tells the copies of a call apart.
-COPY_HASH = f"hash({_COPY.replace('call_id, ', '')})"
+_COPY_HASH = f"hash({_COPY.replace('call_id, ', '')})"
 _KEYS = {"contexts": "context", "typed": f"{_COPY}, part"}
 
 # For each released format, a query for each of today's tables that it can fill. A migration is
@@ -110,6 +110,15 @@ def took_effect_sql(writes: str, outcomes: str) -> str:
     """
 
 
+_ONLY_COPIES = "SELECT t.*, agent, false AS is_repeated FROM {} AS t JOIN contexts USING (context)"
+
+
+def copied_calls_sql(typed: str) -> str:
+    """Return a query for the ids of the calls that have several copies in a table."""
+    return f"""SELECT call_id FROM {typed}
+               GROUP BY call_id HAVING min({_COPY_HASH}) <> max({_COPY_HASH})"""
+
+
 def _each_call_once(typed: str) -> str:
     """Return a query for the best copy of each call, which is typed text before an event about it.
 
@@ -117,17 +126,14 @@ def _each_call_once(typed: str) -> str:
     digest and takes that of the call that it copies.
     """
     return f"""
-        WITH asked AS NOT MATERIALIZED ({typed}),
-        copied AS (
-            SELECT call_id FROM asked GROUP BY call_id HAVING min({COPY_HASH}) <> max({COPY_HASH})),
+        WITH copied AS ({copied_calls_sql(typed)}),
         copies AS (
             SELECT asked.*, agent, log, log_started, coalesce(
                 nullif(digest, 0), nullif(max(digest) OVER (PARTITION BY agent, call_id, paths), 0),
                 if(from_event OR NOT {IS_NUMBERED}, max(digest) OVER same_id, 0)) AS identity
-            FROM asked SEMI JOIN copied USING (call_id) JOIN contexts USING (context)
+            FROM {typed} AS asked SEMI JOIN copied USING (call_id) JOIN contexts USING (context)
             WINDOW same_id AS (PARTITION BY agent, call_id))
-        SELECT asked.*, agent, false AS is_repeated
-        FROM asked ANTI JOIN copied USING (call_id) JOIN contexts USING (context)
+        {_ONLY_COPIES.format(typed)} ANTI JOIN copied USING (call_id)
         UNION ALL SELECT * EXCLUDE (log, log_started, identity) REPLACE (identity AS digest),
                          min(identity) OVER same_id <> max(identity) OVER same_id
         FROM copies WINDOW same_id AS (PARTITION BY agent, call_id)
@@ -137,19 +143,20 @@ def _each_call_once(typed: str) -> str:
     """
 
 
-def distinct_writes_sql(typed: str = "FROM typed", outcomes: str = "outcomes") -> str:
+def distinct_writes_sql(typed: str, outcomes: str, has_copies: bool = True) -> str:
     """Return a query for each call once, whether or not it took effect, under a unique id.
 
-    `typed` must give every row that has an id, or none.
+    The table `typed` must have every row of an id, or none. Without copies it is planned sooner.
     """
+    calls = _each_call_once(typed) if has_copies else _ONLY_COPIES.format(typed)
     return f"""
         SELECT context, if(is_repeated, {FULL_ID}, call_id) AS call_id, digest, ts, part, channel,
                paths, added, removed, visible, counting_version, took_effect
-        FROM ({took_effect_sql(_each_call_once(typed), outcomes)})
+        FROM ({took_effect_sql(calls, outcomes)})
     """
 
 
-ATTEMPTS = distinct_writes_sql()
+ATTEMPTS = distinct_writes_sql("typed", "outcomes")
 
 
 def log_days_sql(dated_writes: str) -> str:
