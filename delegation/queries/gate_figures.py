@@ -9,7 +9,6 @@ from delegation.cache.snapshot import NO_LINES
 from delegation.cache.snapshot_fields import Figures, Quota, Rates, Route, Supervisor
 from delegation.config.metrics import LANDED
 from delegation.queries import drift, uncounted
-from delegation.queries.committed_lines import landed
 from delegation.queries.ledger import Ledger
 from delegation.queries.rate import Selection, gate_rows_sql, rate_sql, total_sql
 from delegation.queries.window import Window, Zone
@@ -116,6 +115,8 @@ def _quotas(ledger: Ledger, used: list[tuple[int, Route]]) -> list[Quota]:
 def _reference(ledger: Ledger, window: Window, metric: str) -> float | None:
     if metric != LANDED:
         return ledger.totals(Selection(window), metric).rate
+    from delegation.queries.committed_lines import landed
+
     overall, _ = landed(ledger, Selection(window))
     return overall.rate
 
