@@ -77,8 +77,6 @@ class Agent:
     cheap_model = ""
     # What `command` adds to its name.
     writing_options: tuple[str, ...] = ()
-    # Whether a long log can be read in parts at once.
-    can_split = False
     # The command that goes on with a session, given its id.
     resume = ""
     # What resumes a session when it is added to a command that has no prompt, given the id.

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import sys
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
@@ -94,14 +93,12 @@ class Collector:
         path: str,
         position: Position,
         replaces: bool = False,
-        stop: int = sys.maxsize,
     ) -> None:
         self.agent = agent
         self.path = path
         self.log = storable(path)
         self.position = position
         # The offset of a line at which another's part of the log begins.
-        self.stop = stop
         # The log's start, in milliseconds. It is the time of any record that has none.
         self.started = 0
         self.writes: list[rows.WriteRow] = []

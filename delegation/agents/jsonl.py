@@ -16,7 +16,6 @@ from stringzilla import Str
 from delegation.agents import lenient_json
 from delegation.agents.collector import Collector, milliseconds
 from delegation.agents.pending_calls import PendingCalls
-from delegation.agents.position import Position
 
 MAX_LINE_BYTES = 64 << 20
 MAX_EXPANSION = 1000
@@ -72,26 +71,6 @@ class LineReader(msgspec.Struct):
 
     def start_time(self, row: Any) -> int:
         return milliseconds(row.timestamp)
-
-    @classmethod
-    def enter(cls, agent: str, path: str, whole: Position, near: int) -> Position | None:
-        """Return a position at a line soon after `near`, as if all before had been read.
-
-        The state comes from the log's start and the lines just before. None if that cannot do.
-        """
-        reader, found = cls(), Collector(agent, path, position := msgspec.structs.replace(whole))
-        with open(path, "rb") as file:
-            for start in (0, near - _BLOCK_BYTES):
-                file.seek(start + _BLOCK_BYTES)
-                found.stop = file.tell() + len(file.readline())
-                file.seek(start)
-                position.offset = start and start + len(file.readline())
-                _Pass(reader, found).read(file)
-            position.checksum = zlib.crc32(b"".join(_edges(file, position.offset)))
-        reader.pending.trim()
-        position.bad_lines, position.state = 0, msgspec.msgpack.encode(reader)
-        is_sound = position.offset == found.stop and reader.started and not position.problem
-        return position if is_sound and reader.pending.has_unique_ids() else None
 
     @classmethod
     def read(cls, found: Collector) -> int:
@@ -155,11 +134,9 @@ class _Pass:
         self._position.offset = 0
 
     def read(self, file: BufferedIOBase, limit: int = sys.maxsize) -> None:
-        position, stop = self._position, self._found.stop
+        position = self._position
         first = _BLOCK_BYTES if position.size <= _SMALL_LOG_BYTES else _FIRST_BLOCK_BYTES
-        while block := file.read(
-            min(_BLOCK_BYTES if position.offset else first, stop - position.offset)
-        ):
+        while block := file.read(_BLOCK_BYTES if position.offset else first):
             if position.offset == 0 and block[:2] in (b"\xff\xfe", b"\xfe\xff"):
                 position.problem = "is UTF-16 text; convert it to UTF-8"
                 return

@@ -64,11 +64,6 @@ class PendingCalls(msgspec.Struct):
         elif digest is None:
             found.outcome(call_id, 0, level)
 
-    def has_unique_ids(self) -> bool:
-        """Say whether ids are unique, so that a result finds even a call that was not seen here."""
-        known = (*self.calls, *self.answered)
-        return bool(self.answered) and not any(re.search(NUMBERED_ID, name) for name in known)
-
     def trim(self) -> None:
         """Bound what is kept between reads. A result whose call is dropped joins by its id."""
         for call_id in list(self.calls)[:-_RECENT_CALLS]:

@@ -10,7 +10,15 @@ from delegation.system import files
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from delegation.agents.listing import Listing
-    from delegation.cache.snapshot_fields import Rates, Snapshot
+    from delegation.cache import snapshot_fields
+
+# An alias is not evaluated, so the hook can name these types without importing `typing`.
+type Snapshot = snapshot_fields.Snapshot
+type Figures = snapshot_fields.Figures
+type Rates = snapshot_fields.Rates
+type Route = snapshot_fields.Route
+type Supervisor = snapshot_fields.Supervisor
+type Quota = snapshot_fields.Quota
 
 
 WATCHED_SECONDS = 30

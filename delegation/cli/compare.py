@@ -8,6 +8,7 @@ from delegation.cli.output import json_option, print_json
 from delegation.cli.query_options import WindowOptions, window_options
 from delegation.queries.metric_comparison import build
 from delegation.views import documents
+from delegation.views.metric_comparison import render
 
 
 @click.command()
@@ -20,6 +21,4 @@ def compare(scope: WindowOptions, as_json: bool) -> None:
     if as_json:
         print_json(documents.comparison(comparison))
     else:
-        from delegation.views.metric_comparison import render
-
         sys.stdout.write(render(comparison))

@@ -1,14 +1,10 @@
 """For commands that go by what the hooks see."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from delegation.cache import snapshot
+from delegation.cache.snapshot import Snapshot
 from delegation.config import paths
-
-if TYPE_CHECKING:
-    from delegation.cache.snapshot_fields import Snapshot
 
 
 def current() -> Snapshot:

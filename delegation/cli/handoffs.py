@@ -8,6 +8,7 @@ from delegation.cli.output import json_option, print_json
 from delegation.cli.query_options import WindowOptions, window_options
 from delegation.queries.handoffs import listed
 from delegation.views import documents
+from delegation.views.handoffs import render
 
 
 @click.command()
@@ -20,6 +21,4 @@ def handoffs(scope: WindowOptions, as_json: bool) -> None:
     if as_json:
         print_json(documents.handoffs(selection, found))
     else:
-        from delegation.views.handoffs import render
-
         sys.stdout.write(render(selection, found))

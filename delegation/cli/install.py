@@ -6,7 +6,7 @@ import click
 
 from delegation.agents.claude.setup import Setup, project_of
 from delegation.cache import snapshot
-from delegation.cache.snapshot_fields import Snapshot
+from delegation.cache.snapshot import Snapshot
 from delegation.cli import gate_snapshot
 from delegation.cli.output import accepts_offer, print_verbatim, say
 from delegation.config import paths

@@ -15,13 +15,15 @@ from delegation.cli.output import (
     yes_option,
 )
 from delegation.config import paths
-from delegation.jobs import brief, control, records, saved_command
+from delegation.jobs import brief, control, records, saved_command, saved_work
 from delegation.jobs.records import Job, TreeRun
 from delegation.phrases import listing
+from delegation.scorecard import patterns
 from delegation.system import files
+from delegation.trees.checkout import Checkout
+from delegation.trees.merging import ConflictError
+from delegation.trees.scratch import Scratch
 from delegation.views.run_summary import left_out, next_steps
-
-# The modules for trees are imported where they are used, so that listing runs need not wait.
 
 _id_argument = click.argument("job_id", metavar="ID")
 _any_branch_option = click.option(
@@ -42,8 +44,6 @@ def _ended_run(job_id: str) -> tuple[Job, TreeRun]:
 
 
 def _saved_run(job_id: str) -> tuple[Job, TreeRun]:
-    from delegation.jobs import saved_work
-
     job, plan = _ended_run(job_id)
     saved_work.save_if_left_in_tree(job, plan)
     if not plan.result or not os.path.isdir(job.file("objects")):
@@ -55,8 +55,6 @@ def _saved_run(job_id: str) -> tuple[Job, TreeRun]:
 @_id_argument
 def diff(job_id: str) -> None:
     """Print the work of a run that had a tree of its own, as a patch."""
-    from delegation.jobs import saved_work
-
     job, plan = _saved_run(job_id)
     print_output(saved_work.store_of(job, plan).patch(plan.base, plan.result))
     for line in left_out(job, plan):
@@ -73,10 +71,6 @@ def apply(job_id: str, any_branch: bool, allowed: tuple[str, ...]) -> None:
     Work that was waiting for a review then counts as accepted. A change to the scorecard itself
     must be named with --allow.
     """
-    from delegation.jobs import saved_work
-    from delegation.scorecard import patterns
-    from delegation.trees.scratch import Scratch
-
     job, plan = _saved_run(job_id)
     given = [relative_to_root(plan.root, path) for path in allowed]
     if changed := [path for path in plan.card_changes if not patterns.names_any(given, path)]:
@@ -117,10 +111,6 @@ def continue_run(
     The brief is the argument or standard input. This starts a new run on the same terms, with the
     earlier work in its tree and, where the agent can resume one, in the same session.
     """
-    from delegation.jobs import saved_work
-    from delegation.trees.checkout import Checkout
-    from delegation.trees.merging import ConflictError
-
     job, old = _saved_run(job_id)
     if job.continued_by and not job.is_applied and _has_work(job.continued_by):
         raise click.UsageError(f"run {job.continued_by} went on with this work; continue that one")

@@ -12,6 +12,7 @@ from delegation.jobs import control, records, stuck_delegates
 from delegation.phrases import duration, listing
 from delegation.system import files
 from delegation.views.run_summary import describe_leftovers
+from delegation.views.terminal import Terminal
 
 _FIELDS = ("id", "status", "reason", "exit_code", "program", "cwd", "started", "ended", "output")
 
@@ -49,8 +50,6 @@ def jobs(context: click.Context, idle: float, as_json: bool) -> None:
         print_json({"schema": 1, "jobs": listed, "strays": [stray._asdict() for stray in stuck]})
         return
     if runs:
-        from delegation.views.terminal import Terminal
-
         terminal = Terminal()
         header = ["Job", "Status", ">Lines", ">Started", ">Took", ">Exit", "Program", "Folder"]
         terminal.table(header, map(_row, runs, lines, strict=True), shrink=[6, 7])

@@ -3,7 +3,6 @@
 import io
 import sys
 import time
-from typing import TYPE_CHECKING
 
 import click
 
@@ -26,9 +25,6 @@ from delegation.queries.ledger import Ledger
 from delegation.views import documents
 from delegation.views.spreadsheet import write_csv
 
-if TYPE_CHECKING:
-    from delegation.cache.answers import StoredAnswer
-
 
 @click.command()
 @window_options
@@ -49,7 +45,7 @@ def report(
     as_csv: bool,
     html: str | None,
     opens: bool,
-) -> StoredAnswer | None:
+) -> answers.StoredAnswer | None:
     """Show the delegation rate, and what lies behind it.
 
     Paths after --include are included too, so that a shell pattern works.

@@ -8,7 +8,6 @@ import click
 
 from delegation.cli import sweep_trees
 from delegation.cli.output import allow_option, idle_option, relative_to_root, say, spinner
-from delegation.cli.run_lines import LineCounter
 from delegation.counting import run_flags
 from delegation.durations import to_seconds
 from delegation.gate.place import Place
@@ -96,6 +95,9 @@ def wait_and_summarize(job: Job, warning: str, detach: bool) -> None:
     if warning:
         say(f"delegation: {warning}", err=True)
     if not detach:
+        # DuckDB takes a while to import, which the delegate need not wait for.
+        from delegation.cli.run_lines import LineCounter
+
         counter = LineCounter()
         with spinner() as tell:
 

@@ -1,28 +1,23 @@
 """Count the lines that runs have written, for their summaries and for `jobs`."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from delegation import faults
 from delegation.cli.output import print_verbatim, say
 from delegation.errors import DelegationError
+from delegation.ingest.update import UpdateOptions, update
 from delegation.jobs import records
 from delegation.jobs.records import Job
+from delegation.queries import run_work
+from delegation.queries.ledger import Ledger
+from delegation.queries.run_work import RunWrites
 from delegation.views import run_summary
-
-# The history is imported where it is used, since a run with no log never needs it.
-if TYPE_CHECKING:
-    from delegation.queries.ledger import Ledger
-    from delegation.queries.run_work import RunWrites
 
 
 def lines_of(jobs: list[Job]) -> list[int | None]:
     """Count each run's lines. None is for a count that failed, so that runs can still be listed."""
     counted: dict[str, int] = {}
     if logged := [job for job in jobs if job.logs]:
-        from delegation.ingest.update import UpdateOptions, update
-        from delegation.queries import run_work
-
         with suppress(DelegationError):
             counted = run_work.lines_of(logged, update(UpdateOptions()).ledger)
     return [
@@ -47,9 +42,6 @@ class LineCounter:
                 self._count(job)
 
     def _count(self, job: Job) -> tuple[Ledger, RunWrites]:
-        from delegation.ingest.update import UpdateOptions, update
-        from delegation.queries import run_work
-
         if self._source != (job.process, job.logs) or not self._counted:
             self._source, self._counted = (job.process, job.logs), None
             ledger = update(UpdateOptions()).ledger
@@ -75,8 +67,6 @@ class LineCounter:
 
 def _shared_files(job: Job, ledger: Ledger, work: RunWrites) -> dict[str, list[str]]:
     """Find the files that other runs wrote in the same checkout at the same time, by run."""
-    from delegation.queries import run_work
-
     shared = {}
     for other in filter(job.overlaps, records.every()) if work.files and not job.isolation else ():
         if other.logs and not other.isolation:

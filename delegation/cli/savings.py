@@ -16,6 +16,7 @@ from delegation.queries import team
 from delegation.queries.groupings import USAGE_GROUPINGS
 from delegation.queries.savings import build
 from delegation.views import documents
+from delegation.views.savings import render
 
 
 @click.command()
@@ -38,6 +39,4 @@ def savings(
     if as_json:
         print_json(documents.savings(answer))
     else:
-        from delegation.views.savings import render
-
         sys.stdout.write(render(answer))

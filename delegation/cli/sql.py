@@ -10,6 +10,7 @@ from delegation.cli.query_options import updated
 from delegation.queries import user_sql
 from delegation.queries.window import Zone
 from delegation.views.spreadsheet import write_csv
+from delegation.views.terminal import Terminal
 
 # A longer table is slow to lay out, and nobody reads it.
 _MAX_ROWS = 500
@@ -32,8 +33,6 @@ def sql(query: str, timezone: str | None, as_json: bool, as_csv: bool) -> None:
     elif as_csv:
         write_csv(sys.stdout, [columns, *rows])
     else:
-        from delegation.views.terminal import Terminal
-
         header = [
             f">{name}" if any(isinstance(row[number], (int, float)) for row in rows) else name
             for number, name in enumerate(columns)

@@ -8,6 +8,7 @@ from delegation.cli.output import json_option, print_json
 from delegation.cli.query_options import WindowOptions, window_options
 from delegation.queries.top import largest_writes, typed_files
 from delegation.views import documents
+from delegation.views.top import render
 
 
 @click.command()
@@ -30,6 +31,4 @@ def top(scope: WindowOptions, limit: int, as_json: bool) -> None:
     if as_json:
         print_json(documents.top(selection, writes, files))
     else:
-        from delegation.views.top import render
-
         sys.stdout.write(render(selection, writes, files))

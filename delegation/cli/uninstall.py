@@ -13,7 +13,7 @@ from delegation.hook import dialects
 from delegation.hook.claude import CLAUDE
 from delegation.hook.codex import CODEX
 from delegation.hook.dialect import Dialect
-from delegation.install import codex_role, health, hook_file, service
+from delegation.install import codex_role, health, hook_file, removal, service
 from delegation.jobs import records
 from delegation.watcher import control
 
@@ -87,8 +87,6 @@ def _stop_everything(purge: bool) -> None:
     if control.stop():
         say("Stopped the watcher.")
     if purge:
-        from delegation.install import removal
-
         removal.purge()
         say("Deleted the history with its backups, the gate's state and the cache.")
     else:

@@ -9,8 +9,6 @@ It defines these tables:
 - `agent_starts`: the commands with which supervisors started other agents.
 """
 
-from typing import TYPE_CHECKING
-
 from delegation.agents.adapter import MCP, AuthorTraits
 from delegation.agents.rows import OUR_DENIAL, OUR_FAULT
 from delegation.counting.writes import DIFF
@@ -24,13 +22,10 @@ from delegation.derived.authors import (
 from delegation.derived.cache_database import CacheDatabase
 from delegation.derived.handoff_candidates import AFTER_COMMAND_MS, IS_HELPER, LAUNCHES
 from delegation.derived.manifest import AttributionSummary, CacheManifest, LostCalls
-from delegation.gate.roles import role_of
+from delegation.gate.roles import Rules, role_of
 from delegation.history.changes import NEVER
 from delegation.history.projects import FolderRoot, Projects
 from delegation.history.store import Store
-
-if TYPE_CHECKING:
-    from delegation.gate.roles import Rules
 
 _TABLES = ("authors", "origins", "verdicts", "uncounted_events", "agent_starts")
 # A new row in one of these can change a role.

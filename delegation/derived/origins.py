@@ -1,7 +1,7 @@
 """Where each session's role comes from, if not from its own log: a hand-off, or its parent."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from delegation import agents
 from delegation.agents.adapter import (
@@ -13,18 +13,17 @@ from delegation.agents.adapter import (
     price_tier,
 )
 from delegation.derived.handoff_candidates import SESSIONS, HandoffCandidate, find
-from delegation.gate.roles import role_of, role_when_handed_off
+from delegation.gate.roles import Rules, role_of, role_when_handed_off
 from delegation.history.projects import Projects
 from delegation.history.store import Store
-
-if TYPE_CHECKING:
-    from delegation.gate.roles import Rules
 
 COLUMNS = """agent, session, inherited, how, supervisor, handoff, call_id, run, tool, verdict,
              supervisor_model"""
 MAX_ANCESTORS = 64
 # Of a run's rows. A verdict only ever moves from review to rejected, and from either to accepted.
 LAST_VERDICT = "coalesce(min(nullif(runs.verdict, '')), '')"
+_FAMILIES = f"""SELECT session, parent, agent, model, subagent, launch, originator FROM ({SESSIONS})
+                WHERE parent <> '' OR session IN (SELECT parent FROM contexts)"""
 
 
 class RoleOrigin(NamedTuple):
@@ -53,26 +52,14 @@ class RoleOrigins:
         self._rules, self._projects = rules, projects
         self._handed_off: dict[tuple[str, str], RoleOrigin] = {}
         self._families: dict[tuple[str, str], _Family] = {}
-        self._kept: dict[tuple[str, str], str] = {}
-        ((has_candidates, has_parents, has_kept),) = store.rows("""
-            SELECT EXISTS (FROM launches) OR EXISTS (FROM runs),
-                   EXISTS (FROM contexts WHERE parent <> ''), EXISTS (FROM kept_roles)
-        """)
-        if has_kept:
-            rows = store.rows("FROM kept_roles ORDER BY ALL")
-            self._kept = {(agent, session): role for agent, session, role in rows}
-        if has_parents:
-            query = f"""SELECT session, parent, agent, model, subagent, launch, originator
-                        FROM ({SESSIONS})
-                        WHERE parent <> '' OR session IN (SELECT parent FROM contexts)"""
-            for session, parent, *author in store.rows(query):
-                self._families[author[0], session] = _Family(parent, AuthorTraits(*author))
+        rows = store.rows("FROM kept_roles ORDER BY ALL")
+        self._kept = {(agent, session): role for agent, session, role in rows}
+        for session, parent, *author in store.rows(_FAMILIES):
+            self._families[author[0], session] = _Family(parent, AuthorTraits(*author))
         by_session = defaultdict(list)
-        for candidate in find(store) if has_candidates else ():
+        for candidate in find(store):
             by_session[candidate.author.agent, candidate.session].append(candidate)
-        verdicts = dict(
-            store.rows(f"SELECT run, {LAST_VERDICT} FROM runs GROUP BY run") if by_session else ()
-        )
+        verdicts = dict(store.rows(f"SELECT run, {LAST_VERDICT} FROM runs GROUP BY run"))
         for key, candidates in by_session.items():
             if origin := self._choose(candidates):
                 self._handed_off[key] = origin._replace(verdict=verdicts.get(origin.run, ""))

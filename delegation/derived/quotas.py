@@ -2,7 +2,7 @@
 
 import time
 
-from delegation.cache.snapshot_fields import Quota
+from delegation.cache.snapshot import Quota
 from delegation.derived.manifest import QuotaReading
 from delegation.history.store import Store
 

@@ -1,12 +1,9 @@
 """What the model and the user are told. No text from a log goes into it."""
 
+from delegation.cache.snapshot import Rates
+from delegation.gate.status import Gate
 from delegation.gate.verdict import DENY, SILENT
 from delegation.phrases import duration, percent, plural, threshold
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.cache.snapshot_fields import Rates
-    from delegation.gate.status import Gate
 
 LOOSENS_GATE = (
     "This command could loosen the delegation gate that you armed, or a scorecard. "

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from delegation.agents.adapter import SUPERVISOR
-from delegation.cache.snapshot_fields import Rates
+from delegation.cache.snapshot import Rates
 from delegation.config.settings import Settings, exclusions
 from delegation.counting.paths import is_inside
 from delegation.counting.writes import Write

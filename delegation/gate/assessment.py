@@ -4,7 +4,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypedDict
 
-    from delegation.cache.snapshot_fields import Rates
+    from delegation.cache.snapshot import Rates
 
     class Thresholds(TypedDict):
         warn_below: float

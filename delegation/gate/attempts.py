@@ -3,14 +3,11 @@
 import time
 
 from delegation.cache import snapshot
+from delegation.cache.snapshot import Snapshot
 from delegation.gate import log as gate_log
+from delegation.gate.place import Place
 from delegation.phrases import duration
 from delegation.system.repository import root_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.cache.snapshot_fields import Snapshot
-    from delegation.gate.place import Place
 
 # After this, one denial finds out whether the route has been mended.
 _LIFT_SECONDS = 86400

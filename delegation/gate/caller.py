@@ -1,12 +1,8 @@
 """Whoever the gate would speak to. Each client's dialect has a subclass."""
 
-from delegation.gate.roles import role_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.agents.adapter import AuthorTraits
-    from delegation.cache.snapshot_fields import Route
-    from delegation.gate.roles import Rules
+from delegation.agents.adapter import AuthorTraits
+from delegation.cache.snapshot import Route
+from delegation.gate.roles import Rules, role_of
 
 
 class Advice:

@@ -2,11 +2,8 @@
 
 import time
 
+from delegation.cache.snapshot import Quota
 from delegation.phrases import duration
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.cache.snapshot_fields import Quota
 
 NEARLY_GONE = 90
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
     from delegation.agents.adapter import AuthorTraits
 
-    Rules = Sequence[Mapping[str, object]]
+type Rules = Sequence[Mapping[str, object]]
 
 
 def role_of(author: AuthorTraits, rules: Rules = (), inherited: str = "") -> str:

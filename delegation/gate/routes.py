@@ -5,19 +5,14 @@ import time
 
 from delegation import agents
 from delegation.agents.adapter import COMMAND, DELEGATE, MCP, SUBAGENT, AuthorTraits, price_tier
-from delegation.config.settings import DEFAULTS
+from delegation.cache.snapshot import Route, Snapshot
+from delegation.config.settings import DEFAULTS, Settings
 from delegation.errors import DelegationError
-from delegation.gate.caller import Advice
+from delegation.gate.caller import Advice, Caller
+from delegation.gate.place import Place
 from delegation.gate.roles import role_when_handed_off
 from delegation.phrases import duration
 from delegation.system import programs
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.cache.snapshot_fields import Route, Snapshot
-    from delegation.config.schema import Settings
-    from delegation.gate.caller import Caller
-    from delegation.gate.place import Place
 
 CUSTOM = "custom"
 

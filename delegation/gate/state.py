@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, TypedDict
 
-    from delegation.config.schema import Settings
+    from delegation.config.settings import Settings
 
     class GateState(TypedDict):
         armed: bool

@@ -1,17 +1,13 @@
 """Gather what the verdict needs, for one caller in one folder."""
 
 from delegation.cache import snapshot
+from delegation.cache.snapshot import Snapshot
 from delegation.gate import attempts, verdict
 from delegation.gate import state as gate_state
+from delegation.gate.caller import Caller
 from delegation.gate.place import Place
 from delegation.gate.routes import Routes
 from delegation.phrases import percent
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.cache.snapshot_fields import Snapshot
-    from delegation.gate.caller import Caller
-    from delegation.gate.state import GateState
 
 # A call that is large whatever the settings.
 LARGE_CALL = verdict.CallSize(1 << 62, 1 << 62, 1 << 62)
@@ -20,7 +16,9 @@ LARGE_CALL = verdict.CallSize(1 << 62, 1 << 62, 1 << 62)
 class Gate:
     """The hooks, the banner, `gate status` and `doctor` all ask this, so they cannot disagree."""
 
-    def __init__(self, latest: Snapshot, state: GateState, cwd: str, caller: Caller) -> None:
+    def __init__(
+        self, latest: Snapshot, state: gate_state.GateState, cwd: str, caller: Caller
+    ) -> None:
         self.latest, self.state, self.caller = latest, state, caller
         self.limits = latest["settings"]["gate"]
         self.place = Place(cwd)

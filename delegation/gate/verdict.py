@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
-    from delegation.cache.snapshot_fields import Rates
+    from delegation.cache.snapshot import Rates
     from delegation.config.schema import GateSettings
     from delegation.counting.exclusions import Exclusions
     from delegation.counting.writes import Write

@@ -2,13 +2,10 @@
 
 import time
 
+from delegation.cache.snapshot import Snapshot
 from delegation.counting.calls import SHELL_TOOLS
 from delegation.counting.paths import normalize
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.cache.snapshot_fields import Snapshot
-    from delegation.hook.records import ToolCall
+from delegation.hook.dialect import ToolCall
 
 _SPAWNING = ("Agent", "Task")
 

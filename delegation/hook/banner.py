@@ -5,6 +5,7 @@ import time
 from delegation import faults
 from delegation.agents.adapter import SUPERVISOR
 from delegation.cache import snapshot
+from delegation.cache.snapshot import Rates, Snapshot
 from delegation.config import settings
 from delegation.counting.paths import normalize
 from delegation.errors import DelegationError
@@ -12,19 +13,13 @@ from delegation.gate import quotas
 from delegation.gate import state as gate_state
 from delegation.gate.advice import describe_gate, describe_line_counts, how_to_delegate
 from delegation.gate.assessment import is_low, level_of
+from delegation.gate.caller import Caller
+from delegation.gate.roles import Rules
 from delegation.gate.status import LARGE_CALL, Gate
 from delegation.hook import quickjson
-from delegation.hook.dialect import folder
+from delegation.hook.dialect import Dialect, HookReply, Payload, folder
 from delegation.ingest import background
 from delegation.phrases import duration, percent, plural, printable
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.cache.snapshot_fields import Rates, Snapshot
-    from delegation.gate.caller import Caller
-    from delegation.gate.roles import Rules
-    from delegation.hook.dialect import Dialect, Payload
-    from delegation.hook.records import HookReply
 
 _SECONDS_TO_REFRESH = 1.0
 

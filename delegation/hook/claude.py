@@ -6,7 +6,7 @@ from delegation.hook.dialect import Dialect, folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.cache.snapshot_fields import Supervisor
+    from delegation.cache.snapshot import Supervisor
     from delegation.gate.caller import Caller
     from delegation.hook.dialect import Payload
 

@@ -5,15 +5,11 @@ import os
 from delegation.agents.adapter import DELEGATE, TOP_TIER, AuthorTraits, price_tier
 from delegation.agents.claude import AGENT
 from delegation.agents.claude.setup import Setup, project_of
+from delegation.cache.snapshot import Route, Supervisor
 from delegation.gate.caller import Advice, Caller
 from delegation.hook import quickjson, transcripts
-from delegation.hook.dialect import folder, text_field
+from delegation.hook.dialect import Payload, folder, text_field
 from delegation.system import programs
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.cache.snapshot_fields import Route, Supervisor
-    from delegation.hook.dialect import Payload
 
 # From this version on, a subagent's calls say that they are.
 _NAMES_SUBAGENTS = (2, 1, 69)

@@ -4,10 +4,9 @@ from delegation.hook.dialect import Dialect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from delegation.cache.snapshot_fields import Supervisor
+    from delegation.cache.snapshot import Supervisor
     from delegation.gate.caller import Caller
-    from delegation.hook.dialect import Payload
-    from delegation.hook.records import HookReply, ToolCall
+    from delegation.hook.dialect import HookReply, Payload, ToolCall
 
 
 class _Codex(Dialect):

@@ -4,15 +4,11 @@ import os
 
 from delegation.agents.adapter import DELEGATE, AuthorTraits
 from delegation.agents.codex import AGENT
+from delegation.cache.snapshot import Route, Supervisor
 from delegation.gate.caller import Advice, Caller
-from delegation.hook.dialect import text_field
+from delegation.gate.roles import Rules
+from delegation.hook.dialect import Payload, text_field
 from delegation.hook.transcripts import field, first_record, latest_records
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.cache.snapshot_fields import Route, Supervisor
-    from delegation.gate.roles import Rules
-    from delegation.hook.dialect import Payload
 
 _WAIT = "Use write_stdin to wait for it to end"
 

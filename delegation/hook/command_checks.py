@@ -2,10 +2,7 @@
 
 from delegation import agents
 from delegation.counting import shell
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.hook.records import HookReply
+from delegation.hook.dialect import HookReply
 
 # Changing the history changes the rate.
 _LOOSENING = (

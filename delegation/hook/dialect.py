@@ -2,15 +2,19 @@
 
 import os
 
+from delegation.cache.snapshot import Supervisor
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from delegation.cache.snapshot_fields import Supervisor
     from delegation.gate.caller import Caller
-    from delegation.hook.records import HookReply, ToolCall
+    from delegation.hook import records
 
-    Payload = Mapping[str, object]
+# An alias is not evaluated, so the hook can name these types without importing `typing`.
+type Payload = Mapping[str, object]
+type ToolCall = records.ToolCall
+type HookReply = records.HookReply
 
 EVENTS = {"SessionStart": "session-start", "UserPromptSubmit": "prompt", "PreToolUse": "pre-tool"}
 SCORE_EVENTS = {

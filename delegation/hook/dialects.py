@@ -1,10 +1,7 @@
 """The clients that can supervise."""
 
 from delegation.hook.claude import CLAUDE
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.hook.dialect import Dialect
+from delegation.hook.dialect import Dialect
 
 
 def every() -> dict[str, Dialect]:

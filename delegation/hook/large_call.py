@@ -2,21 +2,18 @@
 
 import time
 
+from delegation.cache.snapshot import Snapshot
 from delegation.config import settings
 from delegation.counting.paths import normalize
+from delegation.counting.writes import Write
 from delegation.gate import advice
 from delegation.gate import log as gate_log
+from delegation.gate.caller import Caller
 from delegation.gate.session_limits import is_capped, may_warn
 from delegation.gate.state import load as load_gate
 from delegation.gate.status import Gate
 from delegation.gate.verdict import DENY, SILENT, WARN, CallSize, size_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.cache.snapshot_fields import Snapshot
-    from delegation.counting.writes import Write
-    from delegation.gate.caller import Caller
-    from delegation.hook.records import HookReply, ToolCall
+from delegation.hook.dialect import HookReply, ToolCall
 
 _SECONDS_TO_CONFIRM = 2.0
 

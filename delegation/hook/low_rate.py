@@ -2,11 +2,8 @@
 
 from delegation.cache import snapshot
 from delegation.cache.fingerprint import same_setup
+from delegation.cache.snapshot import Snapshot
 from delegation.gate.assessment import is_low, level_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.cache.snapshot_fields import Snapshot
 
 _STALE_SECONDS = 60
 

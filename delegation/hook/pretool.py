@@ -2,14 +2,9 @@
 
 from delegation.counting.calls import SHELL_TOOLS, count_call
 from delegation.counting.paths import normalize
-from delegation.counting.writes import LimitError, ShapeError
+from delegation.counting.writes import LimitError, ShapeError, Write
 from delegation.hook import attempt, low_rate
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.counting.writes import Write
-    from delegation.hook.dialect import Dialect, Payload
-    from delegation.hook.records import HookReply, ToolCall
+from delegation.hook.dialect import Dialect, HookReply, Payload, ToolCall
 
 
 def answer(dialect: Dialect, payload: Payload) -> HookReply:

@@ -5,13 +5,8 @@ import zlib
 
 from delegation.config import paths
 from delegation.hook import low_rate
-from delegation.hook.dialect import folder, text_field
+from delegation.hook.dialect import Dialect, HookReply, Payload, folder, text_field
 from delegation.system import files
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.hook.dialect import Dialect, Payload
-    from delegation.hook.records import HookReply
 
 _INTERVAL_SECONDS = 1800
 

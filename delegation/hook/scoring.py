@@ -3,11 +3,7 @@
 import os
 
 from delegation.gate.place import Place
-from delegation.hook.dialect import folder, text_field
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.hook.dialect import Payload
+from delegation.hook.dialect import Payload, folder, text_field
 
 
 def answer(event: str, payload: Payload) -> dict[str, str]:

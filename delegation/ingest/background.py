@@ -5,13 +5,10 @@ import time
 from delegation import faults
 from delegation.cache import snapshot
 from delegation.cache.fingerprint import same_setup
+from delegation.cache.snapshot import Snapshot
 from delegation.config import paths
 from delegation.system import detached, files
 from delegation.system.lock import Lock, is_held
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.cache.snapshot_fields import Snapshot
 
 # Longer than a refresh takes to start and take its lock.
 _START_SECONDS = 2.0

@@ -6,17 +6,14 @@ import os
 import signal
 import sys
 import threading
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
-from contextlib import suppress
-from importlib import import_module
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
-from delegation import agents
 from delegation.agents.collector import Collector
 from delegation.agents.position import Position
 from delegation.agents.rows import WorkingFolder
@@ -25,8 +22,6 @@ from delegation.history import schema
 
 if TYPE_CHECKING:
     from concurrent.futures import ProcessPoolExecutor
-
-SPLIT_BYTES = 32 << 20
 
 _BYTES_PER_WORKER = 6 << 20
 _BYTES_PER_BATCH = 8 << 20
@@ -39,12 +34,10 @@ class ReadTask(NamedTuple):
     path: str
     position: Position
     replaces: bool
-    # Where the next part begins, if a long log is read in parts.
-    stop: int = sys.maxsize
 
     @property
     def weight(self) -> int:
-        unread = min(self.stop, self.position.size) - self.position.offset
+        unread = self.position.size - self.position.offset
         return max(0, unread) * (8 if self.path.endswith(".zst") else 1) + _OPENING_BYTES
 
 
@@ -93,7 +86,7 @@ def _read_together(tasks: Sequence[ReadTask]) -> Batch:
     folders: set[WorkingFolder] = set()
     for task in tasks:
         position = msgspec.structs.replace(task.position)
-        found = Collector(task.agent, task.path, position, task.replaces, task.stop)
+        found = Collector(task.agent, task.path, position, task.replaces)
         try:
             bytes_read = found.read()
         except OSError as error:
@@ -122,9 +115,6 @@ class ParallelReader:
         self.weight = sum(task.weight for task in tasks)
         # A worker that cannot be forked has to import everything first.
         worth = self.weight // (_BYTES_PER_WORKER * (1 if _can_fork() else 6)) if parallel else 0
-        if min(_cores(), worth) > 1:
-            tasks = [part for task in tasks for part in _parts(task, self.weight // _cores())]
-        self._parts = Counter(task.path for task in tasks)
         batches = _batches(tasks, min(_BYTES_PER_BATCH, self.weight // (8 * _cores())))
         workers = min(_cores(), len(batches), worth)
         self._pool = _start_pool(workers) if workers > 1 else None
@@ -132,48 +122,11 @@ class ParallelReader:
         self._results = (self._pool.map if self._pool else map)(_read, batches)
 
     def __iter__(self) -> Iterator[Batch]:
-        """Yield the batches. A log that is read in parts has one read, with the last of them."""
-        so_far: dict[str, list[LogReadResult]] = defaultdict(list)
-        for batch in chain.from_iterable(self._results):
-            for read in batch.reads:
-                so_far[read.path].append(read)
-            whole = {r.path for r in batch.reads if len(so_far[r.path]) == self._parts[r.path]}
-            batch.reads = [_joined(so_far.pop(path)) for path in whole]
-            yield batch
+        return chain.from_iterable(self._results)
 
     def close(self) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
-
-
-def _parts(task: ReadTask, share: int) -> list[ReadTask]:
-    """Split a log that would keep the other cores waiting into a part for each core."""
-    # Each part would take the others' rows for earlier ones, and replace them.
-    is_first_read = not task.position.offset and not task.replaces
-    if (
-        task.weight < max(share, SPLIT_BYTES)
-        or not is_first_read
-        or not agents.get(task.agent).can_split
-    ):
-        return [task]
-    reader = import_module(f"delegation.agents.{task.agent}.reader").Reader
-    count, starts = max(_cores(), task.weight // (4 * SPLIT_BYTES)), [task.position]
-    with suppress(OSError):
-        for number in range(1, count):
-            near = task.position.size * number // count
-            entered = reader.enter(task.agent, task.path, task.position, near)
-            starts += [entered] if entered and entered.offset > starts[-1].offset else []
-    stops = [*(start.offset for start in starts[1:]), sys.maxsize]
-    return [task._replace(position=p, stop=stop) for p, stop in zip(starts, stops, strict=True)]
-
-
-def _joined(parts: list[LogReadResult]) -> LogReadResult:
-    positions = [part.position for part in parts if part.position]
-    if len(parts) == 1 or len(positions) < len(parts):
-        return min(parts, key=lambda part: bool(part.position))
-    last = max(positions, key=lambda position: position.offset)
-    last.bad_lines = sum(position.bad_lines for position in positions)
-    return LogReadResult(parts[0].path, last, "", False, sum(part.bytes_read for part in parts))
 
 
 def _batches(tasks: Sequence[ReadTask], size: int) -> list[list[ReadTask]]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from delegation.cache.snapshot_fields import Snapshot
+from delegation.cache.snapshot import Snapshot
 from delegation.gate import advice, state
 from delegation.gate.status import LARGE_CALL, Gate
 from delegation.gate.verdict import SILENT

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from delegation import agents
 from delegation.agents.adapter import COMMAND, MCP, SUBAGENT
 from delegation.agents.claude.setup import Setup
-from delegation.cache.snapshot_fields import Route, Snapshot
+from delegation.cache.snapshot import Route, Snapshot
 from delegation.gate import routes
 from delegation.hook import dialects
 from delegation.hook.claude import CLAUDE

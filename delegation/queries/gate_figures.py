@@ -5,8 +5,7 @@ from datetime import timedelta
 from typing import cast
 
 from delegation.agents.adapter import COMMAND, MCP, SUBAGENT
-from delegation.cache.snapshot import NO_LINES
-from delegation.cache.snapshot_fields import Figures, Quota, Rates, Route, Supervisor
+from delegation.cache.snapshot import NO_LINES, Figures, Quota, Rates, Route, Supervisor
 from delegation.config.metrics import LANDED
 from delegation.queries import drift, uncounted
 from delegation.queries.ledger import Ledger

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from delegation.agents.adapter import ROLES
-from delegation.cache.snapshot_fields import Quota
+from delegation.cache.snapshot import Quota
 from delegation.derived.usage import BRIEFS, DENIED
 from delegation.queries.groupings import CALENDAR_GROUPINGS
 from delegation.queries.ledger import Ledger

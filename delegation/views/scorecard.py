@@ -8,10 +8,10 @@ from delegation.pictures.records import RATIOS, ObjectMeasures, RegionStatistics
 from delegation.scorecard import fitting, report, verdict
 from delegation.scorecard.fitting import Errors
 from delegation.scorecard.results import DOCUMENTED, PASS, REVIEW, JudgedItem, Measurement, Result
+from delegation.views.terminal import Cell, Terminal
 
 if TYPE_CHECKING:
     from delegation.queries.scores import PastItemScore
-    from delegation.views.terminal import Cell, Terminal
 
 _STYLES = {PASS: "green", DOCUMENTED: "yellow", "skipped": "yellow"}
 _OUTPUT_LINES = 12
@@ -66,8 +66,6 @@ def value_of(found: Measurement) -> str:
 
 
 def render(result: Result, out: str | None) -> str:
-    from delegation.views.terminal import Terminal
-
     terminal = Terminal()
     rows: list[list[Cell]] = []
     for item in result.items:
@@ -135,8 +133,6 @@ def _rivals(found: Measurement) -> str:
 
 
 def render_pairs(found: Measurement, out: str | None) -> str:
-    from delegation.views.terminal import Terminal
-
     terminal = Terminal()
     rows: list[list[Cell]] = []
     for pair in found.pairs:
@@ -163,8 +159,6 @@ def render_pairs(found: Measurement, out: str | None) -> str:
 
 
 def render_scene(scene: ObjectMeasures) -> str:
-    from delegation.views.terminal import Terminal
-
     terminal = Terminal()
     regions = {"Object": scene.mask, "Outside": scene.outside, "Frame": scene.frame}
     regions |= {"Box": scene.in_rect} if scene.in_rect else {}
@@ -195,8 +189,6 @@ def _show_fault(terminal: Terminal, item: JudgedItem) -> None:
 
 
 def render_score_history(scores: list[PastItemScore]) -> str:
-    from delegation.views.terminal import Terminal
-
     terminal, rows = Terminal(), []
     for _, of_item in groupby(scores, lambda score: score.item):
         for score in list(of_item)[-_MAX_SCORES:]:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from delegation import agents, faults
 from delegation.agents.listing import Listing, newest
 from delegation.cache import fingerprint, snapshot
-from delegation.cache.snapshot_fields import Snapshot
+from delegation.cache.snapshot import Snapshot
 from delegation.config import paths, settings
 from delegation.errors import DelegationError
 from delegation.ingest.update import refresh

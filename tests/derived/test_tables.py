@@ -4,18 +4,16 @@ import random
 import shutil
 import uuid
 from contextlib import closing
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from functools import partial
 
 import duckdb
 import pytest
 
 import delegation
-from delegation.agents.position import Position
 from delegation.cache import snapshot
 from delegation.derived import incremental_table
 from delegation.history import database, schema
-from delegation.ingest import reading
 from delegation.ingest.update import UpdateOptions, refresh, update
 from delegation.queries import exports, gate_figures, gate_history, page
 from delegation.queries.window import Window, Zone
@@ -28,7 +26,6 @@ from tests.support import (
     ago,
     every_byte,
     patch,
-    posix_only,
     sides,
     text,
     write,
@@ -274,29 +271,3 @@ def test_a_review_that_goes_on_to_write_counts_whole(home):
     log.at += timedelta(hours=1)
     patch(log, 5)
     assert sides(home.report()) == (7, 0)
-
-
-@posix_only
-def test_a_long_log_read_in_parts_gives_the_same(home, monkeypatch):
-    monkeypatch.setattr(reading, "SPLIT_BYTES", 1 << 20)
-    monkeypatch.setattr(reading, "_BYTES_PER_WORKER", 1 << 10)
-    monkeypatch.setattr(reading, "_cores", lambda: 3)
-    log = home.claude(datetime(2026, 5, 1, tzinfo=UTC))
-    unanswered = log.request("Write", {"file_path": "slow.py", "content": text(7)})
-    for number in range(900):
-        log.model = SONNET if 300 < number < 700 else OPUS
-        log.say("x" * 9000)
-        write(log, number % 9 + 1, error="" if number % 5 else "<tool_use_error>")
-    with log.path.open("a") as file:
-        file.write("not a record\n")
-    log.result(unanswered)
-    task = reading.ReadTask("claude", str(log.path), Position(log.path.stat().st_size, 0, 0), False)
-    assert len(reading._parts(task, 0)) == 3
-    update(UpdateOptions()).close()
-    write(log, 4)
-    whole, resumed = (
-        home.cold_report(by="model", metric="tokens"),
-        home.report(by="model", metric="tokens"),
-    )
-    assert (resumed["scan"]["appended"], resumed["scan"]["bad_lines"]) == (1, 1)
-    assert (resumed["groups"], sides(home.report())) == (whole["groups"], sides(home.cold_report()))

@@ -20,7 +20,7 @@ class Claude(Agent):
     variable = "CLAUDE_CONFIG_DIR"
     default_folder = "~/.claude"
     folders = (("projects", 12),)
-    supervises = can_split = True
+    supervises = True
     resume = "claude -p --resume {}"
     resume_options = ("--resume", "{}")
     flags = (

@@ -10,6 +10,7 @@ from delegation.gate import log as gate_log
 from delegation.phrases import percent, plural
 from delegation.queries.gate_history import delegated_after
 from delegation.queries.window import Zone
+from delegation.views.terminal import Terminal
 
 
 @click.command()
@@ -31,8 +32,6 @@ def log(limit: int, as_json: bool) -> None:
     elif not events:
         say("The gate has not warned or denied yet.")
     else:
-        from delegation.views.terminal import Terminal
-
         rows = [
             [
                 at[:16].replace("T", " "),
