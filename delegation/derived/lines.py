@@ -7,7 +7,7 @@ paths, and are joined back in SQL.
 from delegation.config.settings import Settings, exclusions
 from delegation.counting.exclusions import REVIEW
 from delegation.counting.writes import DIFF
-from delegation.derived.authors import attribution_sql, supervised_periods_sql, supervisor_calls_sql
+from delegation.derived import authors
 from delegation.derived.file_kinds import kind_of
 from delegation.derived.incremental_table import CacheWrites, IncrementalTable
 from delegation.derived.manifest import CachedRows
@@ -68,16 +68,18 @@ def _define_files(store: Store, settings: Settings, projects: Projects, typed: s
 
 
 def _ledger_rows(store: Store, typed: str, since: int) -> str:
-    results = f"(FROM outcomes SEMI JOIN {typed} USING (call_id))"
+    """Return a query for the ledger's rows from that time on."""
     has_copies = not since or bool(store.rows(schema.copied_calls_sql(typed)))
-    attempts = schema.distinct_writes_sql(typed, results, has_copies)
+    attempts = schema.distinct_writes_sql(typed, "results", has_copies)
     return f"""
-        WITH attempts AS (FROM ({attempts}) WHERE ts >= {since}),
-        periods AS ({supervised_periods_sql(supervisor_calls_sql(since))})
+        WITH results AS MATERIALIZED (FROM outcomes SEMI JOIN {typed} USING (call_id)),
+        attempts AS (FROM ({attempts}) WHERE ts >= {since}),
+        periods AS ({authors.supervised_periods_sql(authors.supervisor_calls_sql(since))})
         SELECT ts, context, call_id, part, channel, added, removed, added + removed AS lines,
                visible, counting_version, took_effect, file, excluded, kind, agent, log, session,
                cwd, model, subagent, role, project, thread, supervisor, handoff, verdict
-        FROM ({attribution_sql("attempts", "periods")}) JOIN files USING (channel, paths, cwd)
+        FROM ({authors.attribution_sql("attempts", "periods")})
+        JOIN files USING (channel, paths, cwd)
         WHERE channel <> '{DIFF}' OR NOT has_a_log {"" if since else "ORDER BY ts"}
     """
 

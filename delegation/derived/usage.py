@@ -5,12 +5,8 @@ from delegation.agents.adapter import MCP
 from delegation.agents.rows import OUR_DENIAL, SUBAGENT_CALL
 from delegation.config.settings import Settings
 from delegation.counting.exclusions import BRIEF
-from delegation.derived.authors import (
-    SUPERVISION_MS,
-    attribution_sql,
-    supervised_periods_sql,
-    supervisor_calls_sql,
-)
+from delegation.derived import authors
+from delegation.derived.authors import SUPERVISION_MS
 from delegation.derived.incremental_table import CacheWrites, IncrementalTable
 from delegation.derived.manifest import CacheManifest
 from delegation.history.changes import NEVER
@@ -30,6 +26,65 @@ _TARIFFS = "model, speed, " + ", ".join(
     for name in prices.Tariff._fields[1:]
 )
 
+# With their earlier copies. `instead` is the model that would have replied but for a delegate.
+_FRESH_REPLIES = """
+    CREATE TEMP TABLE fresh_replies AS
+    SELECT *, '' AS purpose, '' AS instead, false AS is_unsupervised
+    FROM replies SEMI JOIN (FROM replies WHERE ts >= ?) USING (reply_id)
+"""
+_WITH_AUTHORS = "FROM fresh_replies JOIN authors USING (context) WHERE ts >= starts AND ts < ends"
+_BY_DELEGATES = f"{_WITH_AUTHORS} AND role = 'delegate'"
+# The calls that a supervisor made only because it was delegating. A subagent's has no id.
+_DELEGATING_CALLS = f"""
+    CREATE TEMP TABLE delegating_calls AS
+    SELECT context, call_id, '{DENIED}' AS purpose, NULL::BIGINT AS opened FROM signs
+        WHERE kind = '{OUR_DENIAL}' AND ts >= $1
+    UNION ALL SELECT context, call_id, '{BRIEFS}', NULL FROM launches
+        WHERE ts >= $1 AND (how <> '{MCP}' OR call_id IN (SELECT call_id FROM origins))
+    UNION ALL SELECT context, split_part(call_id, '#', 1), '{BRIEFS}', NULL FROM ledger
+        WHERE excluded = '{BRIEF}' AND ts >= $1
+    UNION ALL SELECT DISTINCT main.context, '{SUBAGENT_CALL}', '{BRIEFS}', helper.log_started
+        FROM authors AS main JOIN authors AS helper USING (session)
+        WHERE helper.handoff = helper.thread AND helper.thread <> session
+            AND helper.log_started >= $1
+"""
+_SET_PURPOSES = f"""
+    UPDATE fresh_replies AS r SET purpose = found.purpose FROM (
+        SELECT context, reply_id, max(d.purpose) AS purpose
+        FROM (SELECT *, unnest(string_split(calls, ' ')) AS call_id FROM fresh_replies)
+        JOIN delegating_calls AS d USING (context, call_id)
+        WHERE coalesce(opened BETWEEN ts AND ts + {_SUBAGENT_MS}, true) GROUP BY ALL
+    ) AS found WHERE r.context = found.context AND r.reply_id = found.reply_id
+"""
+_COPIED_REPLIES = """
+    CREATE TEMP TABLE copied_replies AS FROM fresh_replies
+    WHERE reply_id IN (SELECT reply_id FROM fresh_replies GROUP BY reply_id HAVING count(*) > 1)
+"""
+_REPEATING_IDS = [agent.name for agent in agents.every() if not agent.has_unique_reply_ids]
+# A reply has the time and the author of its earliest copy, and the largest counts of any copy.
+_MERGE_COPIES = f"""
+    DELETE FROM fresh_replies WHERE reply_id IN (SELECT reply_id FROM copied_replies);
+    INSERT INTO fresh_replies BY NAME
+    SELECT min(ts) AS ts, arg_min(context, (ts, log_started, log, launch = '')) AS context,
+           {", ".join(f"max({name}) AS {name}" for name in (*COUNTS, "speed", "purpose"))},
+           '' AS instead, false AS is_unsupervised
+    FROM copied_replies JOIN (FROM authors WHERE starts = 0) USING (context)
+    GROUP BY agent, reply_id, if(agent IN {_REPEATING_IDS}, lineage, '') HAVING min(ts) >= {{since}}
+"""
+# With no hand-off to name the supervisor's model, it is that of the latest supervisor's call.
+_SET_SUPERVISION = f"""
+    WITH supervising AS (SELECT ts, max(model) AS latest_model FROM ({{calls}}) GROUP BY ts),
+    periods AS ({authors.supervised_periods_sql("FROM supervising")}),
+    found AS (
+        SELECT DISTINCT context, r.ts, {authors.is_supervised_sql("r.ts")} AS is_supervised,
+               coalesce(nullif(supervisor_model, ''), latest_model, '') AS model
+        FROM ({_BY_DELEGATES}) AS r ASOF LEFT JOIN supervising USING (ts)
+        LEFT JOIN periods ON shift = r.ts // {SUPERVISION_MS})
+    UPDATE fresh_replies AS r
+    SET is_unsupervised = NOT is_supervised, instead = if(is_supervised, found.model, '')
+    FROM found WHERE r.context = found.context AND r.ts = found.ts
+"""
+
 
 def refresh(store: Store, settings: Settings, manifest: CacheManifest, writes: CacheWrites) -> None:
     """Work out the totals that the cache lacks, and define the view."""
@@ -44,98 +99,38 @@ def refresh(store: Store, settings: Settings, manifest: CacheManifest, writes: C
     if table.stale_from < NEVER:
         since = manifest.usage.until = table.stale_from - table.stale_from % SLOT_MS
         store.define("tariffs", _TARIFFS, [(m, *tariff) for m in tariffs for tariff in tariffs[m]])
-        store.db.execute(f"""
-            CREATE TEMP TABLE fresh_replies AS {_replies_since(since)};
-            CREATE TEMP TABLE single_replies AS {_each_reply_once(since)};
-            DROP TABLE fresh_replies
-        """)
+        _define_fresh_replies(store, since)
         table.define(_totals(since))
     table.save(writes)
     store.db.execute("CREATE VIEW memory.spending AS " + table.rows("*, '' AS host"))
 
 
-def _replies_since(since: int) -> str:
-    """Return a query for the replies from that time on, with their earlier copies."""
-    return f"FROM replies SEMI JOIN (FROM replies WHERE ts >= {since}) USING (reply_id)"
-
-
-def _each_reply_once(since: int) -> str:
-    """Return a query for each fresh reply once, with its `purpose`.
-
-    It has the time and the author of its earliest copy, and the largest counts that any copy has.
-    """
-    repeating = [agent.name for agent in agents.every() if not agent.has_unique_reply_ids]
-    identity = f"agent, reply_id, if(agent IN {repeating}, lineage, '')"
-    # Grouping takes a kilobyte for each reply, so only the few that may be copies are grouped.
-    return f"""
-        WITH purposes AS ({_purposes(since)}),
-        copied AS (SELECT reply_id FROM fresh_replies GROUP BY reply_id HAVING count(*) > 1),
-        with_purpose AS NOT MATERIALIZED (
-            FROM fresh_replies LEFT JOIN purposes USING (context, reply_id))
-        SELECT ts, context, {", ".join(COUNTS)}, speed, purpose
-        FROM with_purpose ANTI JOIN copied USING (reply_id)
-        UNION ALL SELECT min(ts), arg_min(context, (ts, log_started, log, launch = '')),
-               {", ".join(f"max({name})" for name in COUNTS)}, max(speed), max(purpose)
-        FROM with_purpose SEMI JOIN copied USING (reply_id)
-        JOIN (FROM authors WHERE starts = 0) USING (context)
-        GROUP BY {identity} HAVING min(ts) >= {since}
-    """
-
-
-def _purposes(since: int) -> str:
-    """Return a query for the replies that a supervisor needed only because it was delegating."""
-    return f"""
-        WITH calls_made AS (
-            SELECT context, reply_id, ts, unnest(string_split(calls, ' ')) AS call_id
-            FROM fresh_replies WHERE calls <> '' AND ts >= {since}),
-        delegating_calls AS (
-            SELECT context, call_id, '{DENIED}' AS purpose FROM signs WHERE kind = '{OUR_DENIAL}'
-            UNION ALL SELECT context, call_id, '{BRIEFS}' FROM launches
-                WHERE how <> '{MCP}' OR call_id IN (SELECT call_id FROM origins)
-            UNION ALL SELECT context, split_part(call_id, '#', 1), '{BRIEFS}' FROM ledger
-                WHERE excluded = '{BRIEF}' AND ts >= {since - REPLY_MS})
-        SELECT context, reply_id, max(purpose) AS purpose FROM (
-            SELECT context, reply_id, purpose
-            FROM calls_made JOIN delegating_calls USING (context, call_id)
-            UNION ALL SELECT calls_made.context, reply_id, '{BRIEFS}' FROM calls_made
-            JOIN authors AS main USING (context) JOIN authors AS helper USING (session)
-            WHERE call_id = '{SUBAGENT_CALL}' AND helper.handoff = helper.thread
-                AND helper.thread <> session
-                AND helper.log_started BETWEEN ts AND ts + {_SUBAGENT_MS}
-        ) GROUP BY ALL
-    """
+def _define_fresh_replies(store: Store, since: int) -> None:
+    """Define each reply from that time on once, with its purpose and its supervision."""
+    store.db.execute(_FRESH_REPLIES, [since])
+    if store.value(_DELEGATING_CALLS, [since - REPLY_MS]):
+        store.db.execute(_SET_PURPOSES)
+    if store.value(_COPIED_REPLIES):
+        store.db.execute(_MERGE_COPIES.format(since=since))
+    if store.rows(f"SELECT 1 {_BY_DELEGATES} LIMIT 1"):
+        # Format 1 may have a supervisor's lines and not its tokens.
+        replied = f"SELECT context FROM replies WHERE ts >= {since - 3 * SUPERVISION_MS}"
+        calls = authors.supervisor_calls_sql(since, f"context IN ({replied})")
+        store.db.execute(_SET_SUPERVISION.format(calls=calls))
 
 
 def _totals(since: int) -> str:
-    """Return a query for the rows of `spending`.
-
-    A delegate's reply is also priced as one by the supervisor's model, which is named `instead`.
-    """
-    # Format 1 may have a supervisor's lines and not its tokens.
-    has_tokens = (
-        f"context IN (SELECT context FROM replies WHERE ts >= {since - 3 * SUPERVISION_MS})"
-    )
-    keys = "agent, role, project, session, r.model, supervisor, handoff, verdict, instead"
-    purpose = "if(role = 'supervisor', coalesce(r.purpose, ''), '')"
+    """Return a query for the rows of `spending`."""
+    keys = "agent, r.role, project, session, r.model, supervisor, handoff, verdict, instead"
+    purpose = "if(r.role = 'supervisor', purpose, '')"
     return f"""
-        WITH supervising AS (
-            SELECT ts, max(model) AS latest_model FROM ({supervisor_calls_sql(since, has_tokens)})
-            GROUP BY ts),
-        periods AS ({supervised_periods_sql("FROM supervising")}),
-        with_no_handoff AS (
-            SELECT DISTINCT ts FROM single_replies JOIN authors USING (context)
-            WHERE role = 'delegate' AND supervisor_model = ''),
-        with_supervisors AS (
-            SELECT r.*, if(role = 'delegate',
-                           coalesce(nullif(supervisor_model, ''), latest_model, ''), '') AS instead
-            FROM ({attribution_sql("single_replies", "periods")}) AS r
-            LEFT JOIN (FROM with_no_handoff ASOF JOIN supervising USING (ts)) USING (ts))
         SELECT min(ts) AS ts, {keys}, {purpose} AS purpose, count(*) AS replies,
                count_if(input::BIGINT + cache_read + cache_write = 0)::BIGINT AS bare_replies,
                {", ".join(f"sum({name})::BIGINT AS {name}" for name in COUNTS)},
                sum({_cost("own")}) AS cost, sum(output * own.output_price) AS output_cost,
                sum({_cost("theirs")}) AS cost_instead
-        FROM with_supervisors AS r
+        FROM (SELECT * REPLACE (if(is_unsupervised, 'unsupervised', role) AS role)
+              {_WITH_AUTHORS}) AS r
         {_tariff_join("own", "r.model", "r.speed")} {_tariff_join("theirs", "instead", "''")}
         GROUP BY ts // {SLOT_MS}, {keys}, {purpose} {"" if since else "ORDER BY 1"}
     """
