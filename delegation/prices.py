@@ -60,10 +60,7 @@ def tariffs(
 ) -> tuple[dict[str, list[Tariff]], bool]:
     """Return each model's tariffs, if it has any, and whether the price table is a new one."""
     library = PathFinder.find_spec("genai_prices", sys.path)
-    source = [
-        fingerprint.package_signature(),
-        files.signature(library.origin or "") if library else (),
-    ]
+    source = [fingerprint.package_id(), files.signature(library.origin or "") if library else ()]
     cached_source, known = files.read_cached(paths.cache("tariffs")) or (None, {})
     known = known if cached_source == source else {}
     found = {model: _of_settings(model, own) for model in models}

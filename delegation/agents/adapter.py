@@ -38,7 +38,7 @@ class AuthorTraits:
         self.main_model = main_model
 
 
-def price_tier(model: str) -> int:
+def cost_tier(model: str) -> int:
     """Rank by price: not Claude, Haiku, Sonnet, any other Claude. A hidden one is the top."""
     name = model.lower()
     if "haiku" in name:

@@ -87,18 +87,11 @@ def hash_call_input(fields: object) -> int:
 
 
 class Collector:
-    def __init__(
-        self,
-        agent: str,
-        path: str,
-        position: Position,
-        replaces: bool = False,
-    ) -> None:
+    def __init__(self, agent: str, path: str, position: Position, replaces: bool = False) -> None:
         self.agent = agent
         self.path = path
         self.log = storable(path)
         self.position = position
-        # The offset of a line at which another's part of the log begins.
         # The log's start, in milliseconds. It is the time of any record that has none.
         self.started = 0
         self.writes: list[rows.WriteRow] = []

@@ -6,6 +6,7 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
+from compression import zstd
 from io import BufferedIOBase, BufferedReader
 from itertools import repeat
 from typing import Any, ClassVar
@@ -124,8 +125,6 @@ class _Pass:
         found.started = reader.started
 
     def read_compressed(self, file: BufferedIOBase) -> None:
-        from compression import zstd
-
         limit = max(MIN_DECOMPRESSED_LIMIT, MAX_EXPANSION * os.fstat(file.fileno()).st_size)
         try:
             self.read(zstd.ZstdFile(file), limit)

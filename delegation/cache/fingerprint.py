@@ -6,7 +6,7 @@ import time
 import delegation
 from delegation.config import paths
 from delegation.counting import COUNTING_VERSION
-from delegation.system.files import folder_from_env, signature
+from delegation.system.files import Signature, folder_from_env, signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from typing import TypedDict
 
     from delegation.agents.listing import Listing, Root
-    from delegation.system.files import Signature
 
     class Fingerprint(TypedDict):
         setup: list[object]
@@ -30,7 +29,7 @@ if TYPE_CHECKING:
         ends: float
 
 
-def package_signature() -> list[object]:
+def package_id() -> list[object]:
     """Return a value that changes when the package is upgraded or installed again."""
     return [delegation.__version__, COUNTING_VERSION, signature(delegation.__file__)]
 
@@ -48,7 +47,7 @@ def setup_signature(variables: Iterable[str]) -> list[object]:
     # Two zones can share their offsets and abbreviations, and differ in name and in history.
     zone = [os.environ.get("TZ"), signature("/etc/localtime"), time.timezone, *time.tzname]
     config = paths.config_file()
-    return [package_signature(), config, signature(config), folders_from_env(variables), zone]
+    return [package_id(), config, signature(config), folders_from_env(variables), zone]
 
 
 def store_signature() -> Signature:

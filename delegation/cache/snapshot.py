@@ -40,11 +40,7 @@ def path() -> str:
 
 def load() -> Snapshot | None:
     snapshot: Snapshot | None = files.read_cached(path())
-    return (
-        snapshot
-        if snapshot and snapshot.get("release") == fingerprint.package_signature()
-        else None
-    )
+    return snapshot if snapshot and snapshot.get("release") == fingerprint.package_id() else None
 
 
 def save(snapshot: Snapshot) -> None:

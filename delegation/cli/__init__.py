@@ -4,13 +4,10 @@ import io
 import os
 import sys
 
+from delegation.cache import answers
 from delegation.config import paths
 from delegation.errors import DelegationError, describe_bug, show_if_debugging
 from delegation.phrases import printable
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegation.cache.answers import StoredAnswer
 
 _ASKING = ("report", "savings", "top", "handoffs", "check", "compare", "sql", "export")
 
@@ -22,9 +19,7 @@ def main(arguments: list[str]) -> int:
     try:
         sweep_trees()
         if arguments[:1] == ["report"]:
-            from delegation.cache.answers import replay_or_run
-
-            replay_or_run(arguments, lambda: _run(arguments))
+            answers.replay_or_run(arguments, lambda: _run(arguments))
         else:
             _run(arguments)
     except SystemExit as ending:
@@ -67,7 +62,7 @@ def _inside(folder: str) -> list[str]:
         return []
 
 
-def _run(arguments: list[str]) -> StoredAnswer | None:
+def _run(arguments: list[str]) -> answers.StoredAnswer | None:
     # Before a first scan it would only keep the workers from being forked.
     if arguments[:1] and arguments[0] in _ASKING and os.path.exists(paths.cache("ledger")):
         from delegation.history import engine

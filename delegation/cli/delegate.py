@@ -20,9 +20,7 @@ def delegate(context: click.Context, source: str | None) -> None:
     It starts nothing else, so a permission or sandbox rule for it lets no other command through.
     """
     latest = gate_snapshot.current()
-    gate = effective_verdict.gate_for(
-        effective_verdict.clients_in_use(latest)[0], latest, os.getcwd()
-    )
+    gate = effective_verdict.gate_for(effective_verdict.clients(latest)[0], latest, os.getcwd())
     if chosen := routes.chosen_command(latest["settings"]):
         command = [shutil.which("sh") or "bash", "-c", chosen]
     else:

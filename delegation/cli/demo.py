@@ -53,10 +53,7 @@ def _show_verified_runs(home: Path) -> None:
         say(f"== A stand-in that {stand_in.description}")
         say(f"$ delegation run --verify --goal {verifying.GOAL} -- STAND-IN")
         options = ("run", "--verify", "--goal", verifying.GOAL, "--", *stand_in.command(home))
-        subprocess.run(
-            detached.python_command("delegation", *options),
-            cwd=root,
-            input=verifying.BRIEF.encode(),
-        )
+        command = detached.python_command("delegation", *options)
+        subprocess.run(command, cwd=root, input=verifying.BRIEF.encode())
     say()
     say("Both said that the tests pass. Only the second one's work is in the repository.")

@@ -2,17 +2,14 @@
 
 from collections.abc import Mapping
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
 from delegation import __version__
+from delegation.cache import answers
 from delegation.errors import DelegationError, UsageError
-
-if TYPE_CHECKING:
-    from click.shell_completion import CompletionItem
-
-    from delegation.cache.answers import StoredAnswer
 
 # By heading, each command with its summary.
 COMMANDS = {
@@ -94,10 +91,10 @@ def delegation() -> None:
     """Measure how much code your supervising agent hands to a cheaper one."""
 
 
-def run(arguments: list[str]) -> StoredAnswer | None:
+def run(arguments: list[str]) -> answers.StoredAnswer | None:
     """Run a command line, and return its answer if that may be stored."""
     try:
-        returned: StoredAnswer | int | None = delegation.main(
+        returned: answers.StoredAnswer | int | None = delegation.main(
             arguments, "delegation", standalone_mode=False, windows_expand_args=False
         )
     except click.exceptions.NoArgsIsHelpError as error:

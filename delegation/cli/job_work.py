@@ -129,9 +129,8 @@ def continue_run(
     plan.continues, plan.tree_set = job.id, old.tree_set
     command = saved_command.load(job).command
     os.chdir(job.cwd if os.path.isdir(job.cwd) else old.root)
-    run.wait_and_summarize(
-        control.start(command, text, job.timeout, job.idle, detach, plan), warning, detach
-    )
+    started = control.start(command, text, job.timeout, job.idle, detach, plan)
+    run.wait_and_summarize(started, warning, detach)
 
 
 def _has_work(job_id: str) -> bool:

@@ -7,15 +7,9 @@ import time
 import click
 
 from delegation.cache import answers
+from delegation.cli import query_options
 from delegation.cli.output import json_option, output_file, say, to_json
-from delegation.cli.query_options import (
-    WindowOptions,
-    include_option,
-    included_exports,
-    notes_of,
-    updated,
-    window_options,
-)
+from delegation.cli.query_options import WindowOptions, updated
 from delegation.config.metrics import METRICS, needs_usage
 from delegation.ingest.summary import ScanSummary
 from delegation.queries import report as reports
@@ -27,10 +21,10 @@ from delegation.views.spreadsheet import write_csv
 
 
 @click.command()
-@window_options
+@query_options.window_options
 @click.option("--by", type=click.Choice(list(GROUPINGS)), help="How to group.  [default: by date]")
 @click.option("--metric", type=click.Choice(list(METRICS)), default="lines", help="What to count.")
-@include_option
+@query_options.include_option
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print the groups as CSV.")
 @click.option("--html", type=click.Path(dir_okay=False), help="Write a self-contained page.")
@@ -50,7 +44,7 @@ def report(
 
     Paths after --include are included too, so that a shell pattern works.
     """
-    include = included_exports(include, more)
+    include = query_options.included_exports(include, more)
     if as_json and as_csv:
         raise click.UsageError("choose one of --json and --csv")
     if opens and not html:
@@ -74,7 +68,7 @@ def report(
         return None
     if as_json:
         output = _render(done.ledger, answer, done.scan.with_nothing_new(), as_json, as_csv)
-    return answers.to_store(output, notes_of(done), done.fingerprint, day)
+    return answers.to_store(output, query_options.notes_of(done), done.fingerprint, day)
 
 
 def _render(

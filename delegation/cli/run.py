@@ -76,9 +76,8 @@ def run(
     text, warning = brief.read(source, patience=min(idle, timeout))
     if at_root:
         os.chdir(Place(os.getcwd()).worktree)
-    wait_and_summarize(
-        control.start(list(command), text, timeout, idle, detach, isolation), warning, detach
-    )
+    job = control.start(list(command), text, timeout, idle, detach, isolation)
+    wait_and_summarize(job, warning, detach)
 
 
 def wait_and_summarize(job: Job, warning: str, detach: bool) -> None:
@@ -129,7 +128,6 @@ def _plan(isolation: TreeRun, is_asked_for: bool) -> TreeRun | None:
     if isolation.verifies:
         from delegation.scorecard import locked_card
 
-        locked_card.require_verifiable(
-            locked_card.in_folder(isolation.root), isolation.checks, isolation.goals
-        )
+        found = locked_card.in_folder(isolation.root)
+        locked_card.require_verifiable(found, isolation.checks, isolation.goals)
     return isolation

@@ -12,13 +12,8 @@ It defines these tables:
 from delegation.agents.adapter import MCP, AuthorTraits
 from delegation.agents.rows import OUR_DENIAL, OUR_FAULT
 from delegation.counting.writes import DIFF
-from delegation.derived import origins
-from delegation.derived.authors import (
-    AUTHOR,
-    attribution_sql,
-    supervised_periods_sql,
-    supervisor_calls_sql,
-)
+from delegation.derived import authors, origins
+from delegation.derived.authors import AUTHOR
 from delegation.derived.cache_database import CacheDatabase
 from delegation.derived.handoff_candidates import AFTER_COMMAND_MS, IS_HELPER, LAUNCHES
 from delegation.derived.manifest import AttributionSummary, CacheManifest, LostCalls
@@ -80,15 +75,16 @@ _AUTHORS = f"""
                AND cwd IN (SELECT cwd FROM spans WHERE launch <> '{DIFF}') AS has_a_log
     FROM with_roles LEFT JOIN lineages USING (session) LEFT JOIN main_threads USING (agent, session)
 """
+_SUPERVISED = authors.supervised_periods_sql(authors.supervisor_calls_sql())
 _UNCOUNTED_EVENTS = f"""
-    FROM ({attribution_sql("signs", "supervised")}) AS sign
+    FROM ({authors.attribution_sql("signs", "supervised")}) AS sign
     WHERE kind NOT IN ('{OUR_FAULT}', '{OUR_DENIAL}')
         AND call_id NOT IN (SELECT call_id FROM typed SEMI JOIN signs USING (call_id))
         AND (needs = 0 OR EXISTS (FROM outcomes AS o WHERE o.agent = sign.agent
             AND o.call_id = sign.call_id AND o.level >= sign.needs))
 """
 _AGENT_STARTS = f"""
-    FROM ({attribution_sql(f"({LAUNCHES})", "supervised")})
+    FROM ({authors.attribution_sql(f"({LAUNCHES})", "supervised")})
     WHERE role = 'supervisor' AND how <> '{MCP}'
 """
 _VERDICTS = f"""
@@ -168,7 +164,7 @@ def _define_tables(store: Store, rules: Rules, projects: Projects) -> None:
     store.define("lineages", "session, lineage", _lineages(store))
     store.db.execute(f"""
         CREATE TABLE memory.authors AS {_AUTHORS};
-        CREATE TEMP TABLE supervised AS {supervised_periods_sql(supervisor_calls_sql())};
+        CREATE TEMP TABLE supervised AS {_SUPERVISED};
         CREATE TABLE memory.uncounted_events AS {_UNCOUNTED_EVENTS};
         CREATE TABLE memory.agent_starts AS {_AGENT_STARTS};
         CREATE TABLE memory.verdicts AS {_VERDICTS};

@@ -80,7 +80,7 @@ def load(store: Store, settings: Settings, is_trusted: bool) -> CacheManifest:
     Call it before adding rows, so that the store follows what they change.
     """
     chosen = (settings["roles"], settings["count"], settings["prices"])
-    policy = ascii((fingerprint.package_signature(), fingerprint.folders_from_env(()), chosen))
+    policy = ascii((fingerprint.package_id(), fingerprint.folders_from_env(()), chosen))
     now = (policy, store.id, store.commit, files.signature(paths.history_file()))
     if is_trusted and (content := files.read_cached(paths.cache("ledger"))):
         with suppress(msgspec.DecodeError):

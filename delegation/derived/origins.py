@@ -10,7 +10,7 @@ from delegation.agents.adapter import (
     SUPERVISOR,
     TOP_TIER,
     AuthorTraits,
-    price_tier,
+    cost_tier,
 )
 from delegation.derived.handoff_candidates import SESSIONS, HandoffCandidate, find
 from delegation.gate.roles import Rules, role_of, role_when_handed_off
@@ -124,7 +124,7 @@ class RoleOrigins:
         if candidate.is_sure or agent.is_started_by_program(candidate.author):
             return True
         # A Claude that is started from a shell inherits its caller's entrypoint.
-        is_cheap = agent.supervises and price_tier(candidate.author.model) < TOP_TIER
+        is_cheap = agent.supervises and cost_tier(candidate.author.model) < TOP_TIER
         return is_cheap and (bool(candidate.run) or self._is_in_project(candidate))
 
     def _is_a_supervisors(self, candidate: HandoffCandidate) -> bool:

@@ -25,7 +25,7 @@ _SECONDS_TO_START = 60
 def checks() -> Iterator[Check]:
     latest = snapshot.load()
     try:
-        clients = effective_verdict.clients_in_use(latest) if latest else []
+        clients = effective_verdict.clients(latest) if latest else []
         verdicts = [
             effective_verdict.for_client(client, latest, os.getcwd())
             for client in clients

@@ -13,9 +13,8 @@ from delegation.queries.rate import Selection
 
 def checks(ledger: Ledger, selection: Selection) -> Iterator[Check]:
     totals = ledger.totals(selection)
-    if unread := [
-        w for w in uncounted.tools_and_agents(ledger, selection) if w.kind == uncounted.AGENT
-    ]:
+    seen = uncounted.tools_and_agents(ledger, selection)
+    if unread := [work for work in seen if work.kind == uncounted.AGENT]:
         detail = f"work went to {_listed(unread)}, whose logs cannot be read; the gate only warns"
         step = "Start it with `delegation run --worktree -- COMMAND`, which counts its diff."
         yield Check("unread delegates", WARN, detail, step)

@@ -1,7 +1,7 @@
 """Who is a supervisor, who a delegate, and who neither."""
 
 from delegation import agents
-from delegation.agents.adapter import DELEGATE, SUPERVISOR, TOP_TIER, price_tier
+from delegation.agents.adapter import DELEGATE, SUPERVISOR, TOP_TIER, cost_tier
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def role_when_handed_off(delegate: AuthorTraits, supervisor_model: str) -> str:
     is_known = bool(delegate.model) or agents.get(delegate.agent).supervises
     is_same = _plain_model(delegate.model) == _plain_model(supervisor_model)
     return (
-        SUPERVISOR if is_known and (is_same or price_tier(delegate.model) == TOP_TIER) else DELEGATE
+        SUPERVISOR if is_known and (is_same or cost_tier(delegate.model) == TOP_TIER) else DELEGATE
     )
 
 

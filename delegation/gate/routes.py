@@ -4,7 +4,7 @@ import os
 import time
 
 from delegation import agents
-from delegation.agents.adapter import COMMAND, DELEGATE, MCP, SUBAGENT, AuthorTraits, price_tier
+from delegation.agents.adapter import COMMAND, DELEGATE, MCP, SUBAGENT, AuthorTraits, cost_tier
 from delegation.cache.snapshot import Route, Snapshot
 from delegation.config.settings import DEFAULTS, Settings
 from delegation.errors import DelegationError
@@ -102,7 +102,7 @@ class Routes:
             if role_when_handed_off(AuthorTraits(agent, model), supervisor.model) != DELEGATE:
                 return f"your delegate's model is no cheaper than this one ({unnamed})"
             # Another provider's model is reached through variables that no log shows.
-            if not _is_name(model) or (agents.get(agent).supervises and not price_tier(model)):
+            if not _is_name(model) or (agents.get(agent).supervises and not cost_tier(model)):
                 return f"it is not known how you start your delegate ({unnamed})"
         return ""
 
@@ -120,10 +120,8 @@ class Routes:
             move = f"cd {programs.command_line(place.worktree)} && " if place.is_subfolder else ""
             advice = caller.to_run(move + command)
         else:
-            ours, (program, *options) = (
-                programs.delegation_command(),
-                self._arguments(route, caller.author),
-            )
+            ours = programs.delegation_command()
+            program, *options = self._arguments(route, caller.author)
             if not caller.shares_path:
                 ours, program = (programs.find(name) or name for name in (ours, program))
             root = ["--root"] if place.is_subfolder else []

@@ -24,9 +24,8 @@ class Gate:
         self.place = Place(cwd)
         self.rates = snapshot.judged_rates(latest, self.place.cwd, self.place.root)
         self.pause_left = gate_state.pause_left(state, self.place.root)
-        self.changes = (
-            gate_state.definition_changes(state, latest["settings"]) if state["armed"] else []
-        )
+        settings = latest["settings"]
+        self.changes = gate_state.definition_changes(state, settings) if state["armed"] else []
         self.role = caller.role(latest["settings"]["roles"])
         self.routes = Routes(latest, state["programs"], self.place)
         self.advice = self.routes.advice(caller)

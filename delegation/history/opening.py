@@ -29,9 +29,8 @@ class FileStore(Store):
         self.attach(self._path, "history", schema.FOR_WRITING)
         found = copies.identify(self, self._path)
         self.id, self.commit = found.store, found.commit
-        if found.version == schema.FORMAT_VERSION and rebuild.has_every_commit(
-            found, commit_marker.load()
-        ):
+        marker = commit_marker.load()
+        if found.version == schema.FORMAT_VERSION and rebuild.has_every_commit(found, marker):
             return True
         self.detach_file()
         return False

@@ -42,9 +42,8 @@ def find_roots(folder: WorkingFolder) -> set[FolderRoot]:
     if found := repository.find(cwd):
         remote = canonical_remote(found.origin_url()) or logged_remote or ""
         folders = (cwd, *found.other_folders())
-        return {
-            FolderRoot(storable(name), storable(found.root), remote, ON_DISK) for name in folders
-        }
+        root = storable(found.root)
+        return {FolderRoot(storable(name), root, remote, ON_DISK) for name in folders}
     worktree = _WORKTREE.match(cwd)
     root = worktree[1] if worktree else launch_cwd if is_inside(cwd, launch_cwd) else cwd
     evidence = GUESSED if logged_remote is None and not worktree else LOGGED

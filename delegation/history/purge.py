@@ -48,9 +48,8 @@ def _covers(tombstone: Tombstone, folder: str, seconds: float) -> bool:
 def _remove(tombstone: Tombstone) -> None:
     # Their messages can name a log.
     logs = (faults.log_file(), paths.watcher_log())
-    files.remove_paths(
-        [*spare_copies(), *location.leftover_drafts(), *logs, *location.spill_files()]
-    )
+    unfinished = (*location.leftover_drafts(), *location.spill_files())
+    files.remove_paths([*spare_copies(), *unfinished, *logs])
     gate_log.drop(lambda event: _covers(tombstone, event["cwd"], event["at"]))
     if not tombstone.starts:
         gate_state.drop_pauses(lambda root: tombstone.covers(root, tombstone.at / 1000))

@@ -118,9 +118,8 @@ def replace_history(gathered: RebuiltHistory) -> None:
     written = _write(gathered, marker)
     # Its rows may now be anywhere, so until the next backup a loss could be on any day.
     with suppress(OSError):
-        CommitMarker(written.store, written.commit, oldest=1, recovery=marker.recovery).save(
-            durable=True
-        )
+        now = CommitMarker(written.store, written.commit, oldest=1, recovery=marker.recovery)
+        now.save(durable=True)
 
 
 def _write(gathered: RebuiltHistory, marker: CommitMarker) -> HistoryFileInfo:

@@ -151,17 +151,14 @@ class Store(Database):
     def _merge(self, name: str) -> list[_New]:
         """Add a table's staged rows, and return those that were new.
 
-        Where their calls do not matter, the earliest staged row stands for them all.
+        Where their calls do not matter, one row stands for them all.
         """
         table, insert = schema.TABLES[name], _without_repeats(name, f"FROM new_{name}", into=name)
         if name == "replies" and self.is_first_scan:
             insert = "INSERT INTO replies FROM new_replies"
         if name in _APART or not self.changes.since:
-            if not self.value(insert):
-                return []
-            return [
-                _New(self.value("SELECT min(ts) FROM new_typed") if name == "typed" else NEVER, "")
-            ]
+            earliest = self.value(f"SELECT min(ts) FROM new_{name}") if name == "typed" else NEVER
+            return [_New(earliest, "")] if self.value(insert) else []
         ts = "ts" if "ts" in table else NEVER
         call_id = "call_id" if "call_id" in table else "''"
         return self.records(_New, f"{insert} RETURNING {ts}, {call_id}")

@@ -46,7 +46,7 @@ def record_if_delegating(call: ToolCall, latest: Snapshot) -> None:
 
 
 def _is_attempt(call: ToolCall, latest: Snapshot) -> bool:
-    from delegation.agents.adapter import TOP_TIER, price_tier
+    from delegation.agents.adapter import TOP_TIER, cost_tier
     from delegation.gate import log as gate_log
     from delegation.gate.verdict import DENY
 
@@ -54,7 +54,7 @@ def _is_attempt(call: ToolCall, latest: Snapshot) -> bool:
         # Cheap subagents mostly search, so only one that answers a denial was meant to write.
         past = [event["action"] for event in gate_log.events(session=call["session"])]
         may_write = _field(call, "subagent_type") not in ("Explore", "Plan")
-        return may_write and price_tier(_field(call, "model")) < TOP_TIER and past[-1:] == [DENY]
+        return may_write and cost_tier(_field(call, "model")) < TOP_TIER and past[-1:] == [DENY]
     if call["tool"] not in SHELL_TOOLS:
         return True
     from delegation.agents import launching

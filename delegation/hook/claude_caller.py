@@ -2,7 +2,7 @@
 
 import os
 
-from delegation.agents.adapter import DELEGATE, TOP_TIER, AuthorTraits, price_tier
+from delegation.agents.adapter import DELEGATE, TOP_TIER, AuthorTraits, cost_tier
 from delegation.agents.claude import AGENT
 from delegation.agents.claude.setup import Setup, project_of
 from delegation.cache.snapshot import Route, Supervisor
@@ -53,7 +53,7 @@ class _Caller(Caller):
         return Advice(obstacle=f"Claude Code's sandbox would stop the delegate ({fix})")
 
     def to_spawn(self, route: Route) -> Advice:
-        is_cheaper = route["agent"] == AGENT.name and price_tier(route["model"]) < price_tier(
+        is_cheaper = route["agent"] == AGENT.name and cost_tier(route["model"]) < cost_tier(
             self.author.model
         )
         if not is_cheaper or self.author.subagent or self._setup.has_rule("deny", "Agent"):
@@ -77,7 +77,7 @@ def from_payload(payload: Payload) -> Caller:
     )
     main_model, version = (given, "") if given and not helper else _logged_model(log)
     # Before its first reply, only the way in which it was started tells a session's model.
-    started = _Started() if price_tier(main_model) < TOP_TIER or not main_model else None
+    started = _Started() if cost_tier(main_model) < TOP_TIER or not main_model else None
     if started and not main_model:
         main_model = started.model or Setup(project, quickjson.loads).model
         # An alias that does not name a model stands for the account's best.
@@ -88,7 +88,7 @@ def from_payload(payload: Payload) -> Caller:
         model = given or _logged_model(own_log)[0]
     launch = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "")
     caller = _Caller(AuthorTraits(AGENT.name, model, bool(helper), launch, "", main_model), project)
-    is_handed_off = started and started.by_claude and price_tier(main_model) < TOP_TIER
+    is_handed_off = started and started.by_claude and cost_tier(main_model) < TOP_TIER
     may_be_cheap = helper and not (model and (main_model or launch != AGENT.headless_launch))
     if is_handed_off or may_be_cheap or "DELEGATION_JOB" in os.environ:
         caller.inherited = DELEGATE

@@ -41,7 +41,7 @@ def publish(
         faults.record("gate", error)
     snapshot.save(
         {
-            "release": fingerprint.package_signature(),
+            "release": fingerprint.package_id(),
             "fingerprint": taken,
             "taken_at": taken_at.timestamp(),
             "utc_offset": offset.total_seconds() if offset else 0,

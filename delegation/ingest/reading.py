@@ -90,10 +90,8 @@ def _read_together(tasks: Sequence[ReadTask]) -> Batch:
         try:
             bytes_read = found.read()
         except OSError as error:
-            is_gone = isinstance(error, FileNotFoundError)
-            reads.append(
-                LogReadResult(task.path, None, "" if is_gone else error.strerror or str(error))
-            )
+            why = "" if isinstance(error, FileNotFoundError) else error.strerror or str(error)
+            reads.append(LogReadResult(task.path, None, why))
             continue
         if not found.continued and not found.contexts():
             # Nothing ties it to a project, so forgetting one would not know to drop its names.
@@ -114,9 +112,11 @@ class ParallelReader:
     def __init__(self, tasks: Sequence[ReadTask], parallel: bool) -> None:
         self.weight = sum(task.weight for task in tasks)
         # A worker that cannot be forked has to import everything first.
+        # Windows allows no more workers than this.
+        cores = min(os.process_cpu_count() or 1, 60)
         worth = self.weight // (_BYTES_PER_WORKER * (1 if _can_fork() else 6)) if parallel else 0
-        batches = _batches(tasks, min(_BYTES_PER_BATCH, self.weight // (8 * _cores())))
-        workers = min(_cores(), len(batches), worth)
+        batches = _batches(tasks, min(_BYTES_PER_BATCH, self.weight // (8 * cores)))
+        workers = min(cores, len(batches), worth)
         self._pool = _start_pool(workers) if workers > 1 else None
         self.has_workers = self._pool is not None
         self._results = (self._pool.map if self._pool else map)(_read, batches)
@@ -140,12 +140,6 @@ def _batches(tasks: Sequence[ReadTask], size: int) -> list[list[ReadTask]]:
         batches[-1].append(task)
         room -= task.weight
     return batches
-
-
-def _cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return min(os.cpu_count() or 1, 60)
 
 
 def _can_fork() -> bool:

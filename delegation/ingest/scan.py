@@ -42,11 +42,7 @@ class Scan:
         tasks = [task for log in self._known.changed if (task := self._plan(log))]
         self._changed = len(tasks)
         self._reading = ParallelReader(tasks, self._parallel)
-
-    @property
-    def has_workers(self) -> bool:
-        """Say whether there is so much to read that workers do it."""
-        return self._reading.has_workers
+        self.has_workers = self._reading.has_workers
 
     def _plan(self, log: LogFile) -> ReadTask | None:
         if log.path.endswith(".zst") and log.path.removesuffix(".zst") in self.listing.logs:

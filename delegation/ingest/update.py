@@ -107,12 +107,10 @@ def _update(options: UpdateOptions, began: float, saves: bool = True) -> Update:
 
         if scan.has_workers and not options.for_watcher:
             store.use_every_core()
-        writes = CacheWrites.ALWAYS if options.for_watcher else CacheWrites.WHEN_MANY
         usage = usage or (options.for_watcher and bool(cached.usage.file))
-        derived = tables.derive(
-            store, chosen, cached, usage, writes if saves else CacheWrites.NEVER
-        )
-        ledger = Ledger(store, chosen, derived)
+        writes = CacheWrites.ALWAYS if options.for_watcher else CacheWrites.WHEN_MANY
+        writes = writes if saves else CacheWrites.NEVER
+        ledger = Ledger(store, chosen, tables.derive(store, chosen, cached, usage, writes))
         store.detach_file()
 
         done = Update(ledger, scan.summary(), _back_up(store, options.verify) if saves else [])

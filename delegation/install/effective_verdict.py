@@ -44,7 +44,7 @@ def for_client(dialect: Dialect, latest: Snapshot, cwd: str) -> EffectiveVerdict
     return EffectiveVerdict(dialect, gate, hooks, *gate.decide(LARGE_CALL))
 
 
-def clients_in_use(latest: Snapshot) -> list[Dialect]:
+def clients(latest: Snapshot) -> list[Dialect]:
     """List the clients with our hooks, or else those that supervise, the latest first."""
     every = dialects.every()
     active = [known["agent"] for known in latest["figures"]["supervisors"]]

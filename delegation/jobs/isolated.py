@@ -19,7 +19,6 @@ from delegation.trees import delegate_changes
 from delegation.trees.checkout import Checkout
 from delegation.trees.delegate_changes import StartingState
 from delegation.trees.outside_changes import CheckoutState
-from delegation.trees.recorder import CheckoutRecorder
 from delegation.trees.scratch import Scratch
 from delegation.trees.tree import Tree
 
@@ -40,19 +39,16 @@ class _Run:
         self._earlier = records.read(plan.continues) if plan.continues else None
         self._checkout = checkout = Checkout(plan.root)
         # Until it is claimed, this names the set that an earlier run's session knows.
-        recorder = CheckoutRecorder(checkout, scratch.claim_trees(checkout.root, plan.tree_set))
+        recorder = scratch.claim_trees(checkout, plan.tree_set)
         plan.tree_set, plan.branch = os.path.basename(recorder.folder), storable(checkout.branch())
         recording = recorder.record()
         recorder.prune_if_grown([recording])
         base, has_stored_answers = recorder.without(recording, held_out_answers.contents())
         card = locked_card.in_folder(plan.root, checked=plan.verifies)
-        card = (
-            locked_card.require_verifiable(card, plan.checks, plan.goals) if plan.verifies else card
-        )
-        self._locked, self._progress = (
-            card or locked_card.LockedCard(Card()),
-            Progress(self._tell, monitor.check),
-        )
+        if plan.verifies:
+            card = locked_card.require_verifiable(card, plan.checks, plan.goals)
+        self._locked = card or locked_card.LockedCard(Card())
+        self._progress = Progress(self._tell, monitor.check)
         self._trees = CleanTrees(recorder, scratch, self._locked.card, base)
         self._trees.shares_history = not has_stored_answers
         self._comparison = Comparison(
@@ -72,9 +68,8 @@ class _Run:
         start = self._prepare()
         asked, feedback = self._moved(self._recorded(asked)), ""
         if plan.verifies and not plan.session:
-            terms = briefing.judging_instructions(
-                self._locked, plan, self._tree.store.entries(start.base)
-            )
+            entries = self._tree.store.entries(start.base)
+            terms = briefing.judging_instructions(self._locked, plan, entries)
             asked = Request(asked.command, asked.brief + terms)
         while plan.round < plan.rounds:
             plan.round += 1

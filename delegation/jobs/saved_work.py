@@ -83,9 +83,8 @@ def _keep_the_rest(job: Job, tree: TreeFolder, found: CollectedChanges) -> list[
         _keep_file(tree.at(path), f"{kept}/files/{path}")
     names = _short_names(found.others, folders_of(found.entries))
     for name in (f"../{os.path.basename(path)}" for path in tree.beside()):
-        inside = statuses_of(
-            tree.path, delegate_changes.files_in(tree, name, (), CollectedChanges())
-        )
+        contents = delegate_changes.files_in(tree, name, (), CollectedChanges())
+        inside = statuses_of(tree.path, contents)
         for path in inside:
             _keep_file(tree.at(path), f"{kept}/outside/{path.removeprefix('../')}")
         names += [name] if inside else []

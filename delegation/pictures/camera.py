@@ -78,7 +78,7 @@ class Camera:
             is_same = loading.are_same_bytes(first, second)
             if (
                 not is_same
-                and (apart := objects.difference_between_shots(first, second)) > objects.REPEATABLE
+                and (apart := objects.mean_difference(first, second)) > objects.REPEATABLE
             ):
                 return f"it is not repeatable: two shots differ by {apart:.1f} in mean luma"
             Path(path).parent.mkdir(parents=True, exist_ok=True)

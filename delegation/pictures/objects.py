@@ -21,7 +21,7 @@ def luma_of(pixels: Pixels) -> Pixels:
     return luma
 
 
-def difference_between_shots(first: str, second: str) -> float:
+def mean_difference(first: str, second: str) -> float:
     a, b = loading.load(first), loading.load(second)
     return float(np.abs(luma_of(a) - luma_of(b)).mean()) if a.shape == b.shape else math.inf
 

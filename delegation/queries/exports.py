@@ -9,7 +9,7 @@ from typing import IO
 
 from delegation.queries import usage_table
 from delegation.queries.ledger import Ledger
-from delegation.queries.rate import Selection, text_literal
+from delegation.queries.rate import Selection, sql_text
 
 EXPORT_VERSION = 1
 _AS_TEXT = "SELECT * REPLACE (strftime(time, '%Y-%m-%dT%H:%M:%S.%gZ') AS time) FROM export"
@@ -32,15 +32,10 @@ def prepare(ledger: Ledger, selection: Selection, anonymize: bool, of_usage: boo
     """Gather the rows of an export, and return their number."""
     store = ledger.store
     store.define("project_ids", "project, project_id", list(project_ids(ledger).items()))
-    host, project, session, file = (
-        text_literal(ledger.host),
-        "project",
-        "session",
-        "nullif(file, '')",
-    )
+    host, project, session, file = sql_text(ledger.host), "project", "session", "nullif(file, '')"
     supervisor = "nullif(supervisor, '')"
     if anonymize:
-        host = text_literal(f"host-{digest(store.origin)[:8]}")
+        host = sql_text(f"host-{digest(store.origin)[:8]}")
         project, file = "'project-' || project_id[:8]", "NULL::VARCHAR"
         session, supervisor = usage_table.SESSION_ID, f"sha256({supervisor})[:16]"
     chosen = f"JOIN project_ids USING (project) WHERE {selection.sql()}"

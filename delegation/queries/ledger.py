@@ -12,7 +12,7 @@ from delegation.derived.tables import QueryContext
 from delegation.errors import UsageError
 from delegation.history.store import Store
 from delegation.queries.groupings import GROUPINGS
-from delegation.queries.rate import Selection, Totals, metric_rows_sql, text_literal, totals_sql
+from delegation.queries.rate import Selection, Totals, metric_rows_sql, sql_text, totals_sql
 from delegation.queries.window import DAY_MS, EPOCH, Window
 from delegation.system import repository
 
@@ -47,9 +47,7 @@ class Ledger:
     def grouping(self, by: str) -> str:
         """Return the SQL for what `--by` names."""
         return (
-            f"coalesce(nullif(host, ''), {text_literal(self.host)})"
-            if by == "host"
-            else GROUPINGS[by]
+            f"coalesce(nullif(host, ''), {sql_text(self.host)})" if by == "host" else GROUPINGS[by]
         )
 
     def period_for(self, selection: Selection) -> str:

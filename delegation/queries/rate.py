@@ -15,7 +15,7 @@ _AMOUNTS = {"lines": "lines", "tokens": "output", "cost": "coalesce(cost, 0)"}
 _NO_FILE = "'' AS channel, '' AS file, '' AS kind"
 
 
-def text_literal(text: str) -> str:
+def sql_text(text: str) -> str:
     """Return text as SQL that can be nothing but text."""
     return f"decode(unhex('{text.encode(errors='replace').hex()}'))"
 
@@ -38,7 +38,7 @@ class Selection(Struct):
         return self.lines != "lines"
 
     def sql(self) -> str:
-        project = "" if self.project is None else f" AND project = {text_literal(self.project)}"
+        project = "" if self.project is None else f" AND project = {sql_text(self.project)}"
         return self.window.sql() + project
 
 

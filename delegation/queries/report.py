@@ -1,11 +1,11 @@
 """The report: one record that the terminal, the page, JSON and CSV all show."""
 
 from datetime import date
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from delegation.config.metrics import METRICS
+from delegation.gate import assessment
 from delegation.gate.assessment import assess
 from delegation.queries import uncounted
 from delegation.queries.groupings import CALENDAR_GROUPINGS, GROUPINGS
@@ -20,9 +20,6 @@ from delegation.queries.rate import (
     total_sql,
 )
 from delegation.queries.uncounted import Uncounted
-
-if TYPE_CHECKING:
-    from delegation.gate.assessment import Thresholds
 
 FOR_REFERENCE = "reference"
 
@@ -64,7 +61,7 @@ class Report(Struct):
     sums: Sums
     dominant: list[OutsizedWrite]
     excluded_lines: dict[str, int]
-    thresholds: Thresholds
+    thresholds: assessment.Thresholds
     level: str
     uncounted: list[Uncounted]
     supervised_since: date | None

@@ -110,9 +110,8 @@ def build(ledger: Ledger, selection: Selection, by: str) -> Savings:
                {", ".join(f"sum({name})::BIGINT" for name in counts)}, {dollars_sql()}
         {rows} GROUP BY role
     """)
-    roles = {role: TokensAndCost() for role in ROLES} | {
-        row[0]: TokensAndCost(*row[4:]) for row in found
-    }
+    roles = {role: TokensAndCost() for role in ROLES}
+    roles |= {row[0]: TokensAndCost(*row[4:]) for row in found}
     unpriced = {model or "(unknown)" for row in found for model in (row[2] or []) + (row[3] or [])}
     overall, groups = _total_and_groups(ledger, selection, by)
     return Savings(

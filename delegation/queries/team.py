@@ -147,15 +147,14 @@ def _brought_up_to_date(ledger: Ledger, team: str, found: list[_Project]) -> str
     store.define(f"{team}_kinds", "file, old_kind", kinds)
     # The supervisor's writes are all that such a file shows of when one was there.
     moments = f"SELECT host, ts FROM {rows} WHERE role = 'supervisor'"
-    store.db.execute(
-        f"CREATE OR REPLACE TEMP TABLE {team}_watch AS {supervised_periods_sql(moments, 'host,')}"
-    )
+    periods = supervised_periods_sql(moments, "host,")
+    store.db.execute(f"CREATE OR REPLACE TEMP TABLE {team}_periods AS {periods}")
     return f"""
         SELECT r.* REPLACE (if(is_old, coalesce(old_kind, '{CODE}'), kind) AS kind,
             if(is_old AND role = 'delegate' AND NOT {is_supervised_sql("ts")}, 'unsupervised', role)
             AS role)
         FROM {rows} AS r LEFT JOIN {team}_kinds USING (file)
-        LEFT JOIN {team}_watch AS w ON w.host = r.host AND shift = ts // {SUPERVISION_MS}
+        LEFT JOIN {team}_periods AS w ON w.host = r.host AND shift = ts // {SUPERVISION_MS}
     """
 
 

@@ -37,9 +37,8 @@ def pack(ledger: Ledger) -> bytes:
     """Encode the tables `export_spending` and `export_verdicts` for a file's metadata."""
     packs = {}
     for name, table in CARRIED.items():
-        rows = ledger.store.rows(
-            f"SELECT {schema.column_list(table)} FROM export_{name} ORDER BY ALL"
-        )
+        columns = schema.column_list(table)
+        rows = ledger.store.rows(f"SELECT {columns} FROM export_{name} ORDER BY ALL")
         packs[name] = msgspec.Raw(schema.pack(table, rows))
     return zlib.compress(msgspec.json.encode(packs))
 

@@ -3,16 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from delegation.runners.runner import (
-    FAIL,
-    PASS,
-    SKIPPED,
-    CaseResult,
-    OutputFiles,
-    Project,
-    Runner,
-    SuiteCommand,
-)
+from delegation.runners.runner import FAIL, PASS, SKIPPED, Case, OutputFiles, Project, Runner, Suite
 
 _COLOURS = re.compile(r"\x1b[\[(][\d;]*[A-Za-z]")
 # The line that begins each program of tests. The hash in its file's name can change.
@@ -32,12 +23,12 @@ class Cargo(Runner):
     setup_names = (".cargo", "nextest.toml")
     reads_results = True
 
-    def suites(self, project: Project) -> Iterator[SuiteCommand]:
+    def suites(self, project: Project) -> Iterator[Suite]:
         if "Cargo.toml" in project.paths:
             # Cargo names each program of tests on standard error, and its tests on standard output.
-            yield SuiteCommand("cargo test --workspace --no-fail-fast 2>&1", runner=self.name)
+            yield Suite("cargo test --workspace --no-fail-fast 2>&1", runner=self.name)
 
-    def read(self, output: OutputFiles) -> Iterator[CaseResult]:
+    def read(self, output: OutputFiles) -> Iterator[Case]:
         first, *pieces = _TARGET.split(_COLOURS.sub("", output.text()).replace("\r\n", "\n"))
         programs = [("", first)]
         for at in range(0, len(pieces), 5):
@@ -49,7 +40,7 @@ class Cargo(Runner):
                 name = re.sub(r" - (should panic|compile( fail)?)$", "", name)
                 # An example in the docs is named by its line, which any edit above it moves.
                 steady = re.sub(r" ?\(line \d+\)", "", name)
-                yield CaseResult(prefix + steady, _OUTCOMES[result], details.get(name, ""))
+                yield Case(prefix + steady, _OUTCOMES[result], details.get(name, ""))
 
 
 RUNNER = Cargo()

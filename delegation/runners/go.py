@@ -9,11 +9,11 @@ from delegation.runners.runner import (
     FAIL,
     PASS,
     SKIPPED,
-    CaseResult,
+    Case,
     OutputFiles,
     Project,
     Runner,
-    SuiteCommand,
+    Suite,
 )
 from delegation.system import files
 
@@ -26,11 +26,11 @@ class Go(Runner):
     test_folders, test_names, snapshot_names = ("testdata",), ("*_test.go",), ("*.golden",)
     reads_results = True
 
-    def suites(self, project: Project) -> Iterator[SuiteCommand]:
+    def suites(self, project: Project) -> Iterator[Suite]:
         if "go.mod" in project.paths and any(path.endswith("_test.go") for path in project.paths):
-            yield SuiteCommand("go test -json ./...", runner=self.name)
+            yield Suite("go test -json ./...", runner=self.name)
 
-    def read(self, output: OutputFiles) -> Iterator[CaseResult]:
+    def read(self, output: OutputFiles) -> Iterator[Case]:
         printed: dict[tuple[str, str], list[str]] = defaultdict(list)
         built: dict[str, list[str]] = defaultdict(list)
         running: set[tuple[str, str]] = set()
@@ -48,11 +48,11 @@ class Go(Runner):
                 running.discard((package, test))
                 with_failures |= {package} if action == "fail" else set()
                 message = "".join(printed[package, test]) if action == "fail" else ""
-                yield CaseResult(f"{package}::{test}", _OUTCOMES[action], message)
+                yield Case(f"{package}::{test}", _OUTCOMES[action], message)
             elif action == "fail" and package not in with_failures:
                 unfinished = (printed[key] for key in sorted(running) if key[0] == package)
                 texts = (built[event.get("FailedBuild", "")], *unfinished, printed[package, ""])
-                yield CaseResult(package, ERROR, "".join(line for text in texts for line in text))
+                yield Case(package, ERROR, "".join(line for text in texts for line in text))
 
 
 RUNNER = Go()

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 
 from delegation.runners.node_scripts import NodeRunner
-from delegation.runners.runner import ERROR, FAIL, PASS, SKIPPED, CaseResult, OutputFiles
+from delegation.runners.runner import ERROR, FAIL, PASS, SKIPPED, Case, OutputFiles
 from delegation.system import files
 
 _OUTCOMES = {"passed": PASS, "failed": FAIL}
@@ -24,16 +24,16 @@ class Jest(NodeRunner):
         name = folder.removeprefix("$SCORE_OUT").replace("/", "-")
         return f'{command} --watchAll=false --json --outputFile="$SCORE_OUT/jest{name}.json"'
 
-    def read(self, output: OutputFiles) -> Iterator[CaseResult]:
+    def read(self, output: OutputFiles) -> Iterator[Case]:
         for report in sorted(glob.glob("*.json", root_dir=output.folder)):
             for file in json.loads(files.read(os.path.join(output.folder, report)))["testResults"]:
                 tests = file["assertionResults"]
                 for test in tests:
                     name, outcome = f"{file['name']}::{test['fullName']}", test["status"]
                     message = "\n".join(test["failureMessages"] or ())
-                    yield CaseResult(name, _OUTCOMES.get(outcome, SKIPPED), message)
+                    yield Case(name, _OUTCOMES.get(outcome, SKIPPED), message)
                 if file["status"] == "failed" and all(test["status"] != "failed" for test in tests):
-                    yield CaseResult(file["name"], ERROR, file["message"])
+                    yield Case(file["name"], ERROR, file["message"])
 
 
 RUNNER = Jest()

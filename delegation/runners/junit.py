@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from delegation.runners.runner import ERROR, FAIL, PASS, SKIPPED, CaseResult
+from delegation.runners.runner import ERROR, FAIL, PASS, SKIPPED, Case
 
 _SUITES = ("testsuite", "testsuites")
 # Where a test has several of these, the first decides.
@@ -14,7 +14,7 @@ _STATUSES = {
 }
 
 
-def read(path: str) -> Iterator[CaseResult]:
+def read(path: str) -> Iterator[Case]:
     """Yield each test of a report. Raises ValueError if the file is no JUnit XML."""
     try:
         root = ElementTree.parse(path).getroot()
@@ -25,7 +25,7 @@ def read(path: str) -> Iterator[CaseResult]:
     return _cases(root, ())
 
 
-def _cases(element: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[CaseResult]:
+def _cases(element: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[Case]:
     for child in element:
         if child.tag in _SUITES:
             yield from _cases(child, (*suites, child.get("name") or ""))
@@ -36,7 +36,7 @@ def _cases(element: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[Ca
             yield _case("::".join(filter(None, (*owners, child.get("name")))), child)
 
 
-def _case(name: str, element: ElementTree.Element) -> CaseResult:
+def _case(name: str, element: ElementTree.Element) -> Case:
     for tag, outcome in _MARKS.items() if len(element) else ():
         if (mark := element.find(tag)) is not None:
             reason, text = (mark.get("message") or "").strip(), (mark.text or "").strip()
@@ -44,5 +44,5 @@ def _case(name: str, element: ElementTree.Element) -> CaseResult:
             # The reason goes first, since a long text is cut.
             leads = reason.partition("\n")[0] in text.partition("\n")[0]
             message = text if leads and text else f"{reason}\n{text or printed}".strip()
-            return CaseResult(name, outcome, "" if outcome == SKIPPED else message)
-    return CaseResult(name, _STATUSES.get(element.get("status", "").lower(), PASS))
+            return Case(name, outcome, "" if outcome == SKIPPED else message)
+    return Case(name, _STATUSES.get(element.get("status", "").lower(), PASS))

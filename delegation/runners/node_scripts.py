@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from shlex import quote
 
-from delegation.runners.runner import Project, Runner, SuiteCommand
+from delegation.runners.runner import Project, Runner, Suite
 
 MANIFEST = "package.json"
 # The lock file of each package manager other than npm.
@@ -65,7 +65,7 @@ class NodeRunner(Runner):
         """Return the command with the options that write each test's result into a folder."""
         raise NotImplementedError
 
-    def suites(self, project: Project) -> Iterator[SuiteCommand]:
+    def suites(self, project: Project) -> Iterator[Suite]:
         own = self._steps(project, "$SCORE_OUT")
         each = {
             folder: steps
@@ -82,12 +82,10 @@ class NodeRunner(Runner):
             own = "\n".join([*first, *lines, "exit ${failed:-0}"])
         if own:
             results = {"runner": self.name} if self.reads_results else {"junit": "$SCORE_OUT"}
-            yield SuiteCommand(own, **results)
+            yield Suite(own, **results)
             # Tests may import what is built, and a tree has no build output of the user's.
             if "build" in named and " run build" not in named.get("pretest", ""):
-                yield SuiteCommand(
-                    f"{package_manager(project)} run build || exit\n{own}", **results
-                )
+                yield Suite(f"{package_manager(project)} run build || exit\n{own}", **results)
 
     def _steps(self, project: Project, folder: str) -> str:
         """Return the commands that run one package's tests, or nothing if it has none for us."""

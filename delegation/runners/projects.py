@@ -4,7 +4,7 @@ import posixpath
 from typing import NamedTuple
 
 from delegation import runners
-from delegation.runners.runner import Project, Runner, SuiteCommand
+from delegation.runners.runner import Project, Runner, Suite
 
 _MAX_DEPTH = 3
 _NOT_PROJECTS = {"examples", "example", "samples", "fixtures", "vendor", "third_party", "docs"}
@@ -16,7 +16,7 @@ class Candidate(NamedTuple):
     folder: str
     language: str
     # The likeliest first.
-    ways: list[tuple[Runner, SuiteCommand]]
+    ways: list[tuple[Runner, Suite]]
 
     def covers(self, other: Candidate) -> bool:
         """Say whether running this one's tests also runs the other's."""
@@ -29,7 +29,7 @@ def find(whole: Project) -> list[Candidate]:
     manifests = {name for runner in runners.EVERY for name in runner.manifests}
     folders = {posixpath.dirname(p) for p in whole.paths if posixpath.basename(p) in manifests}
     projects = [whole.inside(folder) for folder in sorted(filter(_may_be_project, {"", *folders}))]
-    found: dict[tuple[str, str], list[tuple[Runner, SuiteCommand]]] = {}
+    found: dict[tuple[str, str], list[tuple[Runner, Suite]]] = {}
     for runner in runners.EVERY:
         own = [p for p in projects if any(name in p.paths for name in runner.manifests)]
         # A repository with no manifest may still have tests.

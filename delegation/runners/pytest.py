@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from delegation.runners import python_commands
-from delegation.runners.runner import JUNIT, Project, Runner, SuiteCommand
+from delegation.runners.runner import JUNIT, Project, Runner, Suite
 
 
 class Pytest(Runner):
@@ -25,13 +25,13 @@ class Pytest(Runner):
         ),
     )
 
-    def suites(self, project: Project) -> Iterator[SuiteCommand]:
+    def suites(self, project: Project) -> Iterator[Suite]:
         settings = "".join(map(project.text, ("pyproject.toml", "setup.cfg", "tox.ini")))
         if python_commands.test_files(project) or "pytest" in settings:
             for python in python_commands.pythons(project):
                 # Otherwise one file that does not load would hide every other test.
                 options = f'-q --continue-on-collection-errors --junitxml="{JUNIT}"'
-                yield SuiteCommand(f"{python} -m pytest {options}", junit=JUNIT)
+                yield Suite(f"{python} -m pytest {options}", junit=JUNIT)
 
 
 RUNNER = Pytest()

@@ -11,7 +11,7 @@ PASS, FAIL, ERROR, SKIPPED = "pass", "fail", "error", "skipped"
 JUNIT = "$SCORE_OUT/junit.xml"
 
 
-class CaseResult(NamedTuple):
+class Case(NamedTuple):
     """One test's result. ERROR is for one that could not run, or a file that did not load."""
 
     name: str
@@ -49,7 +49,7 @@ class Project(NamedTuple):
         return Project(self.root, posixpath.join(self.folder, folder), paths) if folder else self
 
 
-class SuiteCommand(NamedTuple):
+class Suite(NamedTuple):
     """One way to run a project's tests, from the project's folder."""
 
     run: str
@@ -75,10 +75,10 @@ class Runner:
     setup_names: tuple[str, ...] = ()
     reads_results = False
 
-    def suites(self, project: Project) -> Iterator[SuiteCommand]:
+    def suites(self, project: Project) -> Iterator[Suite]:
         """Yield the ways in which this runner may run a project's tests, the likeliest first."""
         raise NotImplementedError
 
-    def read(self, output: OutputFiles) -> Iterator[CaseResult]:
+    def read(self, output: OutputFiles) -> Iterator[Case]:
         """Yield each test's result. Only a runner that `reads_results` has this."""
         raise NotImplementedError

@@ -9,11 +9,11 @@ from delegation.runners.runner import (
     FAIL,
     PASS,
     SKIPPED,
-    CaseResult,
+    Case,
     OutputFiles,
     Project,
     Runner,
-    SuiteCommand,
+    Suite,
 )
 
 _TEST = r"(\w+) \(([\w.]+)\)"
@@ -35,7 +35,7 @@ class Unittest(Runner):
     setup_names = ("sitecustomize.py", "usercustomize.py", "unittest.py")
     reads_results = True
 
-    def suites(self, project: Project) -> Iterator[SuiteCommand]:
+    def suites(self, project: Project) -> Iterator[Suite]:
         tests = python_commands.test_files(project)
         if not any("TestCase" in project.text(path) for path in tests):
             return
@@ -46,9 +46,9 @@ class Unittest(Runner):
                 commands += [f"-m unittest discover -v -s {folder}"] if has_tests else []
         for python in python_commands.pythons(project):
             for command in (*commands, "-m unittest discover -v"):
-                yield SuiteCommand(f"{python} {command}", runner=self.name)
+                yield Suite(f"{python} {command}", runner=self.name)
 
-    def read(self, output: OutputFiles) -> Iterator[CaseResult]:
+    def read(self, output: OutputFiles) -> Iterator[Case]:
         text = output.text().replace("\r\n", "\n")
         # Without its last line the run was cut short, and a test that began need not have passed.
         if not re.search(r"^Ran \d+ tests? in ", text, re.MULTILINE):
@@ -58,13 +58,13 @@ class Unittest(Runner):
         for report in reports:
             if found := _FAILED.match(report):
                 name, details = _name(found[2], found[3]), report.split(f"\n{'-' * 70}\n")
-                failed[name] = CaseResult(
+                failed[name] = Case(
                     name, ERROR if found[1] == "ERROR" else FAIL, "".join(details[1:2])
                 )
         _, *pieces = _STARTED.split(progress)
         for method, owner, result in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
             if (name := _name(method, owner)) not in failed:
-                yield CaseResult(name, SKIPPED if _SKIPPED.search(result) else PASS)
+                yield Case(name, SKIPPED if _SKIPPED.search(result) else PASS)
         yield from failed.values()
 
 

@@ -119,9 +119,8 @@ class Baseline:
             pickle.dump(self, given)
             given.seek(0)
             marker = {processes.MARKER_VARIABLE: self._trees.scratch.name + processes.BACKGROUND}
-            self._worker = detached.start(
-                detached.python_command(__name__), given, variables=marker
-            )
+            command = detached.python_command(__name__)
+            self._worker = detached.start(command, given, variables=marker)
 
     def work_in_background(self) -> None:
         self._trees.scratch.name += processes.BACKGROUND

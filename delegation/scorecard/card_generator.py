@@ -10,7 +10,7 @@ from typing import NamedTuple
 from delegation.runners import projects
 from delegation.runners.node_scripts import MANIFEST
 from delegation.runners.projects import Candidate
-from delegation.runners.runner import Project, Runner, SuiteCommand
+from delegation.runners.runner import Project, Runner, Suite
 from delegation.scorecard import measuring
 from delegation.scorecard.card import Card, CommandItem
 from delegation.scorecard.clean_trees import CleanTrees
@@ -121,7 +121,7 @@ def _id_of(project: Candidate, every: list[Candidate]) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", text)[-64:].strip("-") or project.language
 
 
-def _item(folder: str, suite: SuiteCommand) -> CommandItem:
+def _item(folder: str, suite: Suite) -> CommandItem:
     separator = " || exit\n" if "\n" in suite.run else " && "
     run = f"cd {quote(folder)}{separator}{suite.run}" if folder else suite.run
     junit = suite.junit if suite.junit[:1] in ("", "$") else posixpath.join(folder, suite.junit)

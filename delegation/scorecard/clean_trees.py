@@ -54,9 +54,8 @@ class CleanTrees:
         """Check out these files with their dependencies. A failure is the site's `fault`."""
         progress.tell("making a clean tree")
         folder.check_out(tree, self.shares_history, has_dependencies=is_ready)
-        workspace = Workspace(
-            folder.path, folder.environment(), self.scratch, progress, folder.paths
-        )
+        variables = folder.environment()
+        workspace = Workspace(folder.path, variables, self.scratch, progress, folder.paths)
         if self.card.setup:
             _set_up(workspace, self.card.setup)
         elif tree != self.base:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from delegation import runners
 from delegation.phrases import plural, storable
 from delegation.runners import junit
-from delegation.runners.runner import CaseResult, OutputFiles
+from delegation.runners.runner import Case, OutputFiles
 from delegation.scorecard.card import CommandItem
 from delegation.scorecard.results import FAIL, PASS, SKIPPED, Measurement, UnmeasurableError
 from delegation.scorecard.workspace import Workspace
@@ -67,7 +67,7 @@ def _reports(item: CommandItem, workspace: Workspace) -> list[str]:
     return sorted(filter(os.path.isfile, glob.glob(pattern, recursive=True)))
 
 
-def _from_junit(item: CommandItem, workspace: Workspace, report: str) -> Iterator[CaseResult]:
+def _from_junit(item: CommandItem, workspace: Workspace, report: str) -> Iterator[Case]:
     # In a workspace, the report's folder tells one package's tests from another's.
     folders = os.path.dirname(report).split(os.sep)
     given = re.split(r"[/\\]", workspace.path(item.junit))
@@ -81,14 +81,14 @@ def _from_junit(item: CommandItem, workspace: Workspace, report: str) -> Iterato
         raise UnmeasurableError(f"{os.path.basename(report)} is not JUnit XML: {error}") from None
 
 
-def _from_runner(name: str, output: OutputFiles) -> Iterator[CaseResult]:
+def _from_runner(name: str, output: OutputFiles) -> Iterator[Case]:
     try:
         yield from runners.READERS[name].read(output)
     except (ValueError, LookupError, TypeError) as error:
         raise UnmeasurableError(f"its results are not those of {name}: {error!r}") from None
 
 
-def _add_cases(cases: Iterable[CaseResult], into: Measurement, tree: str) -> None:
+def _add_cases(cases: Iterable[Case], into: Measurement, tree: str) -> None:
     seen: Counter[str] = Counter()
     for name, outcome, message in cases:
         # A test may be named by its file, whose place differs between trees, or by an address.

@@ -39,9 +39,8 @@ def measure(item: DesignItem, workspace: Workspace, approved: dict[str, str]) ->
     pairs = pairing.pair_up(workspace.path(item.reference), workspace.path(item.candidate))
     for pair in pairs:
         pair.is_strict = pair.name in approved
-    DesignCheck(
-        Limits(item.max_changed, item.min_ssim, item.max_stray), workspace.evidence()
-    ).judge(pairs)
+    limits = Limits(item.max_changed, item.min_ssim, item.max_stray)
+    DesignCheck(limits, workspace.evidence()).judge(pairs)
     for pair in pairs:
         if pair.is_strict and pair.status == SKIPPED:
             pair.status = FAIL

@@ -2,7 +2,6 @@
 
 import math
 import statistics
-from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 Exponents = dict[str, float]
@@ -26,14 +25,8 @@ def errors(estimated: list[float], answers: list[float]) -> Errors:
         abs(guess - true) / abs(true) for guess, true in zip(estimated, answers, strict=True)
     ]
     can_rank = len(set(estimated)) > 1 and len(set(answers)) > 1
-    spearman = statistics.correlation(_ranks(estimated), _ranks(answers)) if can_rank else None
+    spearman = statistics.correlation(estimated, answers, method="ranked") if can_rank else None
     return Errors(statistics.median(relative), max(relative), spearman)
-
-
-def _ranks(values: list[float]) -> list[float]:
-    """Rank values. Ties share their mean rank."""
-    ordered = sorted(values)
-    return [(bisect_left(ordered, value) + bisect_right(ordered, value)) / 2 for value in values]
 
 
 def fit(value: float, ratios: dict[str, list[float]], answers: list[float]) -> Exponents | None:

@@ -7,16 +7,8 @@ from collections.abc import Sequence, Set
 
 from delegation.phrases import listing, threshold
 from delegation.pictures import PictureError
-from delegation.scorecard import commands, designs, numbers, objects, predictions
-from delegation.scorecard.card import (
-    BoundedItem,
-    CommandItem,
-    DesignItem,
-    Item,
-    NumberItem,
-    PredictionItem,
-    VisualObjectItem,
-)
+from delegation.scorecard import card, commands, designs, numbers, objects, predictions
+from delegation.scorecard.card import Item
 from delegation.scorecard.locked_card import CardLock, LockedCard, Waiver
 from delegation.scorecard.results import (
     BETTER,
@@ -59,7 +51,7 @@ def measure(item: Item, lock: CardLock, workspaces: Sequence[Workspace]) -> list
 
 def _needs_more(item: Item, sides: list[list[Measurement]]) -> bool:
     is_measured = all(side[-1].status != UNMEASURABLE for side in sides)
-    if not (isinstance(item, NumberItem) and len(sides) == 2 and is_measured):
+    if not (isinstance(item, card.NumberItem) and len(sides) == 2 and is_measured):
         return False
     before, after = ([sample.value or 0.0 for sample in side] for side in sides)
     return numbers.is_in_doubt(item, before, after)
@@ -88,23 +80,23 @@ def _sample(item: Item, lock: CardLock, workspace: Workspace) -> Measurement:
 
 
 def _by_kind(item: Item, lock: CardLock, workspace: Workspace) -> Measurement:
-    if isinstance(item, CommandItem):
+    if isinstance(item, card.CommandItem):
         return commands.measure(item, workspace)
-    if isinstance(item, DesignItem):
+    if isinstance(item, card.DesignItem):
         return designs.measure(item, workspace, lock.approved.get(item.id, {}))
-    if isinstance(item, VisualObjectItem):
+    if isinstance(item, card.VisualObjectItem):
         return objects.measure(item, workspace)
-    if isinstance(item, PredictionItem):
+    if isinstance(item, card.PredictionItem):
         return predictions.measure(item, workspace, lock.held_out.get(item.held_out, ""))
-    assert isinstance(item, NumberItem)
+    assert isinstance(item, card.NumberItem)
     return numbers.measure(item, workspace)
 
 
 def _combined(item: Item, samples: list[Measurement]) -> Measurement:
     last = samples[-1]
-    if isinstance(item, BoundedItem) and last.status != UNMEASURABLE:
+    if isinstance(item, card.BoundedItem) and last.status != UNMEASURABLE:
         try:
-            if isinstance(item, VisualObjectItem):
+            if isinstance(item, card.VisualObjectItem):
                 objects.check_repeatable(samples)
             return numbers.combine(item, samples)
         except UnmeasurableError as error:
@@ -177,7 +169,7 @@ def _broken_parts(item: Item, before: Measurement, now: Measurement) -> dict[str
         name: now.parts.get(name, GONE) for name, was in before.parts.items() if was != SKIPPED
     }
     broken = {n: outcome for n, outcome in outcomes.items() if before.parts[n] == PASS != outcome}
-    if not isinstance(item, CommandItem):
+    if not isinstance(item, card.CommandItem):
         return broken
     # A failing test can be hidden too. An error may be a file's, which rightly goes once it loads.
     hidden = {n: o for n, o in outcomes.items() if before.parts[n] == FAIL and o in (GONE, SKIPPED)}
@@ -212,7 +204,7 @@ def judge(
         if waiver and found.status == FAIL and not _is_past(item, waiver, found):
             found.status, found.reason = DOCUMENTED, waiver.why
     judged = JudgedItem(item.id, item.why, item.run, _limit_of(item, locked.lock), now, before)
-    judged.is_secret = isinstance(item, PredictionItem)
+    judged.is_secret = isinstance(item, card.PredictionItem)
     if before is None:
         return judged
     broken, excused = _broken_parts(item, before, now), {*excused, *now.flaky}
@@ -228,11 +220,11 @@ def judge(
 
 
 def _limit_of(item: Item, lock: CardLock) -> str:
-    if isinstance(item, DesignItem):
+    if isinstance(item, card.DesignItem):
         return "no change" if item.id in lock.approved else f"at most {threshold(item.max_changed)}"
-    if isinstance(item, PredictionItem):
+    if isinstance(item, card.PredictionItem):
         return f"at most {threshold(item.median)}"
-    return numbers.describe_limits(item) if isinstance(item, BoundedItem) else ""
+    return numbers.describe_limits(item) if isinstance(item, card.BoundedItem) else ""
 
 
 def _by_slack(item: Item, before: float | None, now: float | None) -> str:
@@ -244,7 +236,7 @@ def _by_slack(item: Item, before: float | None, now: float | None) -> str:
 
 
 def _change(item: Item, before: Measurement, now: Measurement) -> str:
-    if isinstance(item, BoundedItem) and before.value is not None and now.value is not None:
+    if isinstance(item, card.BoundedItem) and before.value is not None and now.value is not None:
         is_real = numbers.differ_significantly(before.samples, now.samples)
         return numbers.better_or_worse(item, before.value, now.value) if is_real else SAME
     old, new = ((_RANKS[found.status], -len(found.failing())) for found in (before, now))
@@ -254,7 +246,7 @@ def _change(item: Item, before: Measurement, now: Measurement) -> str:
 
 
 def _is_past(item: Item, waiver: Waiver, found: Measurement) -> bool:
-    if isinstance(item, BoundedItem) and waiver.value is not None and found.value is not None:
+    if isinstance(item, card.BoundedItem) and waiver.value is not None and found.value is not None:
         return numbers.better_or_worse(item, waiver.value, found.value) == WORSE
     has_grown = _by_slack(item, waiver.value, found.value) == WORSE
     return has_grown or not set(found.failing()) <= set(waiver.failing)

@@ -23,9 +23,8 @@ def measure(item: VisualObjectItem, workspace: Workspace) -> Measurement:
     from delegation.pictures import objects
 
     workspace.prepare(item.run, item.seconds)
-    scene = objects.measure(
-        workspace.path(item.on), workspace.path(item.off), folder=workspace.evidence()
-    )
+    on, off = workspace.path(item.on), workspace.path(item.off)
+    scene = objects.measure(on, off, folder=workspace.evidence())
     value = getattr(scene if item.measure in RATIOS else scene.mask, item.measure)
     found = Measurement(PASS, value, details=document(scene), scene=scene)
     if not scene.mask.pixels or value is None:
@@ -38,12 +37,12 @@ def measure(item: VisualObjectItem, workspace: Workspace) -> Measurement:
 
 
 def check_repeatable(samples: list[Measurement]) -> None:
-    from delegation.pictures.objects import REPEATABLE, difference_between_shots
+    from delegation.pictures.objects import REPEATABLE, mean_difference
 
     first, *others = (
         os.path.join(s.folder, EVIDENCE, s.scene.drawn["on"]) for s in samples if s.scene
     )
-    apart = max((difference_between_shots(first, other) for other in others), default=0)
+    apart = max((mean_difference(first, other) for other in others), default=0)
     if apart > REPEATABLE:
         cause = f"they differ by {apart:.2f} in mean luma (at most {REPEATABLE})"
         raise UnmeasurableError(f"its shots are not repeatable: {cause}")

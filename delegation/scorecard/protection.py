@@ -65,18 +65,15 @@ class ProtectedEditFinder:
         self._store, self._locked, self._allowed = store, locked, allowed
         self._contents: dict[str, bytes] = {}
         # The usual files of test runners matter wherever a command may start one.
-        self._runs_tests = not locked.source or any(
-            isinstance(i, CommandItem) for i in locked.items()
-        )
+        has_command = any(isinstance(item, CommandItem) for item in locked.items())
+        self._runs_tests = has_command or not locked.source
 
     def role_of(self, path: str) -> str:
         """Return the role of a file that is protected whole, or nothing."""
         if self._locked.is_part_of_card(path):
             return CARD
-        name, is_listed = (
-            posixpath.basename(path),
-            patterns.matches(self._locked.card.protect, path),
-        )
+        name = posixpath.basename(path)
+        is_listed = patterns.matches(self._locked.card.protect, path)
         is_known = is_listed or (self._runs_tests and not name.endswith(_DOCUMENTS))
         if is_known and (role := runners.role_of(path)):
             return role

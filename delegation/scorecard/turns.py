@@ -95,9 +95,8 @@ class Turn:
         if not result or result.verdict == PASS:
             return TurnFeedback()
         lines = [f"Scorecard verdict: {report.outcome(result)}", *report.reasons(result)]
-        return TurnFeedback(
-            for_user=report.strip_controls("\n".join([*lines, result.changed_lines]))
-        )
+        text = "\n".join([*lines, result.changed_lines])
+        return TurnFeedback(for_user=report.strip_controls(text))
 
     def _judge(self, noted: CheckoutRecorder, base: str, now: str) -> Result | None:
         root = self._checkout.root
@@ -108,7 +107,7 @@ class Turn:
         if not (items := [item for item in locked.items() if not isinstance(item, PredictionItem)]):
             return None
         with Scratch() as scratch:
-            recorder = CheckoutRecorder(self._checkout, scratch.claim_trees(root))
+            recorder = scratch.claim_trees(self._checkout)
             now, entries = recorder.record(), noted.store.entries(base)
             recorder.prune_if_grown([now])
             recorder.store.copy_from(noted.store.folder, (e.id for e in entries.values()))

@@ -137,9 +137,8 @@ def end_tree(
     spared: set[psutil.Process] = set()
     # Asked first, then forced, and forced again for whatever they started meanwhile.
     for end in (psutil.Process.terminate, psutil.Process.kill, psutil.Process.kill):
-        members = set(filter(_runs, members)) | find_marked_processes(
-            marker, known, with_background
-        )
+        members = set(filter(_runs, members))
+        members |= find_marked_processes(marker, known, with_background)
         labels |= {member: _label(member) for member in members}
         for server in filter(_is_shared, members):
             with suppress(*GONE):

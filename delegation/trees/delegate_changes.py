@@ -47,9 +47,8 @@ class CollectedChanges(msgspec.Struct):
 def note_start(tree: Tree, base: str, tree_id: str, has_run_commands: bool) -> StartingState:
     """Record the tree as it is now, so that later changes show, even after a kill."""
     originals = tree.dependencies.originals
-    start = StartingState(
-        base, tree_id, [p for p in originals if originals[p].is_dependency], tree.copies
-    )
+    dependencies = [path for path in originals if originals[path].is_dependency]
+    start = StartingState(base, tree_id, dependencies, tree.copies)
     if has_run_commands or len(originals) > len(start.dependency_folders):
         wanted = tree.store.entries(tree_id)
         found = _find(tree, wanted, start)

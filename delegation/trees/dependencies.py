@@ -176,9 +176,8 @@ class Dependencies:
         if generated.is_virtual_environment(python.prefix):
             self.active = self._add_environment(python.prefix)
         else:
-            pythons.make_overlay_environment(
-                python, layer := os.path.join(self._recorder.folder, "python")
-            )
+            layer = os.path.join(self._recorder.folder, "python")
+            pythons.make_overlay_environment(python, layer)
             self.active = self._add_environment(layer)
             # Poetry and uv install into an active Conda environment, unless another is named.
             self.is_activated = os.getenv("CONDA_DEFAULT_ENV", "base") != "base"

@@ -107,9 +107,8 @@ class ObjectStore:
     def entries(self, tree: str) -> Mapping[str, Entry]:
         """Return every file of a tree, by its path."""
         if tree not in self._entries:
-            lines = (
-                line.partition("\t") for line in split_paths(self.git("ls-tree", "-r", "-z", tree))
-            )
+            listed = split_paths(self.git("ls-tree", "-r", "-z", tree))
+            lines = (line.partition("\t") for line in listed)
             self._entries[tree] = {path: Entry(*about.split()[::2]) for about, _, path in lines}
         return self._entries[tree]
 

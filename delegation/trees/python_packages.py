@@ -12,15 +12,7 @@ from delegation.system import files
 from delegation.trees import generated, python_manifests, pythons
 from delegation.trees.file_index import is_under
 from delegation.trees.object_store import Change
-from delegation.trees.python_manifests import (
-    EXTRA,
-    FILE,
-    GROUP,
-    MAIN,
-    DependencyGroup,
-    Manifest,
-    name_of,
-)
+from delegation.trees.python_manifests import DependencyGroup, Manifest, name_of
 from delegation.trees.pythons import Package
 from delegation.trees.tree import Tree
 
@@ -104,7 +96,7 @@ class _Environment:
         found = {}
         for group, lines in edit.new.groups.items():
             needed = {name_of(line) for line in edit.old.groups.get(group, ()) if ";" not in line}
-            if group.kind == MAIN or needed - {""} <= self._packages.keys():
+            if group.kind == python_manifests.MAIN or needed - {""} <= self._packages.keys():
                 found[group] = lines
         return found
 
@@ -153,11 +145,15 @@ class _Environment:
         if all(edit.path.endswith(".txt") for edit in edits):
             return False
         if self._uses("uv"):
-            chosen = [f"--{kind}={name}" for kind, name in groups if kind in (EXTRA, GROUP)]
+            chosen = [
+                f"--{kind}={name}"
+                for kind, name in groups
+                if kind in (python_manifests.EXTRA, python_manifests.GROUP)
+            ]
             sync = join(["uv", "sync", "--inexact", "--all-packages", *chosen])
             self._run(self._folder, f"UV_PROJECT_ENVIRONMENT={environment} {sync}")
         elif self._uses("poetry") or (now.is_poetrys and shutil.which("poetry")):
-            options = {EXTRA: "--extras", GROUP: "--with"}
+            options = {python_manifests.EXTRA: "--extras", python_manifests.GROUP: "--with"}
             chosen = [f"{options[kind]}={name}" for kind, name in groups if kind in options]
             lock = "(poetry check --lock || poetry lock --no-update || poetry lock)"
             install = join(["poetry", "install", "--no-interaction", *chosen])
@@ -185,9 +181,9 @@ class _Environment:
         arguments, own = [], [name for name, p in self._packages.items() if self._is_projects(p)]
         for group, lines in self._groups_in_use(edit).items():
             added = [line for line in lines if line not in edit.old.groups.get(group, ())]
-            if group.kind == FILE and added:
+            if group.kind == python_manifests.FILE and added:
                 arguments += ["--requirement", self._tree.at(group.name)]
-            elif group.kind != FILE:
+            elif group.kind != python_manifests.FILE:
                 # A project can name itself, to take in its other extras.
                 arguments += [line for line in added if name_of(line) not in {"", *own}]
         if edit.old.packaging != edit.new.packaging and self._own_package(edit.path):

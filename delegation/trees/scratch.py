@@ -9,6 +9,8 @@ from delegation.config import paths
 from delegation.system import files, processes
 from delegation.system.lock import Lock
 from delegation.trees import atomic_apply, tree_sets
+from delegation.trees.checkout import Checkout
+from delegation.trees.recorder import CheckoutRecorder
 
 
 class Scratch:
@@ -41,14 +43,14 @@ class Scratch:
         """Say whether trees that it takes can stay on after it."""
         return not self._fallback
 
-    def claim_trees(self, root: str, preferred: str = "") -> str:
-        """Return the folder of a set of trees for this checkout, which is ours until the end."""
+    def claim_trees(self, checkout: Checkout, preferred: str = "") -> CheckoutRecorder:
+        """Take a set of trees for a checkout until the end, and return the recorder in it."""
         if self._fallback:
-            return os.path.join(self.folder, "trees")
+            return CheckoutRecorder(checkout, os.path.join(self.folder, "trees"))
         # No command may have followed a hook that was killed, to give its trees back.
         for lock_file in files.matching(paths.trees(), ["*.lock"]):
             sweep(lock_file)
-        return tree_sets.claim(root, self.name, preferred)
+        return CheckoutRecorder(checkout, tree_sets.claim(checkout.root, self.name, preferred))
 
     def new_folder(self) -> str:
         return tempfile.mkdtemp(prefix="out-", dir=self.folder)

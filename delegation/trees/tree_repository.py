@@ -57,9 +57,8 @@ def _git(tree: TreeFolder, *arguments: str, given: bytes = b"") -> bytes:
 def tracked_paths(tree: TreeFolder) -> list[str]:
     """List the files that the tree's repository tracks, with any that were added by force."""
     try:
-        return split_paths(
-            tree.store.git("ls-files", "-z", index=tree.at(".git/index"), work=tree.path)
-        )
+        index = tree.at(".git/index")
+        return split_paths(tree.store.git("ls-files", "-z", index=index, work=tree.path))
     except GitError:
         return []
 

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,11 +10,9 @@ from delegation import agents
 from delegation.jobs import message
 from delegation.jobs.records import ACCEPTED, DONE, REVIEW, Job, TreeRun
 from delegation.phrases import duration, listing, plural
+from delegation.queries.run_work import RunWrites
 from delegation.system import files
 from delegation.system.programs import command_line
-
-if TYPE_CHECKING:
-    from delegation.queries.run_work import RunWrites
 
 _MAX_FILES = 30
 _TAIL_LINES = 20

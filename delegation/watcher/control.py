@@ -5,11 +5,14 @@ import os
 import time
 from typing import NamedTuple
 
+import psutil
+
 from delegation import agents
 from delegation.config import paths
 from delegation.errors import DelegationError
-from delegation.system import detached, files
+from delegation.system import detached, files, processes
 from delegation.system.lock import is_held
+from delegation.system.process import Process
 
 _OWN_VARIABLES = ("DELEGATION_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "TMPDIR")
 _SECONDS_TO_START = 15
@@ -54,9 +57,8 @@ def start() -> bool:
     if status():
         return False
     files.remove(status_file())
-    child = detached.start(
-        detached.python_command("delegation.watcher"), None, os.sep, environment()
-    )
+    command = detached.python_command("delegation.watcher")
+    child = detached.start(command, None, os.sep, environment())
     deadline = time.monotonic() + _SECONDS_TO_START
     while not ((now := status()) and now.pid):
         if time.monotonic() > deadline or (child.poll() is not None and not status()):
@@ -69,11 +71,6 @@ def stop() -> bool:
     """Stop the watcher, or return False if none was running."""
     if not status():
         return False
-    import psutil
-
-    from delegation.system import processes
-    from delegation.system.process import Process
-
     began, asked = time.monotonic(), False
     while now := status():
         waited = time.monotonic() - began

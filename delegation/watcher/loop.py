@@ -34,7 +34,7 @@ class Watcher:
     def __init__(self, announce: Callable[[str], None]) -> None:
         self._announce = announce
         self._alarm = LogChangeHandler()
-        self._release = fingerprint.package_signature()
+        self._release = fingerprint.package_id()
         self._latest: Snapshot | None = None
         self._targets: set[tuple[str, bool]] = set()
         # macOS sends no event for a log that is held open, so the latest ones are polled too.
@@ -102,7 +102,7 @@ class Watcher:
             self._vouched = time.time()
 
     def _was_upgraded(self) -> bool:
-        if fingerprint.package_signature() == self._release:
+        if fingerprint.package_id() == self._release:
             return False
         # An installer replaces files one by one, and may be removing the package for good.
         time.sleep(2)

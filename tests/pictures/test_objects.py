@@ -97,7 +97,7 @@ def test_no_mask_never_passes(repository, on, cause):
 def test_shots_must_repeat(repository, name):
     expected = EXPECTED["repeats"][name]
     first, second = (SCORE / expected[side] for side in ("first", "second"))
-    assert objects.difference_between_shots(first, second) == pytest.approx(
+    assert objects.mean_difference(first, second) == pytest.approx(
         expected["mean_abs_luma"], abs=1e-6
     )
     run = f"if [ -f once ]; then cp {second} on.png; else cp {first} on.png; touch once; fi"

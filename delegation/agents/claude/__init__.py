@@ -9,7 +9,7 @@ from delegation.agents.adapter import (
     TOP_TIER,
     Agent,
     AuthorTraits,
-    price_tier,
+    cost_tier,
 )
 
 
@@ -43,8 +43,8 @@ class Claude(Agent):
         return author.launch.startswith("sdk")
 
     def default_role(self, author: AuthorTraits, inherited: str) -> tuple[str, str]:
-        main_tier = price_tier(author.main_model if author.subagent else author.model)
-        if price_tier(author.model) < main_tier:
+        main_tier = cost_tier(author.main_model if author.subagent else author.model)
+        if cost_tier(author.model) < main_tier:
             return DELEGATE, "it is a subagent on a cheaper model than its main thread"
         if inherited:
             return inherited, INHERITED

@@ -9,19 +9,10 @@ import orjson
 from msgspec import Raw, Struct
 from stringzilla import Str
 
+from delegation.agents import rows
 from delegation.agents.collector import ANY_CALL, PATCH_SUCCESS, Collector
 from delegation.agents.jsonl import LineReader, Marks, offsets_of
-from delegation.agents.rows import (
-    PATCHED,
-    RAN,
-    REFUSED,
-    SUBAGENT_CALL,
-    SUCCEEDED,
-    UNEXPLAINED_WRITE,
-    MainModel,
-    ReplyUsage,
-    SessionContext,
-)
+from delegation.agents.rows import PATCHED, RAN, REFUSED, SUCCEEDED, ReplyUsage, SessionContext
 from delegation.counting import mcp
 from delegation.counting.calls import WRITING_TOOLS
 from delegation.counting.paths import normalize
@@ -139,7 +130,7 @@ class Reader(LineReader, dict=True):
             self._key, self._context = key, found.context(context, self.launch_cwd)
             if model and not subagent and self.main != (session, model):
                 self.main = (session, model)
-                found.main_models.append(MainModel(session, found.time(row.timestamp), model))
+                found.main_models.append(rows.MainModel(session, found.time(row.timestamp), model))
         return self._context
 
     def _reply(self, row: _Row, message: _Message, found: Collector) -> None:
@@ -179,7 +170,7 @@ class Reader(LineReader, dict=True):
             found.other_call(context, block.id, self._at, name, fields)
             digest = ANY_CALL
         if digest or name in _SUBAGENT_TOOLS:
-            found.made(reply, block.id if digest else SUBAGENT_CALL)
+            found.made(reply, block.id if digest else rows.SUBAGENT_CALL)
         self.pending.expect(block.id, digest, found, alongside=reply == self.calling != "")
         self.calling = reply
 
@@ -205,7 +196,7 @@ class Reader(LineReader, dict=True):
         details = row.tool_use_result
         if type(details) is _Details and details.structured_patch and not self.wrote:
             context = self._context or self._context_of(row, "", found)
-            found.sign(context, call_id, row.timestamp, UNEXPLAINED_WRITE)
+            found.sign(context, call_id, row.timestamp, rows.UNEXPLAINED_WRITE)
 
 
 def _level(row: _Row, block: _Block, content: str, is_mcp: bool) -> int:

@@ -25,12 +25,12 @@ class RateLimits(Struct, gc=False):
     rate_limit_reached_type: Any = None
 
 
-def quota_row_for_refusal(context: int, at: int) -> QuotaRow:
+def refusal_row(context: int, at: int) -> QuotaRow:
     return QuotaRow(context, at, 0, 100, at + _USUAL_MINUTES * 60_000)
 
 
 def quota_rows(limits: RateLimits, context: int, at: int) -> list[QuotaRow]:
-    found = [quota_row_for_refusal(context, at)] if limits.rate_limit_reached_type else []
+    found = [refusal_row(context, at)] if limits.rate_limit_reached_type else []
     for window in (limits.primary, limits.secondary):
         if window and window.used_percent is not None:
             minutes = min(abs(window.window_minutes or _USUAL_MINUTES), _MAX_MINUTES)

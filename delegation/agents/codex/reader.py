@@ -303,9 +303,7 @@ class Reader(LineReader, dict=True):
         elif event.codex_error_info or event.error:
             cause = event.codex_error_info or _dig(event.error, "codex_error_info")
             if cause == "usage_limit_exceeded":
-                found.quotas.append(
-                    limits.quota_row_for_refusal(self._update(found), found.time(timestamp))
-                )
+                found.quotas.append(limits.refusal_row(self._update(found), found.time(timestamp)))
 
     def _tokens(self, event: _Payload, timestamp: object, found: Collector) -> None:
         context = self._context or self._update(found)

@@ -109,9 +109,8 @@ class Reader(LineReader):
 def _typed_prompts(path: str, signature: object) -> tuple[set[str | None], list[int]]:
     """Return the sessions and times of prompts that were typed in the terminal interface."""
     try:
-        prompts = lenient_json.decode(
-            _PROMPTS, files.read(path).decode("utf-8-sig", "replace") or "[]"
-        )
+        text = files.read(path).decode("utf-8-sig", "replace")
+        prompts = lenient_json.decode(_PROMPTS, text or "[]")
     except msgspec.DecodeError:
         prompts = []
     times = filter(None, (milliseconds(prompt.timestamp) for prompt in prompts))

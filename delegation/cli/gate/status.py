@@ -24,7 +24,7 @@ from delegation.phrases import percent, plural
 def status(agent: str | None, as_json: bool) -> None:
     """Say what would happen to a large write here, and what would change that."""
     latest = gate_snapshot.current()
-    clients = [dialects.every()[agent]] if agent else effective_verdict.clients_in_use(latest)
+    clients = [dialects.every()[agent]] if agent else effective_verdict.clients(latest)
     verdicts = [effective_verdict.for_client(dialect, latest, os.getcwd()) for dialect in clients]
     gate = verdicts[0].gate
     rates, limits, used = gate.rates, gate.limits, quotas.in_force(latest["figures"]["quotas"])

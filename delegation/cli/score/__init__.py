@@ -15,7 +15,7 @@ from delegation.system import repository
 from delegation.trees.scratch import Scratch
 from delegation.views import scorecard as views
 
-_COMMANDS = {
+_SUMMARIES = {
     "init": "Write a first card from what the repository has.",
     "freeze": "Add new items to the lock, after which they cannot change.",
     "waive": "Record that an item is out of reach, with its measurement.",
@@ -27,6 +27,7 @@ _COMMANDS = {
     "approve": "Make a design item's present shots its reference, to the pixel.",
     "hold": "Copy a CSV of held-out answers to the data folder.",
 }
+_SECTIONS = {"Commands": _SUMMARIES}
 
 
 def root_folder() -> str:
@@ -34,12 +35,7 @@ def root_folder() -> str:
     return os.path.normpath(found.worktree) if found else os.getcwd()
 
 
-@click.group(
-    cls=LazyGroup,
-    sections={"Commands": _COMMANDS},
-    package=__package__,
-    invoke_without_command=True,
-)
+@click.group(cls=LazyGroup, sections=_SECTIONS, package=__package__, invoke_without_command=True)
 @click.option("--against", metavar="REF", help="Compare with this commit, each in a clean tree.")
 @click.option("--only", multiple=True, metavar="ID", help="Measure just this item.")
 @allow_option

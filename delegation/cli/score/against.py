@@ -6,7 +6,6 @@ from delegation.scorecard.clean_trees import CleanTrees
 from delegation.scorecard.results import Result
 from delegation.scorecard.workspace import Progress
 from delegation.trees.checkout import Checkout
-from delegation.trees.recorder import CheckoutRecorder
 from delegation.trees.scratch import Scratch
 
 
@@ -22,7 +21,7 @@ def compare(
     checkout = Checkout(root)
     if not (commit := checkout.commit(against)):
         raise UsageError(f"--against: no commit is named {against!r}")
-    recorder = CheckoutRecorder(checkout, scratch.claim_trees(checkout.root))
+    recorder = scratch.claim_trees(checkout)
     changed = recorder.record()
     recorder.prune_if_grown([changed])
     base = recorder.of_commit(commit, changed)

@@ -63,9 +63,8 @@ def capture(
         if page:
             chosen = [capture_targets.of_page(page, designs)]
         else:
-            chosen = capture_targets.of_storybook(
-                address, taker.fetch(f"{address}/index.json"), designs
-            )
+            index = taker.fetch(f"{address}/index.json")
+            chosen = capture_targets.of_storybook(address, index, designs)
         for subject in chosen:
             path = os.path.join(out, subject.name + (".off.png" if hide else ".png"))
             path = out if page and out.lower().endswith(".png") else path

@@ -16,7 +16,6 @@ from delegation.scorecard.workspace import Progress
 from delegation.system import repository
 from delegation.trees.checkout import Checkout
 from delegation.trees.git import run_git
-from delegation.trees.recorder import CheckoutRecorder
 from delegation.trees.scratch import Scratch
 
 
@@ -50,9 +49,8 @@ def freeze(tag: bool) -> None:
 
 
 def _try_in_clean_tree(root: str, locked: locked_card.LockedCard) -> None:
-    checkout = Checkout(root)
     with Scratch() as scratch, spinner() as tell:
-        recorder = CheckoutRecorder(checkout, scratch.claim_trees(checkout.root))
+        recorder = scratch.claim_trees(Checkout(root))
         trees = CleanTrees(recorder, scratch, locked.card, recorder.record())
         baseline = Baseline(trees, locked, locked.items())
         failures = baseline.failures(Progress(tell), trusts_earlier_runs=False)

@@ -13,7 +13,6 @@ from delegation.scorecard.card_generator import CardGenerator, TriedItem, card_t
 from delegation.scorecard.results import PASS
 from delegation.scorecard.workspace import Progress
 from delegation.trees.checkout import Checkout
-from delegation.trees.recorder import CheckoutRecorder
 from delegation.trees.scratch import Scratch
 
 
@@ -27,9 +26,8 @@ def init() -> None:
     path = os.path.join(root, card.NAME)
     if os.path.lexists(path):
         raise click.UsageError(f"{path} is there already; edit it")
-    checkout = Checkout(root)
     with Scratch() as scratch, spinner() as tell:
-        recorder = CheckoutRecorder(checkout, scratch.claim_trees(checkout.root))
+        recorder = scratch.claim_trees(Checkout(root))
         attempts = CardGenerator(recorder, scratch, Progress(tell)).attempts()
     idle_trees.trim()
     if not attempts:

@@ -1,11 +1,6 @@
 """Rule out, without parsing, the commands that name no way to write. In doubt, say yes."""
 
-from delegation.counting.shell.programs import (
-    INTERPRETERS,
-    NESTED_SHELLS,
-    PATCH_TOOLS,
-    RUN_AS_PATCH,
-)
+from delegation.counting.shell import programs
 
 _SEPARATORS = b"\t\n|&;()<>{}`$=/,:"
 _CAPITALS = bytes(range(ord("A"), ord("Z") + 1))
@@ -24,11 +19,11 @@ def _words(*names: str) -> frozenset[str]:
     return frozenset(f"{name}{suffix}" for name in names for suffix in ("", "exe", "bat", "cmd"))
 
 
-_INTERPRETERS = _words(*INTERPRETERS)
-_ALWAYS = _words(*PATCH_TOOLS, RUN_AS_PATCH, "pwsh", "powershell")
+_INTERPRETERS = _words(*programs.INTERPRETERS)
+_ALWAYS = _words(*programs.PATCH_TOOLS, programs.RUN_AS_PATCH, "pwsh", "powershell")
 _SED = _words("sed", "gsed")
 _READERS = _INTERPRETERS | _words(
-    *NESTED_SHELLS, "tee", "patch", "apply", "eval", "ssh", "source", "uv", "dd"
+    *programs.NESTED_SHELLS, "tee", "patch", "apply", "eval", "ssh", "source", "uv", "dd"
 )
 _COPIERS = _words("cp", "install")
 _NAMES = _ALWAYS | _SED | _READERS | _COPIERS
