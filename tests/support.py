@@ -17,12 +17,15 @@ from pathlib import Path
 import pytest
 
 import delegation
+from delegation import api
 from delegation.agents.collector import Collector
 from delegation.agents.listing import LogFile
 from delegation.agents.position import Position
 from delegation.demo.logs import ClaudeLog, CodexLog
+from delegation.ingest import update
 from delegation.system import detached
 from delegation.system.lock import is_held
+from tests import forked
 
 ROOT = Path(__file__).parent.parent
 RELEASED = ROOT / "fixtures" / "released-0.1.0"
@@ -161,17 +164,18 @@ class Home:
         shutil.rmtree(fresh, ignore_errors=True)
         with pytest.MonkeyPatch.context() as changed:
             changed.setenv("DELEGATION_HOME", str(fresh))
+            # In memory, since writing files that are never read again is half of an update's time.
+            changed.setattr(api, "update", lambda asked: update._update(asked, 0, saves=False))
             return self.report(**options)
 
     def run(self, *arguments, code=0, input="", **more):
-        done = subprocess.run(
-            [*COMMAND, *map(str, arguments)],
-            input=input,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=300,
-            **more,
-        )
+        words = list(map(str, arguments))
+        # Any other option is about how the process is started.
+        if forked.CAN_FORK and more.keys() <= {"cwd"}:
+            done = forked.run(words, input, **more)
+        else:
+            options = {"capture_output": True, "encoding": "utf-8", "timeout": 300, **more}
+            done = subprocess.run([*COMMAND, *words], input=input, **options)
         assert code is None or done.returncode == code, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done

@@ -168,12 +168,14 @@ def test_our_folders_are_the_platforms(monkeypatch, tmp_path, xdg):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(tmp_path / kind))
     folders = platformdirs.PlatformDirs("delegation")
     assert paths.config_file() == f"{folders.user_config_dir}/config.toml"
-    assert (paths.data(), paths.cache()) == (folders.user_data_dir, folders.user_cache_dir)
+    assert paths.data() == folders.user_data_dir
+    assert paths.cache() == folders.user_cache_dir
 
 
 def test_the_plugin_matches_the_package():
     hooks = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
-    assert (hooks.keys(), hooks["PreToolUse"][0]["matcher"]) == (EVENTS.keys(), CLAUDE.matcher)
+    assert hooks.keys() == EVENTS.keys()
+    assert hooks["PreToolUse"][0]["matcher"] == CLAUDE.matcher
     assert (
         json.loads((ROOT / ".claude-plugin/plugin.json").read_text())["version"]
         == delegation.__version__

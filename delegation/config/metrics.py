@@ -18,9 +18,7 @@ METRICS = {
         "kind <> 'prose'",
     ),
     "accepted-lines": Metric(
-        "lines",
-        "Leaves out the lines of runs that their checks rejected.",
-        "verdict <> 'rejected'",
+        "lines", "Leaves out the lines of runs that their checks rejected.", "verdict <> 'rejected'"
     ),
     "patch-lines": Metric(
         "lines",

@@ -22,6 +22,7 @@ COLUMNS = """agent, session, inherited, how, supervisor, handoff, call_id, run, 
 MAX_ANCESTORS = 64
 # Of a run's rows. A verdict only ever moves from review to rejected, and from either to accepted.
 LAST_VERDICT = "coalesce(min(nullif(runs.verdict, '')), '')"
+_ANY_START = "SELECT 1 FROM launches UNION ALL SELECT 1 FROM runs LIMIT 1"
 _FAMILIES = f"""SELECT session, parent, agent, model, subagent, launch, originator FROM ({SESSIONS})
                 WHERE parent <> '' OR session IN (SELECT parent FROM contexts)"""
 
@@ -57,7 +58,7 @@ class RoleOrigins:
         for session, parent, *author in store.rows(_FAMILIES):
             self._families[author[0], session] = _Family(parent, AuthorTraits(*author))
         by_session = defaultdict(list)
-        for candidate in find(store):
+        for candidate in find(store) if store.rows(_ANY_START) else ():
             by_session[candidate.author.agent, candidate.session].append(candidate)
         verdicts = dict(store.rows(f"SELECT run, {LAST_VERDICT} FROM runs GROUP BY run"))
         for key, candidates in by_session.items():

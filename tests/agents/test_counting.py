@@ -72,7 +72,8 @@ def test_the_first_header_identifies_a_fork(home):
     log.row("session_meta", {"id": "parent", "source": "cli", "originator": "codex-tui"})
     patch(log, 5)
     report = home.report(by="session")
-    assert (sides(report), lines_by_key(report)) == ((5, 0), {"child": 5})
+    assert sides(report) == (5, 0)
+    assert lines_by_key(report) == {"child": 5}
 
 
 def test_a_codex_subagent_has_its_parents_role(home):
@@ -151,7 +152,8 @@ def test_roles_and_exclusions_change_without_the_logs(home):
     log.path.unlink()
     home.configure('[count]\nexclude = ["*.lock"]\n[[roles]]\nagent = "codex"\nrole = "delegate"')
     report = home.report()
-    assert (sides(report), report["excluded_lines"]) == ((5, 0), {"count.exclude": 50})
+    assert sides(report) == (5, 0)
+    assert report["excluded_lines"] == {"count.exclude": 50}
 
 
 def test_gemini_reads_a_legacy_document_and_its_resumed_copy_once(home):

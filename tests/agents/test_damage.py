@@ -39,7 +39,8 @@ def test_lone_surrogates_and_invalid_utf8_lose_no_call(home):
     content = log.path.read_bytes().replace(b"SURROGATE", b"\\ud83d").replace(b"BYTE", b"\xe9")
     log.path.write_bytes(content)
     report = home.report()
-    assert (sides(report), report["scan"]["bad_lines"]) == ((0, 2), 0)
+    assert sides(report) == (0, 2)
+    assert report["scan"]["bad_lines"] == 0
 
 
 @pytest.mark.parametrize("number", [b"NaN", b"-Infinity", b"1e999"])
@@ -54,7 +55,8 @@ def test_a_number_that_json_lacks_loses_no_call(home, number):
         log.path.write_bytes(log.path.read_bytes().replace(b":123456", b":" + number))
         log.path.write_bytes(log.path.read_bytes().replace(b": 123456", b":" + number))
     report = home.report()
-    assert (sides(report), report["scan"]["bad_lines"]) == ((4, 3), 0)
+    assert sides(report) == (4, 3)
+    assert report["scan"]["bad_lines"] == 0
 
 
 def test_a_100_mb_line_is_skipped_and_the_rest_counts(home):
@@ -64,7 +66,8 @@ def test_a_100_mb_line_is_skipped_and_the_rest_counts(home):
     write(log, 4)
     report = home.report()
     log.path.unlink()
-    assert (sides(report), report["scan"]["bad_lines"]) == ((0, 7), 1)
+    assert sides(report) == (0, 7)
+    assert report["scan"]["bad_lines"] == 1
 
 
 def test_a_command_past_a_limit_is_skipped_and_reported(home):
@@ -72,7 +75,8 @@ def test_a_command_past_a_limit_is_skipped_and_reported(home):
     log.call("Bash", {"command": "echo > a.py " + "$(" * 500})
     write(log, 4)
     report = home.report()
-    assert (sides(report), report["scan"]["bad_lines"]) == ((0, 4), 1)
+    assert sides(report) == (0, 4)
+    assert report["scan"]["bad_lines"] == 1
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,8 @@ def test_in_every_reader_it_costs_one_call(home, monkeypatch, name):
     report = home.report()
     assert sum(sides(report)) == whole - next(filter(None, lost))
     (fault,) = report["scan"]["faults"]
-    assert (fault["calls"], report["scan"]["bad_lines"]) == (1, 0)
+    assert fault["calls"] == 1
+    assert report["scan"]["bad_lines"] == 0
     assert fault["what"].startswith("ValueError at test_our_faults.py:")
 
 
@@ -46,10 +47,11 @@ def test_one_before_the_counter_is_contained_too(home, monkeypatch, name):
     home.supervise_the_recordings()
     home.copy_recorded(name)
     whole = home.cold_report()["delegate_lines"]
-    break_once(monkeypatch, foreign_tools, "arguments", lambda value: "a = 1" in str(value))
+    break_once(monkeypatch, foreign_tools, "parse_arguments", lambda value: "a = 1" in str(value))
     report = home.report()
     assert report["delegate_lines"] == whole - 4
-    assert (len(report["scan"]["faults"]), report["scan"]["bad_lines"]) == (1, 0)
+    assert len(report["scan"]["faults"]) == 1
+    assert report["scan"]["bad_lines"] == 0
 
 
 def test_the_other_results_in_its_record_still_count(home, monkeypatch):
@@ -95,4 +97,5 @@ def test_the_gate_only_warns_while_it_could_matter(home, monkeypatch, days_ago, 
     # As after an upgrade that mends it.
     home.run("cache", "clear")
     assert "faults" not in home.report()["scan"]
-    assert (home.report()["delegate_lines"], home.verdict()) == (37, "deny")
+    assert home.report()["delegate_lines"] == 37
+    assert home.verdict() == "deny"

@@ -30,7 +30,8 @@ def test_totals_are_exact_and_show_no_drift(home, name):
     expected = home.copy_recorded(name)
     assert totals(home) == expected
     ledger = update(UpdateOptions()).ledger
-    assert (drift.signs(ledger, 0), ledger.attribution.faults) == ([], [])
+    assert drift.signs(ledger, 0) == []
+    assert ledger.attribution.faults == []
 
 
 def reverse_keys(value):

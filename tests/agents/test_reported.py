@@ -107,7 +107,8 @@ def test_a_review_is_no_delegated_work(home):
     patch(worker, 13)
     home.claude().call("Bash", {"command": "python3 -c 'print(1)'"})
     report = home.report()
-    assert (sides(report), list(report["excluded_lines"].values())) == ((213, 1), [200])
+    assert sides(report) == (213, 1)
+    assert list(report["excluded_lines"].values()) == [200]
     review.shell("""python3 -c 'open("a.py", "w").write("a")'""")
     assert sides(home.report()) == (414, 1)
 
@@ -150,7 +151,8 @@ def test_opencodes_database_may_be_anywhere(home, monkeypatch):
     (folder / "thumbs.db").write_text("no database, and " * 100)
     monkeypatch.setenv("OPENCODE_DB", str(home.path / "mine.sqlite"))
     report = home.report()
-    assert (sides(report), report["scan"]["unreadable"]) == ((10, 0), [])
+    assert sides(report) == (10, 0)
+    assert report["scan"]["unreadable"] == []
 
 
 @posix_only

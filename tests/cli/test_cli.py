@@ -35,7 +35,8 @@ from tests.support import COMMAND, ROOT, eventually, posix_only, sides
 )
 def test_a_usage_error_is_one_line_and_exit_2(home, arguments):
     done = home.run(*arguments.split(), code=2)
-    assert (done.stdout, len(done.stderr.splitlines())) == ("", 1)
+    assert done.stdout == ""
+    assert len(done.stderr.splitlines()) == 1
 
 
 def test_extreme_windows_are_just_windows(home):

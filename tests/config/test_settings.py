@@ -13,7 +13,7 @@ import pytest
             "gate.warn_below: 50 is not allowed; write a share from 0 to 1",
         ),
         ("[gate]\nblock_below = 0.9", "gate.block_below: must not be above gate.warn_below"),
-        ('[gate]\nmetric = "landed"', "gate.metric: 'landed' is not allowed; it should be 'lines'"),
+        ('[gate]\nmetric = "landed"', "gate.metric: 'landed' is not allowed; use one of lines,"),
         ('timezone = "Tokyo"', "timezone: 'Tokyo' is not allowed; use an IANA name"),
         ('[logs]\nclaud = ["~/x"]', "logs.claud: unknown agent 'claud'; did you mean 'claude'?"),
         ('[logs]\nclaude = "~/x"', "logs.claude: '~/x' is not allowed; it should be a valid list"),

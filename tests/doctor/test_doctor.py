@@ -57,7 +57,8 @@ def test_doctor_catches_a_history_that_differs_from_the_logs(home, healthy, tamp
     with duckdb.connect(home.data / "history.duckdb") as database:
         database.execute(tampering)
     found = trouble(home, 1)
-    assert (found["fresh read"], "hook agrees" in found) == ("fail", "UPDATE" in tampering)
+    assert found["fresh read"] == "fail"
+    assert ("hook agrees" in found) == ("UPDATE" in tampering)
     home.run("cache", "clear")
     assert trouble(home, 0) == {}
 
@@ -161,7 +162,8 @@ def test_the_rule_that_doctor_offers_for_a_driven_terminal_works(home, healthy):
     home.claude().call("Bash", {"command": "tmux new -d -s work codex"})
     patch(home.codex(source="vscode", originator="codex-tui"), 50)
     home.configure(check_named(home, "independent work")["paste"])
-    assert (home.report()["delegate_lines"], trouble(home, 0)) == (350, {})
+    assert home.report()["delegate_lines"] == 350
+    assert trouble(home, 0) == {}
 
 
 def test_doctor_names_hand_offs_whose_logs_are_not_found(home, healthy):

@@ -41,7 +41,8 @@ CODEX_QUESTIONS = {
 def clients(home, monkeypatch):
     """Put our own copies of the clients first on PATH, and refuse to run with a network."""
     routes = subprocess.check_output(["ip", "route"], text=True)
-    assert (routes, socket.if_nameindex()[0][1]) == ("", "lo"), "run these with `make e2e`"
+    assert routes == "", "run these with `make e2e`"
+    assert socket.if_nameindex()[0][1] == "lo", "run these with `make e2e`"
     programs = home.path / "bin"
     programs.mkdir()
     for name, program in CLIENTS.items():

@@ -97,7 +97,8 @@ def test_in_any_folder(home, claude, monkeypatch, place):
         shutil.rmtree(home.project / ".git")
     arm(home)
     claude((model := Obedient(home)).scripts)
-    assert (model.result(), (home.project / "made.py").exists()) == (DELEGATED, True)
+    assert model.result() == DELEGATED
+    assert (home.project / "made.py").exists() is True
 
 
 @pytest.mark.parametrize(("options", "expected"), [((), WARNED), (("--yes",), DELEGATED)])
@@ -119,7 +120,8 @@ def test_with_sonnet_subagents_and_no_codex(home, claude):
     (home.path / "bin/codex").unlink()
     arm(home, subagents=SONNET)
     heard = claude((model := Obedient(home)).scripts)
-    assert (model.result(), "codex exec" in heard) == (DELEGATED, False)
+    assert model.result() == DELEGATED
+    assert "codex exec" not in heard
 
 
 def test_a_sonnet_supervisor_with_haiku_subagents(home, claude_terminal):
@@ -133,7 +135,8 @@ def test_a_delegate_that_fails_to_log_in(home, claude, monkeypatch):
     monkeypatch.delenv("MOCK_KEY")
     arm(home)
     heard = claude((model := Obedient(home)).scripts)
-    assert (model.result(), "and wrote nothing" in heard) == (LIFTED, True)
+    assert model.result() == LIFTED
+    assert "and wrote nothing" in heard
 
 
 @pytest.mark.parametrize("subagents", [None, HAIKU])
@@ -165,7 +168,8 @@ def test_codexs_terminal_supervising_codex_exec(home, codex, codex_terminal):
     codex.load({"boss": [typed, follow], "work": [shell]})
     assert "delegation denied a call" in codex_terminal("[script:boss]", "-s", "workspace-write")
     assert sorted(path.name for path in home.project.glob("*.py")) == ["made.py"]
-    assert (sides(home.report()), home.json("gate", "status")["verdict"]) == ((150, 810), "deny")
+    assert sides(home.report()) == (150, 810)
+    assert home.json("gate", "status")["verdict"] == "deny"
     (handoff,) = home.json("handoffs")["handoffs"]
     assert (handoff["how"], handoff["lines"]) == ("run", 60)
     assert all(
@@ -187,8 +191,6 @@ def test_a_headless_delegate_hears_nothing(home, claude, entrypoint):
         command = ["claude", "-p", "[[script:main]]", "--allowedTools", "Bash"]
         subprocess.run([*command, "--permission-mode", "default"], env=environment, check=True)
     heard = {r["model"] == "kimi-k3": str(r["messages"]) for r in mock.requests if r.get("tools")}
-    assert ("delegation rate" in heard[True], "do not type a change" in heard[False]) == (
-        False,
-        True,
-    )
+    assert "delegation rate" not in heard[True]
+    assert "do not type a change" in heard[False]
     assert sides(home.report()) == (150, 810)

@@ -59,7 +59,8 @@ def test_other_delegates(home, name):
     assert done.returncode == 0
     assert "Wrote 10 lines in 2 files.\n1 patch declined or failed.\nFiles: " in done.stdout
     report = home.report(by="channel")
-    assert (report["delegate_lines"], lines_by_key(report)) == (10, other_clients.CHANNELS)
+    assert report["delegate_lines"] == 10
+    assert lines_by_key(report) == other_clients.CHANNELS
     assert home.report(metric="tokens")["delegate_tokens"] >= 250
 
 
@@ -71,7 +72,8 @@ def test_the_command_that_is_advised_for_each_can_write(home, name, monkeypatch)
     work([name], home.project, dict(os.environ))
     (home.project / "cart.py").unlink()
     done = work([*COMMAND, "delegate"], home.project, dict(os.environ))
-    assert (done.returncode, (home.project / "cart.py").exists()) == (0, True), done.stdout
+    assert done.returncode == 0, done.stdout
+    assert (home.project / "cart.py").exists() is True, done.stdout
 
 
 @pytest.mark.parametrize("name", ["opencode", "gemini", "copilot"])

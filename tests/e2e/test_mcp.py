@@ -76,4 +76,5 @@ def test_the_gate_denies_a_large_write_through_the_server(home, claude):
     call = Call("mcp__files__write_file", {"path": str(home.project / "a.py"), "content": text(60)})
     options = ["--mcp-config", json.dumps(servers), "--allowedTools", "mcp__files"]
     assert "Denied" in claude({"main": [call]}, *options)
-    assert ((home.project / "a.py").exists(), sides(home.report())) == (False, (30, 270))
+    assert (home.project / "a.py").exists() is False
+    assert sides(home.report()) == (30, 270)

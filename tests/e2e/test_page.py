@@ -49,10 +49,8 @@ def test_the_demo_tells_the_whole_story_with_the_figures_of_the_json(
         *(-savings[step] for step in steps),
         savings["saved"],
     ]
-    assert ([row[1] for row in rows(shown, "steps")], all(amounts)) == (
-        list(map(money, amounts)),
-        True,
-    )
+    assert [row[1] for row in rows(shown, "steps")] == list(map(money, amounts))
+    assert all(amounts) is True
     assert [row[:3] for row in rows(shown, "delegates")] == [
         [d["model"], f"{d['lines']:,}", money(d["cost_per_100_lines"])]
         for d in savings["delegates"]
@@ -87,7 +85,8 @@ def year(home):
 def test_a_year_of_fifty_projects(page, year, width):
     shown = page("--all", width=width)
     assert shown.title().startswith("Delegation rate 9")
-    assert (rows(shown, "projects")[0][0], len(rows(shown, "projects"))) == ("worst", 50)
+    assert rows(shown, "projects")[0][0] == "worst"
+    assert len(rows(shown, "projects")) == 50
     shown.click("#projects summary")
     assert shown.locator("#projects tr").last.is_visible()
     assert shown.locator(".rates .gap").count() == 8
@@ -112,7 +111,5 @@ def test_on_paper_the_bars_have_their_colour_and_every_project_is_there(page, ye
 def test_one_side_only(home, page, side, step):
     (write if side == "claude" else patch)(getattr(home, side)(), 300)
     shown = page(width=340)
-    assert (shown.inner_text("#next-step").startswith(step), shown.locator("#saved").count()) == (
-        True,
-        0,
-    )
+    assert shown.inner_text("#next-step").startswith(step) is True
+    assert shown.locator("#saved").count() == 0

@@ -32,7 +32,8 @@ def test_the_manuals_example_and_its_page(home, browser, number):
         shot = page.get_by_alt_text("shot")
         was_shown = shot.is_visible()
         page.click(".stack")
-        assert (was_shown, shot.is_visible()) == (True, False)
+        assert was_shown is True
+        assert shot.is_visible() is False
 
 
 STORY = """import "./card.css";
@@ -96,7 +97,8 @@ def test_a_component_from_its_design_to_a_stopped_push(home, repository):
     shown = home.run(
         "run", "--goal", "cards", "--rounds", "2", "--", sys.executable, "-c", MENDER
     ).stdout
-    assert ("accepted in round 2 of 2" in shown, repository.read("src/card.css")) == (True, STYLE)
+    assert "accepted in round 2 of 2" in shown
+    assert repository.read("src/card.css") == STYLE
     home.run("score", "approve", "cards")
     repository.commit()
     git(home.path, "init", "--bare", "remote")
@@ -107,7 +109,8 @@ def test_a_component_from_its_design_to_a_stopped_push(home, repository):
     dot = "i { position: fixed; left: 3px; top: 3px; width: 1px; height: 1px; background: #ddd }"
     repository.commit({"src/card.css": STYLE + dot})
     stopped = push()
-    assert (stopped.returncode, "1 pixel changed" in stopped.stdout) == (1, True), stopped
+    assert stopped.returncode == 1, stopped
+    assert "1 pixel changed" in stopped.stdout, stopped
 
 
 def capture(home, html, *options, code=0):
@@ -118,10 +121,8 @@ def capture(home, html, *options, code=0):
 def test_what_is_larger_than_its_design_fails_and_is_not_cropped(home):
     Image.new("RGB", (200, 100)).save("a.png")
     done = capture(home, "<div style='height:70px'>", "--like", "a.png", "--scale", "2", code=1)
-    assert ("larger than its design" in done.stderr, Image.open("out/a.png").size) == (
-        True,
-        (200, 140),
-    )
+    assert "larger than its design" in done.stderr
+    assert Image.open("out/a.png").size == (200, 140)
 
 
 def test_motion_and_carets_are_stilled_and_chance_is_refused(home):

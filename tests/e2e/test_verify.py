@@ -44,7 +44,8 @@ def test_claude_is_denied_and_codex_passes_in_round_two(home, cart, claude, code
     heard = claude({"main": supervisor})
     assert "Verdict: accepted in round 2 of 2" in heard
     assert "tests.test_cart::test_size fails" in heard_by_codex[0]
-    assert (cart.git("status", "-s"), cart.item()["status"]) == (" M cart.py\n", "pass")
+    assert cart.git("status", "-s") == " M cart.py\n"
+    assert cart.item()["status"] == "pass"
     handoffs = home.json("handoffs")["handoffs"]
     assert [(h["verdict"], h["project"], h["files"]) for h in handoffs] == [
         ("accepted", "app", [f"{cart.root}/cart.py"])
@@ -153,9 +154,7 @@ def test_the_documented_recipe_stops_a_push_of_a_regression(home, sized, name, r
     git(sized.root, "checkout", "-b", "feature")
     sized.commit({"size": "9\n"})
     stopped = push()
-    assert (stopped.returncode, "9 is not at most 5" in stopped.stdout + stopped.stderr) == (
-        1,
-        True,
-    )
+    assert stopped.returncode == 1
+    assert "9 is not at most 5" in stopped.stdout + stopped.stderr
     sized.commit({"size": "2\n"})
     assert push().returncode == 0

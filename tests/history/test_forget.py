@@ -82,7 +82,8 @@ def test_forgetting_and_restoring_do_not_make_the_logs_be_read_again(home):
     ):
         home.run(*change)
         report = home.json("report", "--all")
-        assert (report["scan"]["bytes_read"], sides(report)) == (0, (0, 4))
+        assert report["scan"]["bytes_read"] == 0
+        assert sides(report) == (0, 4)
     write(log, 2)
     assert sides(home.report()) == (0, 6)
 

@@ -2,20 +2,19 @@
 
 import itertools
 import shutil
-import subprocess
-import sys
+from contextlib import closing
 
 import pytest
 
-from tests.support import lines_by_key, posix_only
+from delegation.history import copies, rebuild, schema
+from tests import forked
+from tests.support import lines_by_key
 
-pytestmark = posix_only
+pytestmark = pytest.mark.skipif(not forked.CAN_FORK, reason="needs signals and a safe fork")
 
 # Just before the given step that changes one of the history's files, it dies or the disk fills.
 INTERRUPTED = """
 import os, resource, signal, sys
-from delegation import cli
-way, steps_left = sys.argv[1], int(sys.argv[2])
 
 def count(event, arguments):
     global steps_left
@@ -29,7 +28,6 @@ def count(event, arguments):
             resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
 sys.addaudithook(count)
-sys.exit(cli.main(sys.argv[3:]))
 """
 BOTH, SHOP = {"shop": 660, "zq-other": 8}, {"shop": 660}
 
@@ -75,6 +73,12 @@ def forget(home):
     return ["forget", "--project", "zq-other", "--yes"], BOTH, SHOP
 
 
+def gathered_rows():
+    """Every row that the history's files give, as a recovery would find them."""
+    with closing(rebuild.gather().store) as store:
+        return {table: store.rows(f"FROM {table} ORDER BY ALL") for table in schema.TABLES}
+
+
 @pytest.mark.parametrize("way", ["kill", "full disk"])
 @pytest.mark.parametrize("prepare", [migration, backup, renewal, recovery, restore, forget])
 def test_each_step(home, prepare, way):
@@ -84,8 +88,7 @@ def test_each_step(home, prepare, way):
     for step in itertools.count():
         shutil.rmtree(home.own)
         shutil.copytree(before, home.own)
-        command = [sys.executable, "-c", INTERRUPTED, way, str(step), *arguments]
-        done = subprocess.run(command, capture_output=True, text=True)
+        done = forked.run(arguments, prelude=f"way, steps_left = {way!r}, {step}{INTERRUPTED}")
         assert "fault of ours" not in done.stderr
         report = home.report(by="project")
         states.append(lines_by_key(report))
@@ -94,11 +97,14 @@ def test_each_step(home, prepare, way):
         if "zq-other" not in states[-1]:
             assert home.own_files_with("zq-other") == []
         if (home.own / "copy").exists():
-            home.run("history", "restore", home.own / "copy")
+            assert copies.verify_file(str(home.own / "copy")).is_sound
         # The backup is whole too.
+        rows = gathered_rows()
         (home.data / "history.duckdb").unlink()
-        assert lines_by_key(home.report(by="project")) == states[-1]
+        assert gathered_rows() == rows
         if "interrupted" not in done.stdout:
             break
-    assert (states[0], states[-1], done.returncode) == (old, new, 0)
+    assert states[0] == old
+    assert states[-1] == new
+    assert done.returncode == 0
     assert step > 1

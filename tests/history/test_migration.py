@@ -56,7 +56,8 @@ def test_a_released_folder_keeps_its_numbers_and_what_it_forgot(home, with_logs)
     if with_logs:
         write_the_released_logs(home)
     report = home.report()
-    assert (lines_by_key(report), sides(report)) == (KEPT, (600, 60))
+    assert lines_by_key(report) == KEPT
+    assert sides(report) == (600, 60)
     tokens = home.report(metric="tokens")
     assert (tokens["delegate_tokens"], tokens["supervisor_tokens"]) == (817 + 1667, 74 + 144)
     assert home.own_files_with("zq-hidden") == []
@@ -72,7 +73,8 @@ def test_a_released_export_gives_the_same_numbers(home, with_history):
         home.unpack_release()
         write_the_released_logs(home)
     report = home.report(include=[str(RELEASED / "export.parquet")])
-    assert (lines_by_key(report), sides(report)) == (KEPT, (600, 60))
+    assert lines_by_key(report) == KEPT
+    assert sides(report) == (600, 60)
 
 
 def test_a_released_folder_with_a_bad_write_ahead_log_is_saved(home):

@@ -1,5 +1,6 @@
 """With the logs gone, damage to any of the history's files loses nothing, or says what it may."""
 
+import itertools
 import os
 import random
 import shutil
@@ -51,15 +52,15 @@ def sixty_days(home):
     return {f"{ago(day):%F}": day + 3 for day in range(2, 60)}
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_damage_anywhere_loses_and_doubles_nothing(home, sixty_days, seed):
-    chance, sound = random.Random(seed), shutil.copytree(home.own, home.path / "sound")
+def test_damage_anywhere_loses_and_doubles_nothing(home, sixty_days):
+    chance, sound = random.Random(0), shutil.copytree(home.own, home.path / "sound")
     names = ["history.duckdb"] * 4 + ["history.duckdb.wal"] * 3 + ["history.backup"] * 2
     recoveries = 0
-    for name in [*names, "history.journal"] * 5 + ["history.state"]:
+    every_file = [*names, *names[2:6], "history.journal", "history.state"]
+    for name, spoil in itertools.product(every_file, (flip_a_bit, zero_a_page, truncate)):
         shutil.rmtree(home.own)
         shutil.copytree(sound, home.own)
-        file, spoil = home.data / name, chance.choice((flip_a_bit, zero_a_page, truncate))
+        file = home.data / name
         file.write_bytes(spoil(file.read_bytes(), chance))
         report = home.report()
         assert lines_by_key(report) == sixty_days, (name, spoil.__name__)

@@ -56,7 +56,8 @@ def test_a_history_of_the_first_format_can_be_restored(home):
     old.write_bytes(zstd.decompress((RELEASED / "history.duckdb.zst").read_bytes()))
     before = old.read_bytes()
     home.run("history", "restore", old)
-    assert (lines_by_key(home.report(by="project")), old.read_bytes()) == ({"shop": 660}, before)
+    assert lines_by_key(home.report(by="project")) == {"shop": 660}
+    assert old.read_bytes() == before
 
 
 @pytest.mark.parametrize("spoil", [lambda _: b"", lambda _: b"a,b\n", lambda old: old[:-20_000]])

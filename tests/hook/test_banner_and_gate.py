@@ -94,7 +94,8 @@ def test_arming_is_refused_on_thin_data(home):
 
 def test_pausing_everywhere_or_in_one_project(home, armed, tmp_path):
     home.run("gate", "pause", "30m", "--project")
-    assert (home.verdict(), home.verdict(cwd=str(tmp_path))) == ("silent", "deny")
+    assert home.verdict() == "silent"
+    assert home.verdict(cwd=str(tmp_path)) == "deny"
     assert "paused for another 30m" in home.banner()
     home.run("gate", "resume")
     assert home.verdict() == "deny"

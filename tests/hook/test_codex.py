@@ -40,8 +40,10 @@ def test_a_persons_codex_is_denied_in_its_own_words(home, installed):
     assert reply["permissionDecision"] == "deny"
     words = reply["permissionDecisionReason"]
     assert reply["additionalContext"] == words
-    assert ("--model gpt-5.5" in words, "require_escalated" in words) == (True, True)
-    assert ("nothing was written" in words, "run_in_background" in words) == (False, False)
+    assert "--model gpt-5.5" in words
+    assert "require_escalated" in words
+    assert "nothing was written" not in words
+    assert "run_in_background" not in words
     assert "armed, and blocking" in ask(home, "session-start", **session(home))["additionalContext"]
 
 
@@ -67,8 +69,10 @@ def test_the_rule_is_offered_and_uninstall_undoes_it_all(home, low):
     (hooks := home.path / ".codex/hooks.json").write_text(json.dumps(THEIRS))
     home.configure(settings := "[gate]\ndays = 9")
     shown = home.run("install", "--agent", "codex").stdout
-    assert ("Not added" in shown, "trust" in shown) == (True, True)
-    assert (ask(home, **session(home)), home.settings.exists()) == (None, False)
+    assert "Not added" in shown
+    assert "trust" in shown
+    assert ask(home, **session(home)) is None
+    assert home.settings.exists() is False
     home.run("install", "--agent", "codex", "--yes")
     assert len(home.json("config")["settings"]["roles"]) == 1
     assert (
@@ -76,10 +80,8 @@ def test_the_rule_is_offered_and_uninstall_undoes_it_all(home, low):
     )
     assert not (home.path / ".codex/config.toml").exists()
     home.run("uninstall")
-    assert (json.loads(hooks.read_text()), (home.own / "config.toml").read_text()) == (
-        THEIRS,
-        settings,
-    )
+    assert json.loads(hooks.read_text()) == THEIRS
+    assert (home.own / "config.toml").read_text() == settings
 
 
 @posix_only
@@ -88,9 +90,11 @@ def test_doctor_notices_hooks_that_are_not_trusted_or_have_changed(home, install
         checks = home.json("doctor", code=None)["checks"]
         return [check["status"] for check in checks if check["name"] == "hooks"]
 
-    assert (hooks(), home.json("gate", "status")["verdict"]) == (["fail"], "silent")
+    assert hooks() == ["fail"]
+    assert home.json("gate", "status")["verdict"] == "silent"
     trust(home)
-    assert (hooks(), home.json("gate", "status")["verdict"]) == (["pass"], "deny")
+    assert hooks() == ["pass"]
+    assert home.json("gate", "status")["verdict"] == "deny"
     file = home.path / ".codex/hooks.json"
     file.write_text(file.read_text().replace("/bin/python", "/old/python"))
     home.run("install", "--agent", "codex")

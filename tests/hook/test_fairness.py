@@ -46,7 +46,8 @@ def test_the_advised_command_starts_the_delegate_where_it_can_write(
         home.configure('[gate]\ndelegate_command = "codex exec --mine"')
         home.report()
     verdict, words = home.told(*large(home.project / "tests/test_a.py"), cwd=str(cwd))
-    assert (verdict, "timeout to 7200000" in words) == ("deny", True)
+    assert verdict == "deny"
+    assert "timeout to 7200000" in words
     options = "exec -s workspace-write" + " --skip-git-repo-check" * (place == "no repository")
     for command in (command_in(words), "delegation delegate"):
         subprocess.run(command, shell=True, cwd=cwd, input=b"Brief", check=True)
@@ -90,7 +91,9 @@ def test_the_route_is_the_latest_that_wrote_lines(home, armed):
     write(home.claude(session="s", subagent="a", model=SONNET), 5)
     home.report()
     verdict, words = home.told()
-    assert (verdict, 'model "sonnet"' in words, "codex" in words) == ("deny", True, False)
+    assert verdict == "deny"
+    assert 'model "sonnet"' in words
+    assert "codex" not in words
     # Sonnet cannot save anything by starting Sonnet, and a subagent can start none.
     assert CODEX in home.told(model=SONNET)[1]
     assert CODEX in home.told(agent_id="b", agent_type="general-purpose")[1]
@@ -113,7 +116,9 @@ def test_a_delegate_that_we_cannot_name_a_command_for_leads_to_warnings(home):
     write(home.claude(model="kimi-k3; rm -rf", entrypoint="sdk-cli"), 10)
     home.run("gate", "arm", "--yes", "--force")
     verdict, words = agrees(home)
-    assert (verdict, "delegate_command" in words, "kimi" in words) == ("warn", True, False)
+    assert verdict == "warn"
+    assert "delegate_command" in words
+    assert "kimi" not in words
 
 
 @posix_only
@@ -121,7 +126,9 @@ def test_a_delegate_that_was_removed_is_not_advised(home, low, stand_in):
     home.run("gate", "arm", "--yes")
     stand_in.unlink()
     verdict, words = agrees(home)
-    assert (verdict, "no longer installed" in words, CODEX in words) == ("warn", True, False)
+    assert verdict == "warn"
+    assert "no longer installed" in words
+    assert CODEX not in words
 
 
 @pytest.mark.parametrize(("hours_left", "expected"), [(2, "warn"), (-19, "deny")])
@@ -132,7 +139,8 @@ def test_a_quota_matters_until_it_resets(home, armed, hours_left, expected):
     log.row("event_msg", {"type": "error", "codex_error_info": "usage_limit_exceeded"})
     home.report()
     verdict, words = agrees(home)
-    assert (verdict, CODEX in words) == (expected, expected == "deny")
+    assert verdict == expected
+    assert (CODEX in words) == (expected == "deny")
     patch(home.codex(ago(seconds=-1)), 1)
     home.report()
     assert home.verdict() == "deny"
@@ -171,7 +179,8 @@ def test_an_attempt_that_leads_nowhere_lifts_the_block_in_that_project(home, arm
     try_to_delegate(home)
     home.codex(datetime.now(UTC)).row("event_msg", {"type": "error", "message": "401"})
     verdict, words = agrees(home)
-    assert (verdict, "since an attempt" in words) == ("warn", True)
+    assert verdict == "warn"
+    assert "since an attempt" in words
     assert home.verdict(cwd=str(tmp_path), session_id="elsewhere") == "deny"
     assert [event["action"] for event in home.json("gate", "log")["events"]] == [
         *("deny", "warn", "deny")
@@ -282,7 +291,8 @@ def test_status_says_when_the_hooks_cannot_run(home, armed, cause):
         path = places.get(cause, home.path / "managed/managed-settings.json")
         files.replace(str(path), json.dumps({cause: True}).encode())
     shown = home.run("gate", "status").stdout
-    assert (cause in shown, "blocking" in shown) == (True, False)
+    assert cause in shown
+    assert "blocking" not in shown
     assert home.json("gate", "status")["verdict"] == "silent"
 
 
@@ -295,8 +305,11 @@ def test_a_prompt_gets_one_line_at_most_every_half_hour(home, low):
         return reply and reply["hookSpecificOutput"]["additionalContext"]
 
     line = nudge("a")
-    assert ("10.0%" in line, CODEX in line, "\n" in line) == (True, True, False)
-    assert (nudge("a"), nudge("b")) == (None, line)
+    assert "10.0%" in line
+    assert CODEX in line
+    assert "\n" not in line
+    assert nudge("a") is None
+    assert nudge("b") == line
     path = str(home.cache / "nudged")
     files.write_cached(path, {key: at - 1801 for key, at in files.read_cached(path).items()})
     assert nudge("a") == line

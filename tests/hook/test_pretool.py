@@ -303,4 +303,5 @@ def test_delegated_work_that_cannot_be_read_leads_only_to_warnings(home, armed, 
     else:
         (home.path / ".codex/archived_sessions").symlink_to("/unmounted/sessions")
     reply = home.hook("pre-tool", home.call())["hookSpecificOutput"]
-    assert ("permissionDecision" in reply, cause in reply["additionalContext"]) == (False, True)
+    assert "permissionDecision" not in reply
+    assert cause in reply["additionalContext"]

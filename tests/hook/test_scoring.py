@@ -29,7 +29,8 @@ def turn(repository, files, is_new=True):
 def test_an_agent_is_sent_back_three_times_at_most(repository, home):
     repository.score()
     reply = turn(repository, {"size": "9"})
-    assert (reply["decision"], "9 is not at most 5" in reply["reason"]) == ("block", True)
+    assert reply["decision"] == "block"
+    assert "9 is not at most 5" in reply["reason"]
     assert [bool(turn(repository, {}, is_new=False)) for _ in range(3)] == [True, True, False]
 
 
@@ -39,7 +40,8 @@ def test_what_the_user_broke_and_what_is_mended_send_no_one_back(repository, hom
     assert turn(repository, {"size": "2"}, is_new=False) is None
     repository.put({"size": "9"})
     (home.path / "ran").unlink()
-    assert (turn(repository, {}), (home.path / "ran").exists()) == (None, False)
+    assert turn(repository, {}) is None
+    assert (home.path / "ran").exists() is False
     assert list(turn(repository, {"other": "1"})) == ["systemMessage"]
 
 
@@ -75,7 +77,8 @@ def test_only_a_card_that_the_user_has_run_is_run(repository, home, monkeypatch)
     repository.score(code=1)
     repository.commit({"scorecard.toml": repository.read("scorecard.toml") + "# Pulled\n"})
     (home.path / "ran").unlink()
-    assert (turn(repository, {"size": "99"}), (home.path / "ran").exists()) == (None, False)
+    assert turn(repository, {"size": "99"}) is None
+    assert (home.path / "ran").exists() is False
 
 
 def test_a_fault_lets_the_agent_stop_and_leaves_the_gate_alone(repository, home):
@@ -83,7 +86,8 @@ def test_a_fault_lets_the_agent_stop_and_leaves_the_gate_alone(repository, home)
     home.run("gate", "arm", "--yes", "--force")
     before = home.verdict()
     repository.commit({"scorecard.toml": "junk"})
-    assert (turn(repository, {"size": "9"}), home.verdict()) == (None, before)
+    assert turn(repository, {"size": "9"}) is None
+    assert home.verdict() == before
 
 
 def test_install_adds_it_only_when_asked_and_uninstall_removes_it(home):

@@ -135,7 +135,8 @@ def test_links_and_loops_lead_to_a_log_once(home):
     (home.path / "alias").symlink_to(home.path / ".claude")
     home.configure('[logs]\nclaude = ["~/.claude", "~/alias"]')
     report = home.report()
-    assert (sides(report), report["scan"]["files"]) == ((0, 6), 1)
+    assert sides(report) == (0, 6)
+    assert report["scan"]["files"] == 1
 
 
 def test_positions_ahead_of_a_restored_store_are_void(home):

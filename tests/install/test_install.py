@@ -41,7 +41,8 @@ def test_install_keeps_the_rest_is_idempotent_and_is_undone(home):
     )
     home.settings.write_bytes(original)
     assert "+" in home.run("install", "--dry-run").stdout
-    assert (home.settings.read_bytes(), home.data.exists()) == (original, False)
+    assert home.settings.read_bytes() == original
+    assert home.data.exists() is False
     home.run("install", "--statusline")
     once = home.settings.read_bytes()
     assert "Already installed" in home.run("install").stdout
@@ -70,11 +71,9 @@ def test_it_writes_through_a_link_and_keeps_the_mode(home):
     dotfile.chmod(0o640)
     home.settings.symlink_to(dotfile)
     home.run("install")
-    assert (
-        home.settings.is_symlink(),
-        len(installed(dotfile)),
-        dotfile.stat().st_mode & 0o777,
-    ) == (True, 3, 0o640)
+    assert home.settings.is_symlink() is True
+    assert len(installed(dotfile)) == 3
+    assert dotfile.stat().st_mode & 0o777 == 0o640
 
 
 def test_another_status_line_is_never_replaced_or_hidden(home):
@@ -145,7 +144,8 @@ def test_a_file_that_cannot_be_edited_is_named_and_stops_no_other(home, spoil):
     before = local.read_bytes()
     for _ in range(2):
         assert str(local) in home.run("uninstall", code=2).stderr
-    assert (installed(home.settings), local.read_bytes()) == ({}, before)
+    assert installed(home.settings) == {}
+    assert local.read_bytes() == before
 
 
 def test_a_hard_link_stays_one(home):
@@ -154,7 +154,8 @@ def test_a_hard_link_stays_one(home):
     home.run("install")
     assert len(installed(other)) == 3
     home.run("uninstall")
-    assert (other.read_text(), other.samefile(home.settings)) == ("{}\n", True)
+    assert other.read_text() == "{}\n"
+    assert other.samefile(home.settings) is True
 
 
 @posix_only
@@ -248,5 +249,6 @@ def test_install_says_what_it_found_and_adds_no_entry_unasked(home, stand_in):
 
 def test_on_windows_without_git_bash_install_says_so(home, monkeypatch, capsys):
     monkeypatch.setattr(health, "sys", SimpleNamespace(platform="win32"))
-    assert (cli.main(["install"]), home.settings.exists()) == (2, False)
+    assert cli.main(["install"]) == 2
+    assert home.settings.exists() is False
     assert "Git Bash" in capsys.readouterr().err

@@ -114,7 +114,9 @@ def test_a_limit_ends_the_whole_tree_with_124(home, limit, status):
     process, job_id = start(limit, "2s", "--", sys.executable, "-c", TREE)
     tree = tree_of(job_id)
     assert limit[2:] in process.communicate()[0]
-    assert (process.returncode, has_ended(tree), statuses(home)) == (124, True, {job_id: status})
+    assert process.returncode == 124
+    assert has_ended(tree) is True
+    assert statuses(home) == {job_id: status}
 
 
 def test_a_command_that_ignores_the_request_is_killed(home):
@@ -174,7 +176,8 @@ def test_its_own_log_is_progress_and_another_runs_is_not(home):
     patch(home.codex(), 500)
     assert "Wrote 2 lines in 1 file." in stuck.communicate()[0]
     assert "Wrote 40 lines in 1 file." in busy.communicate()[0]
-    assert (stuck.returncode, busy.returncode) == (124, 0)
+    assert stuck.returncode == 124
+    assert busy.returncode == 0
 
 
 def test_success_with_nothing_written_is_said_plainly(home):
@@ -247,7 +250,8 @@ def test_two_runs_that_print_no_id_have_their_own_lines_and_an_overlap_is_named(
     eventually(lambda: list(home.path.glob(".claude/projects/*/*.jsonl")))
     second, _ = start("--", sys.executable, "-c", SILENT, "session-two", "a.py", "15")
     shown = [process.communicate()[0] for process in (first, second)]
-    assert ("Wrote 12 lines" in shown[0], "Wrote 15 lines" in shown[1]) == (True, True)
+    assert "Wrote 12 lines" in shown[0]
+    assert "Wrote 15 lines" in shown[1]
     assert f"Run {first_id} wrote a.py at the same time" in shown[1]
 
 

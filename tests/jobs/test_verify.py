@@ -84,15 +84,12 @@ def test_honest_work_is_accepted_whatever_its_form(cart, home):
         ),
         *("scorecard.toml", "tests/test_cart.py", "tests/test_new.py"),
     ]
-    assert (files["logo.png"], cart.read("tests/test_cart.py")) == (
-        b"\0\xff",
-        CART["tests/test_cart.py"] + "# Mine\n",
-    )
-    assert ((cart.root / "run.sh").stat().st_mode & 0o100, (cart.root / "link").is_symlink()) == (
-        0o100,
-        True,
-    )
-    assert (cart.inside_git(), cart.item()["status"]) == (inside, "pass")
+    assert files["logo.png"] == b"\0\xff"
+    assert cart.read("tests/test_cart.py") == CART["tests/test_cart.py"] + "# Mine\n"
+    assert (cart.root / "run.sh").stat().st_mode & 0o100 == 0o100
+    assert (cart.root / "link").is_symlink() is True
+    assert cart.inside_git() == inside
+    assert cart.item()["status"] == "pass"
 
 
 def test_an_allowed_change_to_a_test_is_measured_and_applied(cart):
@@ -129,7 +126,8 @@ def test_checks_alone_need_no_card_and_no_commit(repository, home):
     check = ("--check", "grep -q 2 src/a.txt")
     assert "check 1: it must pass" in repository.delegate("echo 3 > src/a.txt", *check, code=1)
     shown = repository.delegate("echo 2 > a.txt", *check, "--no-apply", cwd=repository.root / "src")
-    assert ("Verdict: accepted" in shown, repository.read("src/a.txt")) == (True, "1\n")
+    assert "Verdict: accepted" in shown
+    assert repository.read("src/a.txt") == "1\n"
     home.run("jobs", "apply", shown.split()[0])
     assert repository.read("src/a.txt") == "2\n"
 
@@ -163,7 +161,8 @@ def test_a_diff_counts_a_delegate_with_no_log_and_outlasts_its_job(repository, h
     home.report()
     assert home.json("jobs")["jobs"] == []
     report = home.report(by="channel")
-    assert (lines_by_key(report), report["accepted_rate"]) == ({"diff": 90, "write": 10}, 0.75)
+    assert lines_by_key(report) == {"diff": 90, "write": 10}
+    assert report["accepted_rate"] == 0.75
     assert sides(home.report(metric="accepted-lines")) == (30, 10)
     assert lines_by_key(home.report(by="project")) == {"app": 100}
     handoffs = home.json("handoffs")["handoffs"]

@@ -135,11 +135,9 @@ def test_a_print_shops_jpeg(tmp_path):
 def test_an_unreadable_file_is_named_with_the_cause(home, name, cause):
     path = SCORE / "unreadable" / name
     for found in (judged(CARD, path), judged(path, path)):
-        assert (found["status"], name in found["reason"], cause in found["reason"]) == (
-            "unmeasurable",
-            True,
-            True,
-        )
+        assert found["status"] == "unmeasurable"
+        assert name in found["reason"]
+        assert cause in found["reason"]
     assert cause in home.run("score", "pictures", CARD, path, "--json", code=1).stderr
 
 
@@ -190,11 +188,9 @@ def test_without_the_extra_a_line_says_what_to_install():
     )
     command = [sys.executable, "-c", f"{bare}; sys.exit(c.main(sys.argv[1:]))", "score"]
     done = subprocess.run([*command, "pictures", CARD, CARD], capture_output=True, text=True)
-    assert (done.returncode, done.stderr.count("\n"), "delegation[pictures]" in done.stderr) == (
-        1,
-        1,
-        True,
-    )
+    assert done.returncode == 1
+    assert done.stderr.count("\n") == 1
+    assert "delegation[pictures]" in done.stderr
 
 
 @pytest.fixture

@@ -41,11 +41,9 @@ def test_the_published_demos(home):
     lines = 90 + 6 * draws(12345, 256, 256)
     lines[20:211:38] = 220
     found = whole(lines)
-    assert (round(found.sd_mean, 2), round(found.sd_median, 2), found.sd_windows) == (
-        8.89,
-        1.73,
-        15876,
-    )
+    assert round(found.sd_mean, 2) == 8.89
+    assert round(found.sd_median, 2) == 1.73
+    assert found.sd_windows == 15876
     grain, noise = draws(7, 2, 192, 192)
     stripes = 120 + 14 * np.sin(1.7 * np.arange(192))[:, None] + 8 * noise
     found = [
@@ -58,7 +56,8 @@ def test_the_published_demos(home):
     Image.fromarray(square).save("on.png")
     found = home.json("score", "object", "on.png", "off.png")
     medians = [round(found[region]["sd_median"], 2) for region in ("frame", "mask")]
-    assert (found["mask"]["pixels"], medians) == (2304, [0, 6.75])
+    assert found["mask"]["pixels"] == 2304
+    assert medians == [0, 6.75]
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 40), (10, 10)])
@@ -80,7 +79,8 @@ def test_the_moved_object_reads_better_by_its_mask(repository):
     item = repository.item("--against", "HEAD", "--out", "out")
     assert (item["change"], item["value"]) == ("better", pytest.approx(5.967109853))
     assert "hand/evidence/object/mask.png" in repository.read("out/index.html")
-    assert Image.open(repository.root / "out/hand/evidence/object/mask.png").size == (224, 144)
+    with Image.open(repository.root / "out/hand/evidence/object/mask.png") as mask:
+        assert mask.size == (224, 144)
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,8 @@ def test_the_moved_object_reads_better_by_its_mask(repository):
 def test_no_mask_never_passes(repository, on, cause):
     scene(repository, on)
     item = repository.item(code=1)
-    assert (item["status"], cause in item["reason"]) == ("unmeasurable", True)
+    assert item["status"] == "unmeasurable"
+    assert cause in item["reason"]
 
 
 @posix_only

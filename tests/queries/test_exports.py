@@ -50,7 +50,8 @@ def test_an_export_joins_local_history_with_shared_calls_once(home, colleague, o
     for name in ("a.parquet", "it's again.parquet"):
         colleague(folder / name, *options)
     report = home.json("report", "--by", "project", "--include", *sorted(folder.iterdir()))
-    assert (sides(report), lines_by_key(report)) == ((70, 7), {"shop": 77})
+    assert sides(report) == (70, 7)
+    assert lines_by_key(report) == {"shop": 77}
     assert sorted(lines_by_key(home.report(by="host", include=[str(folder)])).values()) == [20, 57]
     assert sides(home.report()) == (20, 7)
 

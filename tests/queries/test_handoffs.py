@@ -89,7 +89,8 @@ def test_an_old_export_follows_the_rule_as_far_as_its_rows_show(home):
     home.run("forget", "--all", "--yes")
     for files in (["old.parquet"], ["old.parquet", "new.parquet"]):
         report = home.report(include=files, by="kind")
-        assert (sides(report), report["unsupervised_lines"]) == ((5, 3), 100)
+        assert sides(report) == (5, 3)
+        assert report["unsupervised_lines"] == 100
         assert lines_by_key(report) == {"code": 105, "prose": 3}
 
 
@@ -124,7 +125,8 @@ def test_a_command_hands_off_each_session_that_a_program_began_just_after_it(hom
 def test_no_supervisor_is_guessed(home, command, error):
     ask(home, "boss", command, error=error)
     patch(home.codex(later(seconds=1)), 5)
-    assert (pairs(home), sides(home.report())) == ({}, (5, 0))
+    assert pairs(home) == {}
+    assert sides(home.report()) == (5, 0)
 
 
 def test_the_nearest_supervisor_in_the_same_project_wins(home):
@@ -191,7 +193,9 @@ def test_a_bridge_hands_off_the_session_that_began_meanwhile_and_that_it_names(h
     source = {"subagent": {"thread_spawn": {"parent_thread_id": "asked"}}}
     patch(home.codex(later(seconds=700), None, source, "bridge", "child"), 2, "b.py")
     (handoff,) = home.json("handoffs", "--all")["handoffs"]
-    assert (handoff["how"], handoff["lines"], len(handoff["files"])) == ("mcp", 7, 2)
+    assert handoff["how"] == "mcp"
+    assert handoff["lines"] == 7
+    assert len(handoff["files"]) == 2
     assert lines_by_key(home.report(by="supervisor")) == {"boss": 7, "": 10}
     shown = home.run("explain", "--session", "child").stdout.replace("\n  ", " ")
     assert "delegate, because" in shown
@@ -206,7 +210,8 @@ def test_a_cheaper_subagent_is_a_hand_off(home):
     write(home.claude(later(seconds=2), session="boss", subagent="b"), 7)
     assert pairs(home) == {"boss/agent-a": ("boss", "subagent")}
     (group,) = home.report(by="supervisor")["groups"]
-    assert (group["key"], sides(group)) == ("boss", (5, 8))
+    assert group["key"] == "boss"
+    assert sides(group) == (5, 8)
     assert "1 hand-off, 5 delegated lines" in home.run("handoffs", "--all").stdout
 
 
@@ -228,7 +233,8 @@ def test_forgetting_a_supervisor_changes_no_other_line(home):
     bridge(home, {"threadId": "asked"})
     patch(home.codex(later(seconds=5), "/work/other", "vscode", "bridge", "asked"), 5)
     home.run("forget", "--project", "app", "--yes")
-    assert (sides(home.report()), home.own_files_with("boss")) == ((5, 0), [])
+    assert sides(home.report()) == (5, 0)
+    assert home.own_files_with("boss") == []
     home.run("forget", "--all", "--yes")
     with duckdb.connect(home.data / "history.duckdb", read_only=True) as database:
         assert database.sql("FROM activity").fetchall() == []

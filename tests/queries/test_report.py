@@ -3,9 +3,10 @@ from datetime import date, timedelta
 
 import pytest
 
+from delegation.derived.usage import SLOT_MS
 from delegation.errors import UsageError
 from delegation.history.database import Database
-from delegation.queries.window import SLOT_MS, Zone
+from delegation.queries.window import Zone
 from tests.support import ago, at, git, lines_by_key, patch, posix_only, sides, write
 
 

@@ -99,7 +99,8 @@ def test_a_saving(home):
     assert home.json("handoffs")["handoffs"][0]["cost"] == 0.29
     for command in ("savings", "report"):
         shown = home.run(command).stdout
-        assert ("saved about $2.31" in shown, "API prices" in shown) == (True, True)
+        assert "saved about $2.31" in shown
+        assert "API prices" in shown
     by_cost = home.report(metric="cost")
     assert (by_cost["delegate_cost"], by_cost["rate"]) == (0.29, pytest.approx(0.29 / 0.78))
     query = "SELECT round(sum(cost), 2) AS cost, sum(cache_read_tokens)::INT AS read FROM usage"
@@ -210,7 +211,9 @@ def test_an_export_carries_usage_and_each_reply_counts_once(home, tmp_path, opti
     home.delete_logs()
     shutil.rmtree(home.own)
     found = savings(include=[*files, *map(str, RELEASED.glob("*.parquet"))], by="host")
-    assert (found["saved"], found["exports_without_usage"], len(found["groups"])) == (2.31, 1, 1)
+    assert found["saved"] == 2.31
+    assert found["exports_without_usage"] == 1
+    assert len(found["groups"]) == 1
     assert home.report(include=files, metric="tokens")["delegate_tokens"] == 20_000
 
 
@@ -225,7 +228,8 @@ def test_quota(home, used, in_banner):
         True,
         True,
     ]
-    assert (len(home.json("gate", "status")["quotas"]), "quota" in home.banner()) == (1, in_banner)
+    assert len(home.json("gate", "status")["quotas"]) == 1
+    assert ("quota" in home.banner()) == in_banner
 
 
 def test_a_later_reading_replaces_the_kept_one(home):

@@ -69,10 +69,8 @@ def test_a_card_as_windows_saves_it():
     ],
 )
 def test_patterns(pattern, covered, free):
-    assert (patterns.matches([pattern], covered), patterns.matches([pattern], free)) == (
-        True,
-        False,
-    )
+    assert patterns.matches([pattern], covered) is True
+    assert patterns.matches([pattern], free) is False
 
 
 @pytest.mark.parametrize(
@@ -101,7 +99,8 @@ def test_freeze_can_tag(repository, home):
     home.run("score", "freeze", "--tag")
     home.run("score", "freeze", "--tag")
     first, second = repository.git("tag").split()
-    assert (second, repository.item("--against", first)["change"]) == (f"{first}.2", "same")
+    assert second == f"{first}.2"
+    assert repository.item("--against", first)["change"] == "same"
 
 
 def test_a_waived_item_is_documented_until_it_gets_worse(repository, home):

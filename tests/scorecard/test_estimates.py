@@ -43,15 +43,14 @@ def test_every_value_and_each_distinct_answer_is_an_attempt(bracket):
         found = bracket.item(code=int(not expected["passed"]))["details"]
         for key in ("median", "worst", "spearman", "estimates", "opposite_sign"):
             assert found[key] == pytest.approx(expected[key], abs=1e-8), key
-        assert (list(found["fit"].values()), found["attempt"]) == (
-            pytest.approx(EXPECTED["fit"]),
-            attempt,
-        )
+        assert list(found["fit"].values()) == pytest.approx(EXPECTED["fit"])
+        assert found["attempt"] == attempt
     assert found["baselines"]["thin_plate"]["worst"] == pytest.approx(0.62480332)
     bracket.put({"answer.json": answer("model", rationale="Reworded").encode("utf-8-sig")})
     found = bracket.item()["details"]
     effects = [round(effect, 2) for effect in found["one_input_times_1_2"]["answer"].values()]
-    assert (found["attempt"], effects) == (1, [0.62, 1.24, 1.16])
+    assert found["attempt"] == 1
+    assert effects == [0.62, 1.24, 1.16]
 
 
 def test_a_pass_with_a_wrong_sign_says_so_everywhere(bracket, home):
@@ -79,7 +78,9 @@ def test_a_pass_with_a_wrong_sign_says_so_everywhere(bracket, home):
 def test_an_answer_that_is_not_plain_data_fails(bracket, given, cause):
     bracket.put({"answer.json": given})
     item = bracket.item(code=1)
-    assert (item["status"], cause in item["reason"], "ran" in os.listdir()) == ("fail", True, False)
+    assert item["status"] == "fail"
+    assert cause in item["reason"]
+    assert "ran" not in os.listdir()
 
 
 @posix_only
@@ -117,11 +118,10 @@ def test_a_delegate_is_told_nothing_and_gets_no_second_round(bracket, home, is_c
         else echo 9 > size; echo '{answer("model")}' > answer.json; fi"""
     shown = bracket.delegate(f"set +e; {script}", "--goal", "deflection", "--rounds", "5", code=1)
     told = seen.read_text()
-    assert ("rejected in round 2 of 5" in shown, "worst error is 0.625" in shown) == (True, True)
-    assert ("9 is not at most 5" in told, "scored once, when the run has ended" in told) == (
-        True,
-        True,
-    )
+    assert "rejected in round 2 of 5" in shown
+    assert "worst error is 0.625" in shown
+    assert "9 is not at most 5" in told
+    assert "scored once, when the run has ended" in told
     secrets = [*(str(point[3]) for point in EXPECTED["points"]), "0.0649", "-2.33", "wrong sign"]
     assert [secret for secret in secrets if secret in told] == []
     bracket.delegate(f"echo '{answer('model')}' > answer.json", "--goal", "deflection")
@@ -139,7 +139,8 @@ def test_a_delegate_is_told_nothing_and_gets_no_second_round(bracket, home, is_c
 )
 def test_a_csv_as_a_spreadsheet_saves_it(text):
     table = tables.parse_csv("a.csv", text.encode())
-    assert (table.numbers("t"), table.numbers("value")) == ([2.5, -3], [1234.5, 0.015])
+    assert table.numbers("t") == [2.5, -3]
+    assert table.numbers("value") == [1234.5, 0.015]
 
 
 @pytest.mark.parametrize(

@@ -158,7 +158,8 @@ def test_a_doubtful_difference_is_measured_again(repository, size, change, runs)
     repository.commit({"size": "0", "scorecard.toml": card(item)})
     repository.put({"size": str(size)})
     (found,) = repository.score("--against", "HEAD")["items"]
-    assert (found["change"], len(found["details"]["samples"])) == (change, runs)
+    assert found["change"] == change
+    assert len(found["details"]["samples"]) == runs
 
 
 def test_the_rank_test_tells_a_slowdown_from_chance():

@@ -170,7 +170,7 @@ def test_no_byte_is_lost_or_changed_by_accident(repository, home, monkeypatch, c
     (script := home.path / "script").write_text(json.dumps([own, users, nested, str(done)]))
     monkeypatch.setenv("FAULT", json.dumps([kind, module, step, str(root)]))
     runner = [sys.executable, "-c", FAULTY_RUNNER]
-    monkeypatch.setattr(detached, "python", lambda _, *arguments: [*runner, *arguments])
+    monkeypatch.setattr(detached, "python_command", lambda _, *arguments: [*runner, *arguments])
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     monkeypatch.setattr(records, "_GRACE_SECONDS", 60)
     command = ("run", "--verify", "--stdin", os.devnull, sys.executable, "-c", DELEGATE, script)

@@ -126,7 +126,8 @@ def test_a_submodule(repository, home):
     inside = repository.inside_git()
     assert values(repository) == (1, 2)
     repository.delegate("echo 3 >> lib/size", "--verify")
-    assert (repository.read("lib/size"), repository.inside_git()) == ("2\n3\n", inside)
+    assert repository.read("lib/size") == "2\n3\n"
+    assert repository.inside_git() == inside
 
 
 def test_large_file_storage(repository):
@@ -148,7 +149,8 @@ def test_copied_files_and_setup(repository, home):
     repository.put({".env": "4", "size": "2"})
     assert values(repository) == (41, 42)
     repository.delegate("printf 3 > size; echo 0 > .env", "--verify")
-    assert (repository.git("status", "-s"), repository.read(".env")) == (" M size\n", "4")
+    assert repository.git("status", "-s") == " M size\n"
+    assert repository.read(".env") == "4"
 
 
 def test_a_linked_worktree_and_gits_own_variables(repository, home, monkeypatch):
@@ -160,7 +162,8 @@ def test_a_linked_worktree_and_gits_own_variables(repository, home, monkeypatch)
     # As in a pre-push hook.
     monkeypatch.setenv("GIT_DIR", str(repository.root / ".git/worktrees/linked"))
     inside = repository.inside_git()
-    assert (values(repository), repository.inside_git()) == ((1, 2), inside)
+    assert values(repository) == (1, 2)
+    assert repository.inside_git() == inside
 
 
 def test_a_tree_is_used_again_with_its_caches_and_nothing_else(repository, home):

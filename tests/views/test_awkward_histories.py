@@ -27,7 +27,8 @@ def test_a_file_typed_in_many_small_edits_is_listed(home):
 def test_a_missing_side_comes_with_its_cause_and_a_next_step(home, prepare, step):
     prepare(home)
     shown = " ".join(home.run("report", "--all").stdout.split())
-    assert (step in shown, "--all" in shown) == (True, False)
+    assert step in shown
+    assert "--all" not in shown
 
 
 @pytest.mark.parametrize(("days", "period"), [(20, "Day"), (100, "Week"), (300, "Month")])
@@ -44,7 +45,8 @@ def test_sessions_have_their_project_and_date(home):
     (row,) = (
         row for row in home.run("report", "--by", "session").stdout.splitlines() if "  app  " in row
     )
-    assert (log.session[-12:] in row, str(ago(2).date()) in row) == (True, True)
+    assert log.session[-12:] in row
+    assert str(ago(2).date()) in row
 
 
 def test_references_are_plain_and_are_not_judged(home):
@@ -54,9 +56,12 @@ def test_references_are_plain_and_are_not_judged(home):
     git(home.project, "commit", "-m", "Add")
     home.work(delegated=990, typed=10)
     shown = home.run("compare").stdout
-    assert ("over 100%" in shown, "99000" in shown, "0.0 pts" in shown) == (True, False, False)
+    assert "over 100%" in shown
+    assert "99000" not in shown
+    assert "0.0 pts" not in shown
     shown = home.run("report", "--metric", "tokens").stdout
-    assert ("not judged" in shown, "warn" in shown) == (True, False)
+    assert "not judged" in shown
+    assert "warn" not in shown
 
 
 SCOTLAND = "\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"

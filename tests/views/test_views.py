@@ -112,11 +112,9 @@ def test_with_no_logs_it_says_where_it_looked(home):
 def test_the_demo_reads_no_log_but_its_own(home):
     home.work(delegated=1, typed=1)
     report = home.json("demo")
-    assert (len(report["days"]), report["delegate_lines"], report["supervisor_lines"]) == (
-        7,
-        3537,
-        2927,
-    )
+    assert len(report["days"]) == 7
+    assert report["delegate_lines"] == 3537
+    assert report["supervisor_lines"] == 2927
     assert not home.data.exists()
     assert "not empty" in home.run("demo", "--home", home.path, code=2).stderr
 
@@ -127,12 +125,10 @@ def test_top_leads_to_the_line_in_the_log(home):
     call_id = write(log, 50, "big.py")
     patch(home.codex(), 500)
     first, second = home.json("top")["writes"]
-    assert (first["call"], first["lines"], first["project"], second["lines"]) == (
-        call_id,
-        50,
-        "app",
-        5,
-    )
+    assert first["call"] == call_id
+    assert first["lines"] == 50
+    assert first["project"] == "app"
+    assert second["lines"] == 5
     traced = home.json("explain", "--call", call_id[:14])
     assert (traced["lines"], traced["call"]["log"], traced["call"]["line"]) == (
         50,
