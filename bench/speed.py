@@ -9,7 +9,6 @@ import statistics
 import sys
 import time
 from collections import defaultdict
-from datetime import date, timedelta
 
 from bench.sandbox import DELEGATION, sandbox
 from delegation.hook.command import for_event as hook_command
@@ -20,32 +19,6 @@ BARE, PEER = "`python -c pass`", "`ccusage daily`"
 ALWAYS_LOW = (
     "[gate]\ndays = 3650\nwarn_below = 1\nblock_below = 1\nmin_lines = 0\nmax_denials = 0\n"
 )
-PEER_WEEK, FIRST_WEEK = "`ccusage daily --since`", "First, of 7 days:"
-CPU, FLOOR = "CPU time with the background:", "Only our libraries, and one row into DuckDB"
-LEAST_UPDATE = """
-import os, sys, click, msgspec, orjson, stringzilla, _duckdb
-with _duckdb.connect(sys.argv[1]) as db:
-    db.execute("CREATE TABLE IF NOT EXISTS t (n INT); INSERT INTO t VALUES (1)")
-os._exit(0)
-"""
-# The logs that were touched in so many days, on every core, with no database and no answer.
-ONLY_READING = """
-import sys, time
-from delegation import agents
-from delegation.agents.listing import Listing
-from delegation.agents.position import Position
-from delegation.ingest.reading import ParallelReader, ReadTask
-since = (time.time() // 86400 + 1 - int(sys.argv[1])) * 86400e9
-logs = [log for log in Listing(agents.roots({})).logs.values() if log.modified_ns >= since]
-tasks = [ReadTask(log.agent, log.path, Position.start_of(log), False) for log in logs]
-reading = ParallelReader(tasks, True)
-# While the workers read, as in a report.
-if "libraries" in sys.argv:
-    import click, _duckdb, genai_prices.data
-    _duckdb.connect().execute("SELECT 1")
-for _ in reading:
-    pass
-"""
 HEREDOC = {"command": "cat > a.py <<'EOF'\n" + "x = 1\n" * 60 + "EOF\npytest -q"}
 AFTER_AN_APPEND = ["report --all --json", "report", "top", "check --min 0", "handoffs", "savings"]
 OTHER_COMMANDS = [
@@ -65,6 +38,15 @@ def tool_call(tool, fields):
     return json.dumps({**call, "tool_input": fields}).encode()
 
 
+def append_for_the_watcher(box):
+    """Append a call, and wait until the watcher has read it and is at rest."""
+    box.append()
+    appended = time.time()
+    while (box.own / "cache/snapshot").stat().st_mtime < appended:
+        time.sleep(0.05)
+    time.sleep(1.5)
+
+
 def measure(box, logs, ccusage, runs):
     """Seconds by name. Rounds interleave the rivals, so that a busy moment slows them alike."""
     times = defaultdict(list)
@@ -78,31 +60,22 @@ def measure(box, logs, ccusage, runs):
     def hook(name, event, given=b"{}", **options):
         timed(name, ["sh", "-c", hook_command(event)], given, **options)
 
-    def first(name, command):
-        shutil.rmtree(box.own, ignore_errors=True)
-        before = box.settle()
-        timed(name, command)
-        times[f"{CPU} {name[0].lower()}{name[1:]}"].append(box.settle() - before)
-
     for _ in range(runs):
         if ccusage:
-            daily, since = [ccusage, "daily", "--offline", "--json"], date.today() - timedelta(6)
-            timed(PEER, daily, HOME=logs)
-            timed(PEER_WEEK, [*daily, "--since", f"{since:%Y%m%d}"], HOME=logs)
-        first(f"{FIRST_WEEK} `report`", [DELEGATION, "report"])
-        first(f"{FIRST_WEEK} `report --json`", [DELEGATION, "report", "--json"])
-        timed(f"{FIRST_WEEK} only reading", [sys.executable, "-c", ONLY_READING, "7"])
-        with_libraries = [sys.executable, "-c", ONLY_READING, "7", "libraries"]
-        timed(f"{FIRST_WEEK} only reading, and loading our libraries", with_libraries)
-        timed("First, of all: only reading", [sys.executable, "-c", ONLY_READING, "9999"])
-        first("First `report --all --json`", REPORT)
+            timed(PEER, [ccusage, "daily", "--offline", "--json"], HOME=logs)
+        shutil.rmtree(box.own, ignore_errors=True)
+        timed("First `report --all --json`", REPORT)
         timed("The same, nothing changed", REPORT, expect=b'"bytes_read": 0')
         timed("Another first question", [*REPORT, "--by", "project"])
         box.run([DELEGATION, "savings"])
         for line in AFTER_AN_APPEND:
             box.append()
             timed(f"After an append, `{line}`", [DELEGATION, *line.split()], codes=(0, 1, 3))
-        timed(FLOOR, [sys.executable, "-c", LEAST_UPDATE, box.folder / "least.duckdb"])
+        box.run([DELEGATION, "watch", "start"])
+        for line in AFTER_AN_APPEND[:2]:
+            append_for_the_watcher(box)
+            timed(f"After the watcher has read it, `{line}`", [DELEGATION, *line.split()])
+        box.run([DELEGATION, "watch", "stop"])
         box.start_a_session()
         timed("After a new session, `report --all --json`", REPORT)
     delegate = box.start_a_delegate()
@@ -163,9 +136,8 @@ def main():
     print("| What | Median | Compared |\n|---|--:|--:|")
     for name, took in seconds.items():
         compared = f"{took / seconds[BARE]:.1f} x Python"
-        peer = PEER_WEEK if name.startswith(FIRST_WEEK) else PEER
-        if name.startswith(("First", "The same", "A", FLOOR)) and peer in seconds:
-            compared = f"{seconds[peer] / took:.2f} x ccusage's speed"
+        if name.startswith(("First", "The same", "A")) and PEER in seconds:
+            compared = f"{seconds[PEER] / took:.2f} x ccusage's speed"
         print(f"| {name} | {took * 1000:,.0f} ms | {compared} |")
     print(f"| Peak memory, cold, all processes | {memory:.0f} MB | |")
 

@@ -122,7 +122,7 @@ TOOLS = {
     "pnpm": Tool(
         {**node_files("workspace:*"), "pnpm-workspace.yaml": "packages: [shop]\n"},
         "pnpm install",
-        "pnpm add -swE one@2.0.0 three@1.0.0; pnpm remove -sw two",
+        "pnpm add -wE one@2.0.0 three@1.0.0; pnpm remove -w two",
     ),
 }
 

@@ -122,7 +122,8 @@ def test_what_is_larger_than_its_design_fails_and_is_not_cropped(home):
     Image.new("RGB", (200, 100)).save("a.png")
     done = capture(home, "<div style='height:70px'>", "--like", "a.png", "--scale", "2", code=1)
     assert "larger than its design" in done.stderr
-    assert Image.open("out/a.png").size == (200, 140)
+    with Image.open("out/a.png") as shot:
+        assert shot.size == (200, 140)
 
 
 def test_motion_and_carets_are_stilled_and_chance_is_refused(home):
