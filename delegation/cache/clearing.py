@@ -11,7 +11,8 @@ _NAMES = (
     "positions",
     "snapshot",
     *("ledger", "ledger-attribution", "ledger-lines", "ledger-usage", "tariffs"),
-    *("ledger-recent_lines", "ledger-recent_usage"),
+    # Release 0.2.0 left the last of these, and it has names that may have to be forgotten.
+    *("ledger-recent_lines", "ledger-recent_usage", "ledger-cast"),
     "settings",
     "fault",
     "nudged",

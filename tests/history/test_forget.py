@@ -133,3 +133,11 @@ def test_forgetting_changes_nothing_when_the_file_cannot_grow(home):
     refusal = home.run("forget", "--since", f"{ago(2):%F}", "--yes", code=1, **full).stderr
     assert "nothing was changed" in refusal
     assert sides(home.report()) == (7005, 103)
+
+
+def test_a_cache_file_of_an_earlier_release_keeps_no_forgotten_name(home):
+    home.work(delegated=5, typed=3, cwd="/work/zq-secret")
+    home.report()
+    (home.cache / "ledger-cast").write_text("/work/zq-secret")
+    home.run("forget", "--project", "zq-secret", "--yes")
+    assert home.own_files_with("zq-secret") == []
