@@ -8,7 +8,6 @@ from delegation.config.settings import Settings, exclusions
 from delegation.counting.exclusions import REVIEW
 from delegation.counting.writes import DIFF
 from delegation.derived import authors
-from delegation.derived.file_kinds import kind_of
 from delegation.derived.incremental_table import CacheWrites, IncrementalTable
 from delegation.derived.manifest import CachedRows
 from delegation.history import schema
@@ -58,6 +57,9 @@ def _typed_since(store: Store, since: int) -> str:
 
 def _define_files(store: Store, settings: Settings, projects: Projects, typed: str) -> None:
     """Define `files`: the file that each write counts under, its exclusion and its kind."""
+    # The test runners are slow to import, and an update with no new rows does not need them.
+    from delegation.derived.file_kinds import kind_of
+
     judge, files = exclusions(settings).judge, []
     targets = f"SELECT DISTINCT channel, paths, cwd FROM {typed} JOIN contexts USING (context)"
     for channel, paths, cwd in store.rows(targets):

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Callable
 from contextlib import closing
 from typing import NamedTuple
@@ -94,6 +93,8 @@ def duplicate(source: str, target: str) -> HistoryFileInfo:
 
 
 def copy_privately(source: str, target: str) -> None:
+    import shutil
+
     os.close(files.open_private(target, os.O_CREAT | os.O_WRONLY))
     shutil.copyfile(source, target)
 

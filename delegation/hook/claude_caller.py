@@ -53,9 +53,8 @@ class _Caller(Caller):
         return Advice(obstacle=f"Claude Code's sandbox would stop the delegate ({fix})")
 
     def to_spawn(self, route: Route) -> Advice:
-        is_cheaper = route["agent"] == AGENT.name and cost_tier(route["model"]) < cost_tier(
-            self.author.model
-        )
+        is_own = route["agent"] == AGENT.name
+        is_cheaper = is_own and cost_tier(route["model"]) < cost_tier(self.author.model)
         if not is_cheaper or self.author.subagent or self._setup.has_rule("deny", "Agent"):
             return Advice(obstacle="this caller cannot start a cheaper subagent")
         model = "haiku" if "haiku" in route["model"].lower() else "sonnet"
@@ -72,9 +71,8 @@ def from_past_session(session: Supervisor | None, cwd: str) -> Caller:
 
 def from_payload(payload: Payload) -> Caller:
     project = os.environ.get("CLAUDE_PROJECT_DIR") or folder(payload)
-    given, helper, log = (
-        text_field(payload, key) for key in ("model", "agent_id", "transcript_path")
-    )
+    given, helper = text_field(payload, "model"), text_field(payload, "agent_id")
+    log = text_field(payload, "transcript_path")
     main_model, version = (given, "") if given and not helper else _logged_model(log)
     # Before its first reply, only the way in which it was started tells a session's model.
     started = _Started() if cost_tier(main_model) < TOP_TIER or not main_model else None

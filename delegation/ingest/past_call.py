@@ -57,8 +57,7 @@ def _from_rows(writes: list[calls.StoredWrite]) -> Explanation:
         if not (why_not or write.took_effect):
             why_not = "the log does not show that it took effect"
         what, why = f"+{write.added} -{write.removed}", why_not or "it took effect"
-        piece = ExplainedWrite(
-            write.added + write.removed, what, write.file or None, why, write.channel
-        )
+        lines = write.added + write.removed
+        piece = ExplainedWrite(lines, what, write.file or None, why, write.channel)
         (found.not_counted if why_not else found.counted).append(piece)
     return found

@@ -172,9 +172,8 @@ class _Run:
         )
         scores.record(plan.root, self._checkout.commit(), result, job.id)
         failing = result.items if result.shows_nothing else result.faults
-        details = (
-            report.describe_failures(failing) if plan.verdict == REJECTED else result.changed_lines
-        )
+        is_rejected = plan.verdict == REJECTED
+        details = report.describe_failures(failing) if is_rejected else result.changed_lines
         files.replace(job.file("report"), details.encode(errors="replace"), durable=False)
         # Another round would be another guess at held-out answers.
         if not result.faults or any(item.is_secret for item in failing):

@@ -56,11 +56,9 @@ def of_page(place: str, designs: dict[str, str]) -> CaptureTarget:
     fitting = list(designs) if len(designs) == 1 else named
     if designs and len(fitting) != 1:
         raise UsageError(f"--like: name the one design of this page, of {listing(list(designs))}")
-    return (
-        CaptureTarget(_stem(fitting[0]), url, designs[fitting[0]])
-        if designs
-        else CaptureTarget(name, url)
-    )
+    if not designs:
+        return CaptureTarget(name, url)
+    return CaptureTarget(_stem(fitting[0]), url, designs[fitting[0]])
 
 
 def of_storybook(address: str, index: bytes, designs: dict[str, str]) -> list[CaptureTarget]:

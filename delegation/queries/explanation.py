@@ -52,9 +52,8 @@ def explain(tool: str, fields: object, cwd: str) -> Explanation:
     tool, fields, cwd = as_known_tool(tool, fields, cwd)
     for write in count_call(tool, fields, cwd):
         path, excluded = exclusions.judge(write.channel, write.paths, cwd, root)
-        piece = ExplainedWrite(
-            write.lines, write.origin, path or None, excluded or _WHY[write.channel]
-        )
+        why = excluded or _WHY[write.channel]
+        piece = ExplainedWrite(write.lines, write.origin, path or None, why)
         if excluded:
             found.not_counted.append(piece)
         else:

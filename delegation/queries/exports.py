@@ -2,8 +2,6 @@
 
 import hashlib
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator
 from typing import IO
 
@@ -68,6 +66,9 @@ def prepare(ledger: Ledger, selection: Selection, anonymize: bool, of_usage: boo
 
 def copy_to(ledger: Ledger, form: str, file: IO[bytes]) -> None:
     """Write the prepared rows as `json` or `parquet`."""
+    import shutil
+    import tempfile
+
     query, options = _COPIES[form]
     if form == "parquet" and ledger.has_usage:
         options += f", KV_METADATA {{{usage_table.KEY}: unhex('{usage_table.pack(ledger).hex()}')}}"

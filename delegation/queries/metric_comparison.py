@@ -57,9 +57,7 @@ def build(ledger: Ledger, selection: Selection, period: str = "day") -> MetricCo
     for metric in metrics.values():
         metric.divergence = _difference(metric.rate, metrics["lines"].rate)
     compared = [
-        PeriodRates(
-            key, rates, {name: _difference(rate, rates["lines"]) for name, rate in rates.items()}
-        )
+        PeriodRates(key, rates, {name: _difference(rates[name], rates["lines"]) for name in rates})
         for key, rates in sorted(daily.items())
     ]
     return MetricComparison(selection, metrics, compared, period)

@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from delegation.agents.adapter import ROLES
 from delegation.derived.authors import SUPERVISION_MS, is_supervised_sql, supervised_periods_sql
-from delegation.derived.file_kinds import CODE, kind_of
 from delegation.derived.usage import SLOT_MS
 from delegation.errors import UsageError
 from delegation.history.database import Error
@@ -142,6 +141,8 @@ def _brought_up_to_date(ledger: Ledger, team: str, found: list[_Project]) -> str
     rows, store = f"{team}_files", ledger.store
     if not any(project.has_old_rows for project in found):
         return f"FROM {rows}"
+    from delegation.derived.file_kinds import CODE, kind_of
+
     files = store.rows(f"SELECT DISTINCT file FROM {rows} WHERE is_old")
     kinds = [(file, kind) for (file,) in files if (kind := kind_of(file, "")) != CODE]
     store.define(f"{team}_kinds", "file, old_kind", kinds)

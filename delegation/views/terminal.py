@@ -78,7 +78,7 @@ class Terminal:
             width = max((row[number].cell_len for row in cells), default=0)
             needed += _GAP + (min(width, _NARROWEST) if number in shrink else width)
             justify: JustifyMethod = "right" if title.startswith(">") else "left"
-            table.add_column(justify=justify, no_wrap=number not in shrink)
+            table.add_column(justify=justify, width=None if number in shrink else width or None)
         for row in cells:
             table.add_row(*(_PathCell(c) if n in shrink else c for n, c in enumerate(row)))
         self._console.width = max(self.width, needed)

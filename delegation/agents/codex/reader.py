@@ -352,9 +352,8 @@ def _text(output: object) -> str:
 
 def _arguments(call: _Payload) -> dict[str, object]:
     # The model wrote these. If they are no JSON, Codex refuses the call, and the line is sound.
-    fields = (
-        lenient_json.loads(call.arguments) if isinstance(call.arguments, str) else call.arguments
-    )
+    given = call.arguments
+    fields = lenient_json.loads(given) if isinstance(given, str) else given
     return fields if isinstance(fields, dict) else {"input": call.input}
 
 
