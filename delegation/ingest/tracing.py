@@ -41,7 +41,7 @@ class _Tracer(Collector):
 
 
 def read_calls(agent: str, path: str, call_ids: set[str]) -> dict[str, Call]:
-    """List those of the calls that the log still holds."""
+    """Read those of the calls that the log still holds."""
     try:
         tracer = _Tracer(LogFile(agent, path, os.stat(path)), call_ids)
         tracer.read()

@@ -152,8 +152,8 @@ def _repair_or_raise(error: Exception) -> None:
     """Repair any damage that can have caused an error. An error with another cause is raised."""
     if not (database.may_be_damage(error) or database.is_missing_table(error)):
         raise error
+    clearing.drop_derived()
     if not copies.verify_file(location.history()).is_sound:
         rebuild.run()
     elif not database.may_be_damage(error):
         raise error
-    clearing.drop_derived()

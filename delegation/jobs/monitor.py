@@ -71,7 +71,7 @@ class Monitor:
             job.process, job.step = processes.identify(child.pid), ""
             job.note_progress()
             job.save()
-            return self._watch(child, printed, logs)
+            return self._wait_for_exit(child, printed, logs)
         except EndedError as error:
             return error.ending
         finally:
@@ -101,7 +101,7 @@ class Monitor:
                 start_new_session=True,
             )
 
-    def _watch(
+    def _wait_for_exit(
         self, child: subprocess.Popen[bytes], printed: OutputReader, logs: LogFinder
     ) -> RunEnding:
         job, size = self._job, 0

@@ -50,7 +50,7 @@ class Item(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True,
 
     @property
     def slack(self) -> float | None:
-        """Return where a lower value is better, the change in it that is still no change."""
+        """Return the change that still counts as none, if a lower value is better."""
         return None
 
     def guarded_paths(self) -> list[str]:

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from delegation.scorecard import locked_card as rulers
-from delegation.scorecard import measuring, patterns, protection, verdict
+from delegation.scorecard import locked_card, measuring, patterns, protection, verdict
 from delegation.scorecard.baseline import Baseline, Measurements
 from delegation.scorecard.card import NAME, CommandItem, Item
 from delegation.scorecard.clean_trees import CleanTrees
@@ -27,7 +26,7 @@ def card_to_judge_by(
     def read(name: str) -> bytes:
         return store.read(changed if patterns.names_any(allowed, name) else base, name)
 
-    return rulers.load(read), allowed
+    return locked_card.load(read), allowed
 
 
 class Comparison:
