@@ -41,6 +41,8 @@ def start(
     files.replace(job.output, b"", durable=False)
     job.save()
     detached.start(detached.python_command("delegation.jobs.runner", job.id, *command), brief)
+    if brief:
+        brief.close()
     return job
 
 
