@@ -36,7 +36,7 @@ class IncrementalTable:
             self.new, self.stale_from = f"{self._recent.name}.every_row", NEVER
 
     def define(self, query: str) -> None:
-        """Fill `new` from a query, which is in order of time so that a question can skip most."""
+        """Fill `new` from a query. One for all rows should be in order of time, for skipping."""
         self._new_rows = self._store.value(f"CREATE OR REPLACE TABLE {self.new} AS {query}")
 
     def build_in_cache(self, work_out: Callable[[], None]) -> None:

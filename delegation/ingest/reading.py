@@ -111,9 +111,9 @@ class ParallelReader:
 
     def __init__(self, tasks: Sequence[ReadTask], parallel: bool) -> None:
         self.weight = sum(task.weight for task in tasks)
-        # A worker that cannot be forked has to import everything first.
         # Windows allows no more workers than this.
         cores = min(os.process_cpu_count() or 1, 60)
+        # A worker that cannot be forked has to import everything first.
         worth = self.weight // (_BYTES_PER_WORKER * (1 if _can_fork() else 6)) if parallel else 0
         batches = _batches(tasks, min(_BYTES_PER_BATCH, self.weight // (8 * cores)))
         workers = min(cores, len(batches), worth)
